@@ -1,0 +1,56 @@
+//! The ways in which a run ends other than well, with their exit codes.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::error::SnapshotError;
+use crate::output::{OutputError, escape};
+use crate::sql::QueryError;
+
+pub(super) const UNREADABLE: u8 = 3;
+/// As shells report a process that SIGINT ended.
+pub(super) const INTERRUPTED: u8 = 130;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error(transparent)]
+    Query(#[from] QueryError),
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    #[error(transparent)]
+    System(io::Error),
+    #[error("{0}")]
+    Usage(String),
+    #[error("{path}: {cause}", path = .0.display(), cause = .1)]
+    Snapshot(PathBuf, SnapshotError),
+    #[error("a result has rows")]
+    RowsFound,
+}
+
+impl Failure {
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(OutputError::Io(error)) if error.kind() == ErrorKind::BrokenPipe)
+    }
+
+    pub fn report(&self) -> ExitCode {
+        if self.is_closed_pipe() {
+            return ExitCode::SUCCESS;
+        }
+        say("error", &self.to_string());
+        ExitCode::from(match self {
+            Self::Query(QueryError::Cancelled)
+            | Self::Output(OutputError::Query(QueryError::Cancelled))
+            | Self::Snapshot(_, SnapshotError::Cancelled) => INTERRUPTED,
+            Self::Query(_) | Self::Output(_) | Self::System(_) => 1,
+            Self::Usage(_) => 2,
+            Self::Snapshot(..) => UNREADABLE,
+            Self::RowsFound => 4,
+        })
+    }
+}
+
+/// Writes a message to standard error. It may quote the heap, so it is escaped.
+pub(super) fn say(label: &str, message: &str) {
+    writeln!(io::stderr(), "{label}: {}", escape::lines_for_terminal(message)).ok();
+}

@@ -1,0 +1,38 @@
+//! The command line.
+
+mod arguments;
+mod failure;
+mod open;
+mod progress;
+mod query;
+mod runner;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::Arguments;
+use failure::Failure;
+
+/// Planning recurses over syntax trees, whose size the dialects limit.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Runs the `oopsql` command with the arguments of this process.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments));
+    match worker.map(|worker| worker.join()) {
+        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
+        Ok(Ok(Err(failure))) => failure.report(),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => Failure::System(error).report(),
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let environment = open::Environment::new(&arguments.open)?;
+    let outcome = query::run(&arguments.query, &environment);
+    environment.show_warnings();
+    outcome
+}

@@ -1,0 +1,168 @@
+//! Joins class records, names and tallies into the model's classes.
+
+use foldhash::HashMap;
+
+use super::outline::Outline;
+use super::records::{ClassKey, ClassRecord};
+use super::survey::Survey;
+use super::tally::Tally;
+use crate::error::{Result, SnapshotError};
+use crate::heap::{Address, CLASS_CLASS, Class, ClassId, Field, Static, ValueType};
+
+/// Real hierarchies are a few dozen classes deep.
+const MAX_DEPTH: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Classes {
+    pub list: Vec<Class>,
+    /// For each class, if it has instances.
+    pub tallies: Vec<Option<Tally>>,
+    /// Superclasses come before their subclasses.
+    pub top_down: Vec<ClassId>,
+    by_id: HashMap<u64, ClassId>,
+}
+
+impl Classes {
+    /// Leaves sizes to `sizes`; until then, `object_size` is 0 for each class that has a record.
+    pub fn assemble(outline: &Outline, survey: &mut Survey, warnings: &mut Vec<String>) -> Result<Self> {
+        let mut classes = Self::default();
+        let mut records = std::mem::take(&mut survey.classes);
+        records.retain(|record| classes.add_record(record, outline));
+        for (index, record) in records.iter().enumerate() {
+            classes.list[index].super_class =
+                record.super_class.map(|parent| classes.with_id(parent.get(), None, outline));
+        }
+        for tally in std::mem::take(&mut survey.tallies) {
+            classes.add_tally(tally, outline)?;
+        }
+        if !classes.list.iter().any(|class| class.name == CLASS_CLASS) {
+            classes.add(Class { name: CLASS_CLASS.into(), ..Class::default() });
+        }
+        classes.sort_top_down(&records)?;
+        let unreadable = classes.place_fields(outline.id_size);
+        if unreadable > 0 {
+            warnings.push(format!(
+                "{unreadable} objects may have unreadable fields: their class is missing or does not match them"
+            ));
+        }
+        Ok(classes)
+    }
+
+    fn add(&mut self, class: Class) -> ClassId {
+        let id = ClassId(self.list.len() as u32);
+        self.list.push(class);
+        self.tallies.push(None);
+        id
+    }
+
+    /// Returns false for a repeated record.
+    fn add_record(&mut self, record: &ClassRecord, outline: &Outline) -> bool {
+        if self.by_id.contains_key(&record.address.get()) {
+            return false;
+        }
+        let name = |id: u64| outline.name(id).unwrap_or_else(|| format!("<unnamed {id:#x}>"));
+        let id = self.with_id(record.address.get(), None, outline);
+        let class = &mut self.list[id.index()];
+        class.loader = record.loader;
+        class.object_size = Some(0);
+        class.constants.clone_from(&record.constants);
+        class.statics = record.statics.iter().map(|&(id, value)| Static { name: name(id), value }).collect();
+        class.fields =
+            record.fields.iter().map(|&(id, value_type)| Field { name: name(id), value_type, offset: 0 }).collect();
+        true
+    }
+
+    /// The class with this id, which is added if it is new. `element` serves one that has no name.
+    fn with_id(&mut self, id: u64, element: Option<ValueType>, outline: &Outline) -> ClassId {
+        if let Some(&class) = self.by_id.get(&id) {
+            return class;
+        }
+        let name = (outline.class_name(id))
+            .unwrap_or_else(|| format!("<unknown class {id:#x}>{}", if element.is_some() { "[]" } else { "" }));
+        let element = name.strip_suffix("[]").map(|element| element.parse().unwrap_or(ValueType::Object));
+        let class = self.add(Class { address: Address::new(id), name, element, ..Class::default() });
+        self.by_id.insert(id, class);
+        class
+    }
+
+    fn add_tally(&mut self, mut tally: Tally, outline: &Outline) -> Result<()> {
+        let (id, element) = match tally.key {
+            ClassKey::Instance(id) => (self.with_id(id, None, outline), None),
+            ClassKey::ObjectArray(id) => (self.with_id(id, Some(ValueType::Object), outline), Some(ValueType::Object)),
+            ClassKey::PrimitiveArray(element) => (self.primitive_array(element), Some(element)),
+        };
+        let class = &mut self.list[id.index()];
+        if class.element != element {
+            return Err(SnapshotError::damaged(
+                format!("an object is not of the kind of its class, {}", class.name),
+                tally.offset,
+            ));
+        }
+        class.instances.count = tally.count;
+        class.chunks = std::mem::take(&mut tally.chunks);
+        self.tallies[id.index()] = Some(tally);
+        Ok(())
+    }
+
+    fn primitive_array(&mut self, element: ValueType) -> ClassId {
+        let find = |test: &dyn Fn(&Class) -> bool| self.list.iter().position(test).map(|at| ClassId(at as u32));
+        let super_class = find(&|class| class.name == "java.lang.Object");
+        find(&|class| class.element == Some(element)).unwrap_or_else(|| {
+            self.add(Class {
+                name: format!("{}[]", element.name()),
+                element: Some(element),
+                super_class,
+                ..Class::default()
+            })
+        })
+    }
+
+    fn sort_top_down(&mut self, records: &[ClassRecord]) -> Result<()> {
+        let depth = |class: usize| {
+            let ancestors =
+                std::iter::successors(self.list[class].super_class, |parent| self.list[parent.index()].super_class);
+            ancestors.take(MAX_DEPTH).count()
+        };
+        let depths: Vec<usize> = (0..self.list.len()).map(depth).collect();
+        if let Some(class) = depths.iter().position(|&depth| depth == MAX_DEPTH) {
+            let what =
+                format!("the superclasses of {} form a cycle, or are over {MAX_DEPTH} deep", self.list[class].name);
+            return Err(SnapshotError::damaged(what, records.get(class).map_or(0, |record| record.offset)));
+        }
+        self.top_down = (0..self.list.len() as u32).map(ClassId).collect();
+        self.top_down.sort_by_key(|class| depths[class.index()]);
+        Ok(())
+    }
+
+    /// Gives fields their offsets and Java's order. Returns how many objects do not match their class.
+    fn place_fields(&mut self, id_size: usize) -> u64 {
+        let is_reversed = self.has_reversed_fields();
+        let mut lengths = vec![0u32; self.list.len()];
+        let mut unreadable = 0;
+        for &id in &self.top_down {
+            let class = &mut self.list[id.index()];
+            let mut length = class.super_class.map_or(0, |parent| lengths[parent.index()]);
+            for field in class.fields.iter_mut().rev() {
+                length += field.value_type.width(id_size) as u32;
+                field.offset = length;
+            }
+            lengths[id.index()] = length;
+            if is_reversed {
+                class.fields.reverse();
+            }
+            let tally = self.tallies[id.index()].as_ref().filter(|_| class.element.is_none());
+            unreadable += tally
+                .filter(|tally| tally.length_sum != tally.count * u64::from(length))
+                .map_or(0, |tally| tally.count);
+        }
+        unreadable
+    }
+
+    /// Many JVMs list a class's fields last first. Every `String` declares `value` before `hash`.
+    fn has_reversed_fields(&self) -> bool {
+        self.list.iter().find(|class| class.name == crate::heap::STRING_CLASS).is_some_and(|string| {
+            let position = |name: &str| string.fields.iter().position(|field| field.name == name);
+            position("hash").is_some() && position("hash") < position("value")
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads objects from records that the survey has checked.
+
+use foldhash::HashMap;
+
+use super::outline::{HEADER_SIZE, SEGMENT_TAG};
+use super::parts::Parts;
+use super::records::{self, ClassKey, ObjectRecord};
+use super::sizes::{STACK_CHUNK_CLASS, stack_chunk_size};
+use crate::format::cursor::Cursor;
+use crate::heap::{
+    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType,
+};
+
+pub(super) struct HprofSource {
+    parts: Parts,
+    id_size: usize,
+    layout: Layout,
+    by_id: HashMap<u64, ClassFacts>,
+    primitive_arrays: [Option<ClassId>; 9],
+    /// The class of virtual threads' stacks, and the offset of its `size`.
+    stack_chunk: Option<(ClassId, u32)>,
+}
+
+#[derive(Clone, Copy)]
+struct ClassFacts {
+    id: ClassId,
+    /// How many bytes of fields an instance's record must have.
+    data_length: u32,
+    instance_size: u64,
+}
+
+impl HprofSource {
+    pub fn new(parts: Parts, model: &Model) -> Self {
+        let mut source = Self {
+            parts,
+            id_size: model.info.id_size.into(),
+            layout: model.info.layout,
+            by_id: HashMap::default(),
+            primitive_arrays: [None; 9],
+            stack_chunk: None,
+        };
+        for (id, class) in (0..).map(ClassId).zip(&model.classes).filter(|(_, class)| class.instances.count > 0) {
+            if let Some(element) = class.element.filter(|&element| element != ValueType::Object) {
+                source.primitive_arrays[element as usize] = Some(id);
+                continue;
+            }
+            let mut lineage =
+                std::iter::successors(Some(class), |class| Some(&model.classes[class.super_class?.index()]));
+            let data_length =
+                lineage.find_map(|class| class.fields.iter().map(|field| field.offset).max()).unwrap_or(0);
+            let facts = ClassFacts { id, data_length, instance_size: class.instance_size.unwrap_or(0) };
+            source.by_id.insert(class.address.map_or(0, Address::get), facts);
+            if class.name == STACK_CHUNK_CLASS {
+                source.stack_chunk =
+                    class.fields.iter().find(|field| field.name == "size").map(|size| (id, size.offset));
+            }
+        }
+        source
+    }
+
+    /// Stack chunks are the only instances whose sizes differ, so only a scan gives their total.
+    pub fn total_stack_chunks(&self, model: &mut Model) {
+        let Some((id, _)) = self.stack_chunk else { return };
+        let (wanted, class) = (ClassSet::from_iter([id]), &mut model.classes[id.index()]);
+        let mut objects = Vec::new();
+        class.instances = Totals::default();
+        for chunk in &class.chunks {
+            self.scan(&model.chunks[chunk.0 as usize], &wanted, &mut objects);
+            objects.drain(..).for_each(|object| class.instances.add(object.size));
+        }
+    }
+
+    #[inline(always)]
+    fn resolve<'a>(
+        &self,
+        record: &ObjectRecord<'a>,
+        at: usize,
+        is_wanted: impl Fn(ClassId) -> bool,
+    ) -> Option<Object<'a>> {
+        let object = |class, shape, size, data| Object {
+            address: record.address,
+            class,
+            shape,
+            size,
+            data,
+            locator: Locator(at as u64),
+        };
+        let (class, element) = match record.class {
+            ClassKey::PrimitiveArray(element) => (self.primitive_arrays[element as usize]?, element),
+            ClassKey::ObjectArray(id) => (self.by_id.get(&id)?.id, ValueType::Object),
+            ClassKey::Instance(id) => {
+                let class = self.by_id.get(&id).filter(|class| is_wanted(class.id))?;
+                let data = if record.length == class.data_length { record.data } else { &[] };
+                return Some(object(class.id, Shape::Instance, self.instance_size(class, data), data));
+            }
+        };
+        let length = record.length;
+        is_wanted(class)
+            .then(|| object(class, Shape::Array { length }, self.layout.array_size(element, length), record.data))
+    }
+
+    #[inline(always)]
+    fn instance_size(&self, class: &ClassFacts, data: &[u8]) -> u64 {
+        match self.stack_chunk {
+            Some((id, offset)) if id == class.id => {
+                let words = records::encoding(self.id_size).read_field(ValueType::Int, offset, data);
+                let words = words.and_then(|words| words.integer()?.try_into().ok());
+                stack_chunk_size(class.instance_size, words.unwrap_or(0), &self.layout)
+            }
+            _ => class.instance_size,
+        }
+    }
+
+    fn scan_with<'a, const ID: usize>(&'a self, chunk: &Chunk, wanted: &ClassSet, out: &mut Vec<Object<'a>>) {
+        let end = chunk.span.end as usize;
+        let mut cursor = Cursor::new(self.parts.get(&(chunk.span.start as usize..end)));
+        while !cursor.rest().is_empty() {
+            let at = end - cursor.rest().len();
+            if let Some(record) = records::object::<ID>(&mut cursor) {
+                if let Some(object) = self.resolve(&record, at, |class| wanted.contains(class)) {
+                    out.push(object);
+                }
+            } else if let Some(rest) = skip_other(cursor, ID) {
+                cursor = rest;
+            } else {
+                return;
+            }
+        }
+    }
+}
+
+#[cold]
+fn skip_other(mut cursor: Cursor, id_size: usize) -> Option<Cursor> {
+    if cursor.rest().first() == Some(&SEGMENT_TAG) {
+        cursor.take(HEADER_SIZE)?;
+    } else {
+        records::other(&mut cursor, 0, id_size).ok()?;
+    }
+    Some(cursor)
+}
+
+impl Source for HprofSource {
+    fn scan<'a>(&'a self, chunk: &Chunk, wanted: &ClassSet, out: &mut Vec<Object<'a>>) {
+        match self.id_size {
+            4 => self.scan_with::<4>(chunk, wanted, out),
+            _ => self.scan_with::<8>(chunk, wanted, out),
+        }
+    }
+
+    fn object(&self, at: Locator) -> Option<Object<'_>> {
+        let mut cursor = Cursor::new(self.bytes_at(at));
+        let record = match self.id_size {
+            4 => records::object::<4>(&mut cursor),
+            _ => records::object::<8>(&mut cursor),
+        };
+        self.resolve(&record?, at.0 as usize, |_| true)
+    }
+
+    #[inline]
+    fn bytes_at(&self, at: Locator) -> &[u8] {
+        self.parts.from(at.0 as usize)
+    }
+}

@@ -1,0 +1,220 @@
+//! The first pass over a dump's heap data: it checks each record, cuts chunks and counts by class.
+//!
+//! The data is shared out in runs of segments. A huge segment is split where records seem to
+//! start; such a guess stands only if the run before it ends exactly there.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::outline::{HEADER_SIZE, Stretch};
+use super::parts::Parts;
+use super::records::{self, ClassKey, ClassRecord, Fault, Record, RootRecord};
+use super::tally::Tally;
+use crate::error::{Result, SnapshotError};
+use crate::format::cursor::Cursor;
+use crate::heap::{AddressSpace, Chunk};
+use crate::monitor::{Monitor, Phase};
+
+const CHUNK_BYTES: usize = 256 << 10;
+const MIN_RUN_BYTES: usize = 1 << 20;
+const MAX_RUNS: usize = 64;
+/// Far more than a JVM can load; it bounds the memory that a forged dump can claim.
+const MAX_CLASSES: usize = 1 << 20;
+/// How far to look for a record's start, and how many objects in a row make one likely.
+const GUESS_WINDOW: usize = 64 << 10;
+const GUESS_RECORDS: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub tallies: Vec<Tally>,
+    pub classes: Vec<ClassRecord>,
+    pub roots: Vec<RootRecord>,
+    pub chunks: Vec<Chunk>,
+    pub addresses: AddressSpace,
+    instance_tallies: HashMap<u64, u32>,
+    array_tallies: HashMap<u64, u32>,
+    primitive_tallies: [Option<u32>; 9],
+    /// Where the last record read ended.
+    end: usize,
+}
+
+/// The records of a stretch that start within `starts`.
+#[derive(Clone)]
+struct Piece<'a> {
+    stretch: &'a Stretch,
+    starts: Range<usize>,
+}
+
+pub(super) fn survey(parts: &Parts, stretches: &[Stretch], id_size: usize, monitor: &Monitor) -> Result<Survey> {
+    match id_size {
+        4 => survey_with::<4>(parts, stretches, monitor),
+        _ => survey_with::<8>(parts, stretches, monitor),
+    }
+}
+
+fn survey_with<const ID: usize>(parts: &Parts, stretches: &[Stretch], monitor: &Monitor) -> Result<Survey> {
+    let total: usize = stretches.iter().map(|stretch| stretch.range.len()).sum();
+    let phase = monitor.phase("Scanning", total as u64);
+    let runs = share_out::<ID>(parts, stretches, (total / MAX_RUNS).max(MIN_RUN_BYTES));
+    let results: Vec<_> = runs.par_iter().with_max_len(1).map(|run| Survey::of::<ID>(parts, run, &phase)).collect();
+    let mut whole = Survey::default();
+    for (mut run, mut result) in runs.into_iter().zip(results) {
+        let first = &mut run[0];
+        if first.starts.start != first.stretch.range.start && first.starts.start != whole.end {
+            first.starts.start = whole.end;
+            result = Survey::of::<ID>(parts, &run, &phase);
+        }
+        whole.merge(result?)?;
+    }
+    Ok(whole)
+}
+
+fn share_out<'a, const ID: usize>(parts: &Parts, stretches: &'a [Stretch], run_bytes: usize) -> Vec<Vec<Piece<'a>>> {
+    let (mut runs, mut run, mut bytes) = (Vec::new(), Vec::new(), 0);
+    for stretch in stretches {
+        let Range { mut start, end } = stretch.range;
+        for near in (start..end.saturating_sub(run_bytes)).step_by(run_bytes).skip(1) {
+            if let Some(split) = guess_record_start::<ID>(parts.get(&(near..end))).map(|ahead| near + ahead) {
+                run.push(Piece { stretch, starts: start..split });
+                runs.push(std::mem::take(&mut run));
+                (start, bytes) = (split, 0);
+            }
+        }
+        run.push(Piece { stretch, starts: start..end });
+        bytes += end - start;
+        if bytes >= run_bytes {
+            runs.push(std::mem::take(&mut run));
+            bytes = 0;
+        }
+    }
+    runs.extend((!run.is_empty()).then_some(run));
+    runs
+}
+
+fn guess_record_start<const ID: usize>(bytes: &[u8]) -> Option<usize> {
+    (0..GUESS_WINDOW.min(bytes.len())).find(|&start| {
+        let mut cursor = Cursor::new(&bytes[start..]);
+        (0..GUESS_RECORDS).all(|_| records::object::<ID>(&mut cursor).is_some())
+    })
+}
+
+impl Survey {
+    fn of<const ID: usize>(parts: &Parts, run: &[Piece], phase: &Phase) -> Result<Self> {
+        let mut survey = Self::default();
+        for Piece { stretch, starts } in run {
+            survey.end = starts.start;
+            while survey.end < starts.end {
+                let start = survey.end;
+                let room = survey.open_chunk(start);
+                let rest = parts.get(&(start..stretch.range.end));
+                let (length, fault) = survey.read_records::<ID>(rest, start, room.min(starts.end - start))?;
+                survey.end = start + length;
+                if let Some(chunk) = survey.chunks.last_mut() {
+                    chunk.span.end = survey.end as u64;
+                }
+                match fault {
+                    None => phase.advance(length as u64)?,
+                    Some(fault) if stretch.is_cut && is_cut_off(&fault, &rest[length..]) => {
+                        survey.end = stretch.range.end
+                    }
+                    Some(fault) => return Err(SnapshotError::damaged(fault.to_string(), survey.end)),
+                }
+            }
+        }
+        Ok(survey)
+    }
+
+    /// Returns how many more bytes the current chunk should take. Small segments share a chunk.
+    fn open_chunk(&mut self, at: usize) -> usize {
+        let at = at as u64;
+        let adjoining = self.chunks.last().filter(|chunk| chunk.span.end + HEADER_SIZE as u64 == at);
+        let room = adjoining.map_or(0, |chunk| CHUNK_BYTES.saturating_sub((at - chunk.span.start) as usize));
+        if room > 0 {
+            return room;
+        }
+        self.chunks.push(Chunk { span: at..at });
+        CHUNK_BYTES
+    }
+
+    /// Reads the records that start in the first `limit` bytes, up to any fault, and returns their length.
+    fn read_records<const ID: usize>(
+        &mut self,
+        bytes: &[u8],
+        base: usize,
+        limit: usize,
+    ) -> Result<(usize, Option<Fault>)> {
+        let chunk = self.chunks.len() as u32 - 1;
+        let mut cursor = Cursor::new(bytes);
+        let (mut previous, mut previous_address, mut previous_length) = (usize::MAX, 0, 0);
+        loop {
+            let at = bytes.len() - cursor.rest().len();
+            if at >= limit {
+                return Ok((at, None));
+            }
+            let Some(object) = records::object::<ID>(&mut cursor) else {
+                let mut rest = cursor;
+                match records::other(&mut rest, base + at, ID) {
+                    Ok(Record::Class(class)) => self.classes.push(class),
+                    Ok(Record::Root(root)) => self.roots.push(root),
+                    Err(fault) => return Ok((at, Some(fault))),
+                }
+                cursor = rest;
+                continue;
+            };
+            if let Some(tally) = self.tallies.get_mut(previous) {
+                tally.note_gap(previous_length, object.address.get().wrapping_sub(previous_address));
+            }
+            let tally = self.tally_for(object.class, base + at)?;
+            self.tallies[tally].add(object.length, chunk);
+            self.addresses.note(object.address);
+            (previous, previous_address, previous_length) = (tally, object.address.get(), object.length);
+        }
+    }
+
+    #[inline(always)]
+    fn tally_for(&mut self, key: ClassKey, offset: usize) -> Result<usize> {
+        let known = match key {
+            ClassKey::Instance(id) => self.instance_tallies.get(&id).copied(),
+            ClassKey::ObjectArray(id) => self.array_tallies.get(&id).copied(),
+            ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize],
+        };
+        match known {
+            Some(tally) => Ok(tally as usize),
+            None => self.new_tally(key, offset),
+        }
+    }
+
+    #[cold]
+    fn new_tally(&mut self, key: ClassKey, offset: usize) -> Result<usize> {
+        let tally = self.tallies.len();
+        if tally >= MAX_CLASSES {
+            return Err(SnapshotError::damaged(format!("objects of more than {MAX_CLASSES} classes"), offset));
+        }
+        match key {
+            ClassKey::Instance(id) => self.instance_tallies.insert(id, tally as u32),
+            ClassKey::ObjectArray(id) => self.array_tallies.insert(id, tally as u32),
+            ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize].replace(tally as u32),
+        };
+        self.tallies.push(Tally::new(key, offset));
+        Ok(tally)
+    }
+
+    fn merge(&mut self, later: Self) -> Result<()> {
+        for tally in later.tallies {
+            let own = self.tally_for(tally.key, tally.offset)?;
+            self.tallies[own].merge(tally, self.chunks.len() as u32);
+        }
+        self.classes.extend(later.classes);
+        self.roots.extend(later.roots);
+        self.chunks.extend(later.chunks);
+        self.addresses.merge(later.addresses);
+        self.end = later.end;
+        Ok(())
+    }
+}
+
+fn is_cut_off(fault: &Fault, rest: &[u8]) -> bool {
+    matches!(fault, Fault::Short) || rest.iter().all(|&byte| byte == 0)
+}

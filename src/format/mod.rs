@@ -1,0 +1,61 @@
+//! From bytes to a `Heap`. Only this module chooses among formats, and it goes by content.
+
+mod cursor;
+mod hprof;
+mod input;
+mod unpack;
+
+pub(crate) use input::Input;
+
+use crate::error::{Result, SnapshotError};
+use crate::heap::{Heap, LayoutOverrides};
+use crate::index::Cache;
+
+/// This many bytes tell any format or container.
+pub(crate) const SIGNATURE_BYTES: usize = 512;
+
+#[derive(Clone, Debug)]
+pub(crate) struct ReadOptions {
+    /// Which dump of a file that holds several, from 1.
+    pub dump: Option<usize>,
+    pub layout: LayoutOverrides,
+    /// The most bytes that a stream or a compressed file may yield.
+    pub max_unpacked: u64,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { dump: None, layout: LayoutOverrides::default(), max_unpacked: 256 << 30 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Signature {
+    Hprof,
+}
+
+impl Signature {
+    fn of(start: &[u8]) -> Option<Self> {
+        start.starts_with(hprof::MAGIC).then_some(Self::Hprof)
+    }
+}
+
+/// Whether a file that starts so is a snapshot, part of one, or a container that may hold one.
+pub(crate) fn may_be_snapshot(start: &[u8]) -> bool {
+    Signature::of(start).is_some() || unpack::Container::of(start).is_some() || hprof::is_side_file(start)
+}
+
+pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
+    let content = unpack::unpack(input.load(options, cache)?, options, cache)?;
+    match Signature::of(&content.bytes) {
+        Some(Signature::Hprof) => hprof::open(content, options, cache),
+        None => Err(foreign(&content.bytes)),
+    }
+}
+
+fn foreign(bytes: &[u8]) -> SnapshotError {
+    match bytes {
+        [] => SnapshotError::Empty,
+        _ => SnapshotError::Foreign { start: bytes[..bytes.len().min(24)].escape_ascii().to_string() },
+    }
+}

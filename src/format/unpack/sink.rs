@@ -1,0 +1,79 @@
+//! The file that a container is unpacked into, with the limit on its size.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::os::unix::fs::FileExt;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Container;
+use crate::error::{IoContext, Result, SnapshotError};
+use crate::format::input::check_size;
+use crate::format::{ReadOptions, foreign, may_be_snapshot};
+use crate::monitor::{Monitor, Phase};
+
+const BLOCK: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Ending {
+    Whole,
+    Cut,
+}
+
+pub(super) struct Sink<'a> {
+    file: &'a File,
+    container: Container,
+    options: &'a ReadOptions,
+    phase: Phase<'a>,
+    consumed: usize,
+    written: u64,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(
+        file: &'a File,
+        container: Container,
+        packed: usize,
+        options: &'a ReadOptions,
+        monitor: &'a Monitor,
+    ) -> Self {
+        Self { file, container, options, phase: monitor.phase("Unpacking", packed as u64), consumed: 0, written: 0 }
+    }
+
+    /// Writes blocks that were made from the packed bytes up to `consumed`.
+    pub fn append(&mut self, blocks: &[&[u8]], consumed: usize) -> Result<()> {
+        let mut placed = Vec::new();
+        for &block in blocks {
+            if self.written == 0 && block.len() as u64 >= BLOCK && !may_be_snapshot(block) {
+                return Err(foreign(block));
+            }
+            placed.push((block, self.written));
+            self.written += block.len() as u64;
+        }
+        check_size(self.written, self.options)?;
+        placed
+            .par_iter()
+            .try_for_each(|&(block, at)| self.file.write_all_at(block, at))
+            .trying_to("write the unpacked snapshot")?;
+        self.phase.advance(consumed.saturating_sub(std::mem::replace(&mut self.consumed, consumed)) as u64)
+    }
+
+    /// Writes all that a decoder yields. `position` says how far into the packed bytes it is.
+    pub fn drain<R: Read>(&mut self, decoder: &mut R, position: impl Fn(&R) -> usize) -> Result<Ending> {
+        let mut block = Vec::with_capacity(BLOCK as usize);
+        loop {
+            block.clear();
+            let read = decoder.take(BLOCK).read_to_end(&mut block);
+            self.append(&[&block], position(decoder))?;
+            match read {
+                Ok(0) => return Ok(Ending::Whole),
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof && self.written > 0 => return Ok(Ending::Cut),
+                Err(error) => {
+                    return Err(SnapshotError::damaged(format!("{} data: {error}", self.container), position(decoder)));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Tier 1 of the index: from an address to the object's number, and from that to its locator.
+//!
+//! Objects are numbered in the order of their addresses. One bit marks each address where an object
+//! starts, and a count of the bits before it gives the number.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Heap, Locator};
+use crate::error::{IoContext, Result, SnapshotError};
+use crate::index::{Bytes, Flat};
+
+/// Object numbers are 32 bits, with a few values to spare as marks.
+pub(crate) const MAX_OBJECTS: u64 = 4_000_000_000;
+const PAGE_SHIFT: u32 = 20;
+/// A word has a bit for each of 32 addresses in its low half, and the count in its high half.
+const WORD_SHIFT: u32 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectIndex(pub u32);
+
+impl ObjectIndex {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Which megabytes of the address space hold objects, and how those are aligned.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct AddressSpace {
+    pages: HashSet<u64>,
+    /// One more than the page noted last.
+    recent: u64,
+    bits: u64,
+}
+
+impl AddressSpace {
+    #[inline(always)]
+    pub fn note(&mut self, address: Address) {
+        self.bits |= address.get();
+        let page = address.get() >> PAGE_SHIFT;
+        if page + 1 != self.recent {
+            self.recent = page + 1;
+            self.pages.insert(page);
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.pages.extend(other.pages);
+        self.bits |= other.bits;
+    }
+
+    /// The largest power of two, up to 256, that divides every address.
+    pub fn alignment(&self) -> u16 {
+        1 << self.bits.trailing_zeros().min(8)
+    }
+}
+
+enum Numbering {
+    Bitmap {
+        grid: Grid,
+        words: Flat<u64>,
+    },
+    /// For ids so scattered that a bitmap would dwarf the snapshot.
+    Sorted(Flat<u64>),
+}
+
+/// Maps the occupied pages onto one run of bits.
+#[derive(Clone)]
+struct Grid {
+    first_words: HashMap<u64, usize>,
+    shift: u32,
+}
+
+impl Grid {
+    fn new(space: &AddressSpace) -> Self {
+        let shift = space.alignment().trailing_zeros();
+        let mut pages: Vec<u64> = space.pages.iter().copied().collect();
+        pages.sort_unstable();
+        let first_words =
+            pages.into_iter().enumerate().map(|(nth, page)| (page, nth << (PAGE_SHIFT - shift - WORD_SHIFT)));
+        Self { first_words: first_words.collect(), shift }
+    }
+
+    fn word_count(&self) -> usize {
+        self.first_words.len() << (PAGE_SHIFT - self.shift - WORD_SHIFT)
+    }
+
+    /// The word and the bit in it.
+    #[inline(always)]
+    fn position(&self, address: Address) -> Option<(usize, u32)> {
+        if address.get().trailing_zeros() < self.shift {
+            return None;
+        }
+        let slot = (address.get() & ((1 << PAGE_SHIFT) - 1)) as usize >> self.shift;
+        let first = self.first_words.get(&(address.get() >> PAGE_SHIFT))?;
+        Some((first + (slot >> WORD_SHIFT), 1 << (slot % 32)))
+    }
+}
+
+impl Numbering {
+    #[inline(always)]
+    fn index_of(&self, address: Address) -> Option<ObjectIndex> {
+        match self {
+            Self::Bitmap { grid, words } => {
+                let (word, bit) = grid.position(address)?;
+                let word = *words.get(word)?;
+                let marks = word as u32;
+                (marks & bit != 0).then(|| ObjectIndex((word >> 32) as u32 + (marks & (bit - 1)).count_ones()))
+            }
+            Self::Sorted(addresses) => addresses.binary_search(&address.get()).ok().map(|at| ObjectIndex(at as u32)),
+        }
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Bitmap { words, .. } => {
+                words.last().map_or(0, |&word| (word >> 32) as usize + (word as u32).count_ones() as usize)
+            }
+            Self::Sorted(addresses) => addresses.len(),
+        }
+    }
+}
+
+enum Locators {
+    Narrow(Flat<u32>),
+    Wide(Flat<u64>),
+}
+
+pub(crate) struct AddressIndex {
+    numbering: Numbering,
+    locators: Locators,
+}
+
+impl AddressIndex {
+    pub(super) fn open(heap: &Heap) -> Result<Self> {
+        let count = heap.object_count();
+        if count > MAX_OBJECTS {
+            return Err(SnapshotError::Unsupported(format!(
+                "the snapshot has {count} objects, and references can be followed among at most {MAX_OBJECTS}"
+            )));
+        }
+        let grid = Grid::new(&heap.model.addresses);
+        let is_dense = grid.word_count() as u64 * 8 <= heap.locator_end() / 2 + (4 << 20);
+        let numbering = |keys: Bytes| match is_dense {
+            true => Numbering::Bitmap { grid: grid.clone(), words: keys.into() },
+            false => Numbering::Sorted(keys.into()),
+        };
+        let is_narrow = u32::try_from(heap.locator_end()).is_ok();
+        let [keys, locators] = heap.store().arrays("addresses", || {
+            let keys = if is_dense { mark_addresses(heap, &grid)? } else { sort_addresses(heap)? };
+            let locators = collect_locators(heap, &numbering(keys.clone()), is_narrow)?;
+            Ok([keys, locators])
+        })?;
+        let locators = if is_narrow { Locators::Narrow(locators.into()) } else { Locators::Wide(locators.into()) };
+        Ok(Self { numbering: numbering(keys), locators })
+    }
+
+    /// The number of distinct addresses.
+    pub fn len(&self) -> usize {
+        self.numbering.len()
+    }
+
+    #[inline(always)]
+    pub fn index_of(&self, address: Address) -> Option<ObjectIndex> {
+        self.numbering.index_of(address)
+    }
+
+    #[inline(always)]
+    pub fn locator(&self, object: ObjectIndex) -> Option<Locator> {
+        match &self.locators {
+            Locators::Narrow(locators) => locators.get(object.index()).map(|&at| Locator(at.into())),
+            Locators::Wide(locators) => locators.get(object.index()).map(|&at| Locator(at)),
+        }
+    }
+}
+
+fn mark_addresses(heap: &Heap, grid: &Grid) -> Result<Bytes> {
+    let mut words = heap.store().zeroed::<u64>(grid.word_count())?;
+    let shared = words.shared();
+    heap.par_scan("Indexing addresses", &heap.all_classes(), |objects| {
+        // Neighbours mostly share a word, and an atomic write costs more than the rest.
+        let (mut current, mut marks) = (0, 0);
+        for (word, bit) in objects.iter().filter_map(|object| grid.position(object.address)) {
+            if word != current {
+                shared[current].fetch_or(marks, Relaxed);
+                (current, marks) = (word, 0);
+            }
+            marks |= u64::from(bit);
+        }
+        if marks != 0 {
+            shared[current].fetch_or(marks, Relaxed);
+        }
+    })?;
+    let mut before = 0;
+    for word in words.iter_mut() {
+        let marked = u64::from(word.count_ones());
+        *word |= before << 32;
+        before += marked;
+    }
+    words.freeze().trying_to("seal the index")
+}
+
+fn sort_addresses(heap: &Heap) -> Result<Bytes> {
+    let by_chunk = heap.par_scan("Indexing addresses", &heap.all_classes(), |objects| {
+        objects.iter().map(|object| object.address.get()).collect::<Vec<_>>()
+    })?;
+    let mut addresses: Vec<u64> = by_chunk.into_iter().flatten().collect();
+    addresses.par_sort_unstable();
+    addresses.dedup();
+    let mut flat = heap.store().zeroed(addresses.len())?;
+    flat.copy_from_slice(&addresses);
+    flat.freeze().trying_to("seal the index")
+}
+
+fn collect_locators(heap: &Heap, numbering: &Numbering, is_narrow: bool) -> Result<Bytes> {
+    fn fill(heap: &Heap, numbering: &Numbering, put: impl Fn(usize, u64) + Sync) -> Result<Vec<()>> {
+        heap.par_scan("Indexing objects", &heap.all_classes(), |objects| {
+            for object in objects {
+                if let Some(number) = numbering.index_of(object.address) {
+                    put(number.index(), object.locator.0);
+                }
+            }
+        })
+    }
+    let frozen = if is_narrow {
+        let mut locators = heap.store().zeroed::<u32>(numbering.len())?;
+        let shared = locators.shared();
+        fill(heap, numbering, |number, at| shared[number].store(at as u32, Relaxed))?;
+        locators.freeze()
+    } else {
+        let mut locators = heap.store().zeroed::<u64>(numbering.len())?;
+        let shared = locators.shared();
+        fill(heap, numbering, |number, at| shared[number].store(at, Relaxed))?;
+        locators.freeze()
+    };
+    frozen.trying_to("seal the index")
+}

@@ -1,0 +1,120 @@
+//! What a snapshot says about one class.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Address, ChunkId, Value, ValueType};
+
+/// A class's position in its snapshot's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct ClassId(pub u32);
+
+impl ClassId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Class {
+    pub address: Option<Address>,
+    /// As in Java source, with `$` kept.
+    pub name: String,
+    /// Following these always ends: a format must cut cycles.
+    pub super_class: Option<ClassId>,
+    /// `None` is the boot loader.
+    pub loader: Option<Address>,
+    /// `Some` for an array class.
+    pub element: Option<ValueType>,
+    /// The instance fields that this class itself declares, in declaration order.
+    pub fields: Vec<Field>,
+    pub statics: Vec<Static>,
+    /// What the class object holds apart from its statics, such as constants.
+    pub constants: Vec<Address>,
+    /// `None` for an array class, and where the snapshot does not tell.
+    pub instance_size: Option<u64>,
+    /// The size of the class object; `None` if the snapshot only names the class.
+    pub object_size: Option<u64>,
+    pub instances: Totals,
+    /// The chunks that hold instances, in ascending order.
+    pub chunks: Vec<ChunkId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+impl Totals {
+    #[inline]
+    pub fn add(&mut self, size: u64) {
+        self.count += 1;
+        self.bytes = self.bytes.saturating_add(size);
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Field {
+    pub name: String,
+    pub value_type: ValueType,
+    /// Counted from the snapshot's `FieldOrigin`.
+    pub offset: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Static {
+    pub name: String,
+    pub value: Value,
+}
+
+impl Static {
+    /// The JVM lists some of its own references as statics: real edges, but not the user's fields.
+    pub fn is_internal(&self) -> bool {
+        self.name.starts_with('<')
+    }
+}
+
+impl Class {
+    pub fn static_value(&self, name: &str) -> Option<Value> {
+        self.statics.iter().find(|field| field.name == name).map(|field| field.value)
+    }
+
+    /// For an array class, the name of its elements' type.
+    pub fn element_name(&self) -> Option<&str> {
+        self.element.and(self.name.strip_suffix("[]"))
+    }
+}
+
+/// Turns `java/lang/String` or `[[I` into the name in Java source. Such a name is left as it is.
+pub(crate) fn source_name(internal: &str) -> String {
+    let element = internal.trim_start_matches('[');
+    let rank = internal.len() - element.len();
+    let element = match element.as_bytes() {
+        _ if rank == 0 => element,
+        [b'L', .., b';'] => &element[1..element.len() - 1],
+        &[letter] => ValueType::from_descriptor(letter).map_or(element, |primitive| primitive.name()),
+        _ => element,
+    };
+    element.replace('/', ".") + &"[]".repeat(rank)
+}
+
+/// Decodes a name as class files and the JVM's symbols store it.
+pub(crate) fn modified_utf8(bytes: &[u8]) -> String {
+    simd_cesu8::mutf8::decode_lossy(bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::source_name;
+
+    #[test]
+    fn names_become_those_of_java_source() {
+        assert_eq!(source_name("java/util/HashMap$Node"), "java.util.HashMap$Node");
+        assert_eq!(source_name("[[I"), "int[][]");
+        assert_eq!(source_name("[Ljava/lang/String;"), "java.lang.String[]");
+        assert_eq!(source_name("[LI;"), "I[]");
+        assert_eq!(source_name("java.lang.String[]"), "java.lang.String[]");
+        assert_eq!(source_name("I"), "I");
+    }
+}

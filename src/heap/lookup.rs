@@ -1,0 +1,73 @@
+//! Turns addresses into objects, one or a batch at a time.
+
+use std::hint::black_box;
+use std::ops::Deref;
+
+use super::{Address, AddressIndex, Heap, Object, ObjectIndex};
+
+/// So many cache misses are started before the first is waited for.
+const FETCH_AHEAD: usize = 64;
+
+/// A heap whose address index is ready.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup<'a> {
+    heap: &'a Heap,
+    index: &'a AddressIndex,
+}
+
+impl<'a> Lookup<'a> {
+    pub(super) fn new(heap: &'a Heap, index: &'a AddressIndex) -> Self {
+        Self { heap, index }
+    }
+
+    pub fn heap(&self) -> &'a Heap {
+        self.heap
+    }
+
+    /// Object numbers run from 0 up to this.
+    pub fn index_end(&self) -> usize {
+        self.index.len()
+    }
+
+    #[inline(always)]
+    pub fn index_of(&self, address: Address) -> Option<ObjectIndex> {
+        self.index.index_of(address)
+    }
+
+    #[inline]
+    pub fn numbered(&self, index: ObjectIndex) -> Option<Object<'a>> {
+        self.heap.object_at(self.index.locator(index)?)
+    }
+
+    /// `None` if the snapshot lacks the object.
+    #[inline]
+    pub fn object(&self, address: Address) -> Option<Object<'a>> {
+        self.numbered(self.index_of(address)?)
+    }
+
+    /// The object that the named field refers to.
+    pub fn follow(&self, object: &Object, field: &str) -> Option<Object<'a>> {
+        self.object(self.heap.get(object, field)?.address()?)
+    }
+
+    /// One result for each address. For scattered addresses this is several times faster than `object`.
+    pub fn objects(&self, addresses: impl Iterator<Item = Option<Address>>) -> Vec<Option<Object<'a>>> {
+        let numbers: Vec<_> = addresses.map(|address| self.index_of(address?)).collect();
+        let locators: Vec<_> = numbers.into_iter().map(|number| self.index.locator(number?)).collect();
+        let mut objects = Vec::with_capacity(locators.len());
+        for group in locators.chunks(FETCH_AHEAD) {
+            let first_bytes = group.iter().filter_map(|&at| self.heap.source.bytes_at(at?).first());
+            black_box(first_bytes.fold(0, |all, byte| all ^ byte));
+            objects.extend(group.iter().map(|&at| self.heap.object_at(at?)));
+        }
+        objects
+    }
+}
+
+impl Deref for Lookup<'_> {
+    type Target = Heap;
+
+    fn deref(&self) -> &Heap {
+        self.heap
+    }
+}

@@ -1,0 +1,173 @@
+//! A heap in Java's terms, whatever format it came in: classes, objects and their values.
+
+mod addresses;
+mod class;
+mod class_set;
+mod describe;
+mod fields;
+mod hierarchy;
+mod layout;
+mod lookup;
+mod model;
+mod text;
+mod threads;
+mod value;
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+pub(crate) use addresses::{AddressIndex, AddressSpace, ObjectIndex};
+pub(crate) use class::{Class, ClassId, Field, Static, Totals, modified_utf8, source_name};
+pub(crate) use class_set::ClassSet;
+pub(crate) use fields::{FieldSlot, Slot};
+pub(crate) use layout::{Footprint, Layout, LayoutOverrides, Packing};
+pub(crate) use lookup::Lookup;
+pub(crate) use model::{
+    Chunk, ChunkId, Format, Frame, FrameId, Info, Locator, Model, Object, Root, RootKind, Shape, Source, Thread,
+};
+pub(crate) use text::{STRING_CLASS, Text};
+pub(crate) use threads::{ThreadFacts, ThreadState};
+pub use value::Address;
+pub(crate) use value::{ByteOrder, Encoding, FieldOrigin, ReferenceEncoding, Value, ValueType};
+
+use crate::error::{Result, SnapshotError};
+use crate::index::{Lazy, Store};
+use crate::monitor::Monitor;
+
+pub(crate) const CLASS_CLASS: &str = "java.lang.Class";
+
+pub(crate) struct Heap {
+    model: Model,
+    source: Box<dyn Source>,
+    store: Store,
+    class_class: ClassId,
+    /// The class objects form one more chunk, whose locators follow all those of the source.
+    class_chunk: ChunkId,
+    first_class_locator: u64,
+    by_name: OnceLock<HashMap<String, Vec<ClassId>>>,
+    field_tables: Vec<OnceLock<fields::FieldTable>>,
+    string_classes: OnceLock<text::StringClasses>,
+    addresses: Lazy<AddressIndex>,
+}
+
+impl Heap {
+    pub fn new(mut model: Model, source: Box<dyn Source>, store: Store) -> Result<Self> {
+        model.warnings.iter().for_each(|warning| store.monitor().warn(warning));
+        let class_class = model.classes.iter().position(|class| class.name == CLASS_CLASS);
+        let class_class =
+            class_class.ok_or_else(|| SnapshotError::Unsupported(format!("there is no {CLASS_CLASS}")))?;
+        let class_chunk = ChunkId(model.chunks.len() as u32);
+        let mut totals = model.classes[class_class].instances;
+        for (address, size) in model.classes.iter().filter_map(|class| class.address.zip(class.object_size)) {
+            model.addresses.note(address);
+            totals.add(size);
+        }
+        model.classes[class_class].instances = totals;
+        model.classes[class_class].chunks.push(class_chunk);
+        Ok(Self {
+            class_class: ClassId(class_class as u32),
+            class_chunk,
+            first_class_locator: model.chunks.iter().map(|chunk| chunk.span.end).max().unwrap_or(0),
+            by_name: OnceLock::new(),
+            field_tables: model.classes.iter().map(|_| OnceLock::new()).collect(),
+            string_classes: OnceLock::new(),
+            addresses: Lazy::default(),
+            model,
+            source,
+            store,
+        })
+    }
+
+    pub fn info(&self) -> &Info {
+        &self.model.info
+    }
+
+    pub fn roots(&self) -> &[Root] {
+        &self.model.roots
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        self.store.monitor()
+    }
+
+    /// The class of class objects.
+    pub fn class_class(&self) -> ClassId {
+        self.class_class
+    }
+
+    pub fn object_count(&self) -> u64 {
+        self.model.classes.iter().map(|class| class.instances.count).sum()
+    }
+
+    /// The chunks that hold instances of these classes, in order.
+    pub fn chunks_with(&self, classes: &ClassSet) -> Vec<ChunkId> {
+        let mut holds = vec![false; self.model.chunks.len() + 1];
+        for chunk in classes.iter().flat_map(|class| &self.class(class).chunks) {
+            holds[chunk.0 as usize] = true;
+        }
+        (0..).zip(holds).filter(|&(_, holds)| holds).map(|(chunk, _)| ChunkId(chunk)).collect()
+    }
+
+    /// Appends the chunk's objects whose class is wanted.
+    pub fn scan<'a>(&'a self, chunk: ChunkId, wanted: &ClassSet, out: &mut Vec<Object<'a>>) {
+        if chunk != self.class_chunk {
+            self.source.scan(&self.model.chunks[chunk.0 as usize], wanted, out);
+        } else if wanted.contains(self.class_class) {
+            out.extend(self.classes().filter_map(|(id, _)| self.class_object(id)));
+        }
+    }
+
+    /// Hands the wanted objects to `work`, a chunk at a time on all threads. Results are in chunk order.
+    pub fn par_scan<'a, T: Send>(
+        &'a self,
+        phase: &str,
+        wanted: &ClassSet,
+        work: impl Fn(&[Object<'a>]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let chunks = self.chunks_with(wanted);
+        let phase = self.monitor().phase(phase, chunks.len() as u64);
+        let scan_chunk = |objects: &mut Vec<Object<'a>>, &chunk: &ChunkId| {
+            phase.advance(1)?;
+            objects.clear();
+            self.scan(chunk, wanted, objects);
+            Ok(work(objects))
+        };
+        chunks.par_iter().map_init(Vec::new, scan_chunk).collect()
+    }
+
+    /// Access to objects by address. The first call builds or loads tier 1.
+    #[inline]
+    pub fn lookup(&self) -> Result<Lookup<'_>> {
+        Ok(Lookup::new(self, self.addresses.get_or_build(|| AddressIndex::open(self))?))
+    }
+
+    pub fn class_object(&self, id: ClassId) -> Option<Object<'_>> {
+        let class = self.model.classes.get(id.index())?;
+        Some(Object {
+            address: class.address?,
+            class: self.class_class,
+            shape: Shape::Class(id),
+            size: class.object_size?,
+            data: &[],
+            locator: Locator(self.first_class_locator + u64::from(id.0)),
+        })
+    }
+
+    #[inline]
+    fn object_at(&self, locator: Locator) -> Option<Object<'_>> {
+        match locator.0.checked_sub(self.first_class_locator) {
+            None => self.source.object(locator),
+            Some(class) => self.class_object(ClassId(u32::try_from(class).ok()?)),
+        }
+    }
+
+    fn locator_end(&self) -> u64 {
+        self.first_class_locator + self.model.classes.len() as u64
+    }
+}

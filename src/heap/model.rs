@@ -1,0 +1,137 @@
+//! What a format must provide: a `Model` of all but the objects, and a `Source` of those.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Address, AddressSpace, Class, ClassId, ClassSet, Encoding, Layout};
+
+/// Tier 0 of the index.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Model {
+    pub info: Info,
+    pub encoding: Encoding,
+    /// `java.lang.Class` is among them. Totals leave the class objects out: `Heap` adds those.
+    pub classes: Vec<Class>,
+    pub chunks: Vec<Chunk>,
+    pub addresses: AddressSpace,
+    pub roots: Vec<Root>,
+    pub threads: Vec<Thread>,
+    pub frames: Vec<Frame>,
+    /// Repeated each time the snapshot is opened.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Info {
+    pub format: Format,
+    pub id_size: u8,
+    /// Milliseconds since 1970.
+    pub taken_at: Option<i64>,
+    pub layout: Layout,
+    pub truncated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Format {
+    Hprof,
+}
+
+/// Where a format finds one object again. Only the format knows its meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Locator(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct ChunkId(pub u32);
+
+/// Objects that can be scanned on their own: about a megabyte of them, or one large array.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Chunk {
+    /// Covers the locators of all its objects.
+    pub span: Range<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Instance,
+    Array {
+        length: u32,
+    },
+    /// The class object of this class.
+    Class(ClassId),
+}
+
+/// A view of one object in its snapshot's bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Object<'a> {
+    pub address: Address,
+    pub class: ClassId,
+    pub shape: Shape,
+    /// Bytes in the JVM.
+    pub size: u64,
+    /// The fields or elements. Empty if the snapshot lacks them, and for a class object.
+    pub data: &'a [u8],
+    pub locator: Locator,
+}
+
+impl Object<'_> {
+    #[inline]
+    pub fn length(&self) -> Option<u32> {
+        if let Shape::Array { length } = self.shape { Some(length) } else { None }
+    }
+}
+
+/// The objects of a snapshot, apart from the class objects.
+pub(crate) trait Source: Send + Sync {
+    /// Appends the chunk's objects whose class is wanted.
+    fn scan<'a>(&'a self, chunk: &Chunk, wanted: &ClassSet, out: &mut Vec<Object<'a>>);
+
+    fn object(&self, at: Locator) -> Option<Object<'_>>;
+
+    /// The first bytes that `object` would read, so that a batch can fetch them ahead.
+    fn bytes_at(&self, at: Locator) -> &[u8];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum RootKind {
+    Unknown,
+    JniGlobal,
+    JniLocal,
+    JavaFrame,
+    NativeStack,
+    StickyClass,
+    ThreadBlock,
+    MonitorUsed,
+    ThreadObject,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Root {
+    pub address: Address,
+    pub kind: RootKind,
+    pub thread: Option<Address>,
+    /// 0 is the innermost frame.
+    pub frame_depth: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Thread {
+    pub object: Option<Address>,
+    /// Innermost first.
+    pub frames: Vec<FrameId>,
+}
+
+/// A position in `Model::frames`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct FrameId(pub u32);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    pub class_name: Option<String>,
+    pub method: Option<String>,
+    pub signature: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}

@@ -1,0 +1,32 @@
+//! A value that is built on first need, by one thread, and again if that failed.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::error::Result;
+
+/// Never ask for an unbuilt value from a rayon worker: the builder may be waiting for that worker.
+pub(crate) struct Lazy<T> {
+    value: OnceLock<T>,
+    building: Mutex<()>,
+}
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self { value: OnceLock::new(), building: Mutex::new(()) }
+    }
+}
+
+impl<T> Lazy<T> {
+    #[inline]
+    pub fn get_or_build(&self, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+        if let Some(value) = self.value.get() {
+            return Ok(value);
+        }
+        let _turn = self.building.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = self.value.get() {
+            return Ok(value);
+        }
+        let built = build()?;
+        Ok(self.value.get_or_init(|| built))
+    }
+}

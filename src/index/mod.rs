@@ -1,0 +1,12 @@
+//! The cache of what is costly to compute: flat arrays and records on disk, mapped back.
+
+mod bundle;
+mod flat;
+mod identity;
+mod lazy;
+mod store;
+
+pub(crate) use flat::{Bytes, Flat, FlatMut};
+pub(crate) use identity::Identity;
+pub(crate) use lazy::Lazy;
+pub(crate) use store::{Cache, Store};

@@ -1,0 +1,21 @@
+//! SQL and OQL over JVM heap snapshots.
+//!
+//! Open a [`Snapshot`], hand it to a [`Session`], and read each result as Arrow record batches.
+
+mod cli;
+mod error;
+mod format;
+mod heap;
+mod index;
+mod monitor;
+mod output;
+mod snapshot;
+mod sql;
+
+#[doc(hidden)]
+pub use cli::main as run_command_line;
+pub use datafusion::arrow;
+pub use error::SnapshotError;
+pub use heap::Address;
+pub use snapshot::Snapshot;
+pub use sql::{QueryError, Session};

@@ -1,0 +1,91 @@
+//! Carries progress and warnings out of long work, and cancellation into it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::error::{Result, SnapshotError};
+
+/// Shows progress. Phases do not overlap.
+pub(crate) trait ProgressView: Send + Sync {
+    fn begin(&self, phase: &str, total: u64);
+    fn advance(&self, steps: u64);
+    fn end(&self);
+}
+
+/// A handle that all the work of one session shares.
+#[derive(Clone, Default)]
+pub(crate) struct Monitor {
+    view: Option<Arc<dyn ProgressView>>,
+    cancelled: Arc<AtomicBool>,
+    warnings: Arc<Mutex<Warnings>>,
+}
+
+#[derive(Default)]
+struct Warnings {
+    pending: Vec<String>,
+    seen: BTreeSet<String>,
+}
+
+impl Monitor {
+    pub fn showing(view: Arc<dyn ProgressView>) -> Self {
+        Self { view: Some(view), ..Self::default() }
+    }
+
+    /// Queues a warning, unless the same one is already queued.
+    pub fn warn(&self, text: impl Into<String>) {
+        let text = text.into();
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if warnings.seen.insert(text.clone()) {
+            warnings.pending.push(text);
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner)).pending
+    }
+
+    /// Work fails with `Cancelled` while this is set.
+    pub fn cancel_flag(&self) -> &Arc<AtomicBool> {
+        &self.cancelled
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(SnapshotError::Cancelled) } else { Ok(()) }
+    }
+
+    /// Starts a stretch of work of `total` steps, which ends when the result is dropped.
+    pub fn phase(&self, name: &str, total: u64) -> Phase<'_> {
+        if let Some(view) = &self.view {
+            view.begin(name, total);
+        }
+        Phase(self)
+    }
+}
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Monitor")
+    }
+}
+
+pub(crate) struct Phase<'a>(&'a Monitor);
+
+impl Phase<'_> {
+    /// Reports steps done. This is also where cancelled work stops.
+    pub fn advance(&self, steps: u64) -> Result<()> {
+        if let Some(view) = &self.0.view {
+            view.advance(steps);
+        }
+        self.0.check()
+    }
+}
+
+impl Drop for Phase<'_> {
+    fn drop(&mut self) {
+        if let Some(view) = &self.0.view {
+            view.end();
+        }
+    }
+}

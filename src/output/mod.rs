@@ -1,0 +1,134 @@
+//! Writes results, a batch at a time, in the format that was asked for.
+
+mod binary;
+mod cells;
+mod columnar;
+mod delimited;
+mod destination;
+pub(crate) mod escape;
+mod json;
+mod markdown;
+mod table;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::ValueEnum;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::error::ArrowError;
+use datafusion::error::DataFusionError;
+use datafusion::parquet::errors::ParquetError;
+
+pub(crate) use destination::Destination;
+
+use crate::sql::{QueryError, Snapshots};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Table,
+    Csv,
+    Tsv,
+    /// An array of objects
+    Json,
+    /// One object a line
+    #[value(alias = "ndjson")]
+    Jsonl,
+    #[value(alias = "md")]
+    Markdown,
+    Parquet,
+    /// An Arrow IPC file
+    #[value(alias = "feather")]
+    Arrow,
+    /// The bytes of one value
+    #[value(alias = "bin")]
+    Binary,
+}
+
+impl Format {
+    pub fn of_path(path: &Path) -> Option<Self> {
+        Self::from_str(path.extension()?.to_str()?, true).ok()
+    }
+
+    /// Such a file holds one result, and does not belong on a terminal.
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow | Self::Binary)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Style {
+    pub format: Format,
+    /// Text is written exactly as it is in the heap.
+    pub raw: bool,
+    /// The width in columns, if the output is a terminal.
+    pub terminal: Option<usize>,
+}
+
+impl Style {
+    fn escapes_controls(&self) -> bool {
+        self.terminal.is_some() && !self.raw
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum OutputError {
+    #[error("cannot write the result: {0}")]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Query(#[from] QueryError),
+    #[error("{0}")]
+    Unfit(&'static str),
+}
+
+impl From<DataFusionError> for OutputError {
+    fn from(error: DataFusionError) -> Self {
+        Self::Query(error.into())
+    }
+}
+
+impl From<ArrowError> for OutputError {
+    fn from(error: ArrowError) -> Self {
+        match error {
+            ArrowError::IoError(_, cause) => Self::Io(cause),
+            other => Self::Query(other.into()),
+        }
+    }
+}
+
+impl From<ParquetError> for OutputError {
+    fn from(error: ParquetError) -> Self {
+        match error {
+            ParquetError::External(cause) => Self::Io(cause.downcast().map_or_else(io::Error::other, |cause| *cause)),
+            other => DataFusionError::from(other).into(),
+        }
+    }
+}
+
+type Result<T = ()> = std::result::Result<T, OutputError>;
+type Out<'a> = &'a mut (dyn Write + Send);
+
+/// Writes one result.
+pub(crate) trait ResultWriter {
+    fn write(&mut self, batch: &RecordBatch) -> Result;
+    fn finish(self: Box<Self>) -> Result;
+}
+
+pub(crate) fn result_writer<'a>(
+    style: Style,
+    schema: SchemaRef,
+    snapshots: &'a Snapshots,
+    out: Out<'a>,
+) -> Result<Box<dyn ResultWriter + 'a>> {
+    let no_rows = RecordBatch::new_empty(schema);
+    Ok(match style.format {
+        Format::Table => Box::new(table::Table::new(style, &no_rows, snapshots, out)),
+        Format::Csv | Format::Tsv => Box::new(delimited::Delimited::new(style, &no_rows, out)),
+        Format::Json | Format::Jsonl => Box::new(json::Json::new(style, out)),
+        Format::Markdown => Box::new(markdown::Markdown::new(style, &no_rows, out)?),
+        Format::Parquet => Box::new(columnar::parquet(&no_rows, out)?),
+        Format::Arrow => Box::new(columnar::arrow(&no_rows, out)?),
+        Format::Binary => Box::new(binary::Binary::new(out)),
+    })
+}

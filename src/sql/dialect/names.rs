@@ -1,0 +1,103 @@
+//! Resolves a statement's tables, and learns how their columns are spelt.
+
+use std::ops::ControlFlow;
+
+use datafusion::common::{DataFusionError, Result};
+use datafusion::sql::sqlparser::ast::{Ident, ObjectName, Query, Statement, TableFactor, VisitorMut};
+use foldhash::HashSet;
+
+use super::flow;
+use crate::sql::catalog::{Catalog, INSTANCEOF};
+use crate::sql::tables::class_instances::Extent;
+
+pub(super) struct Names<'a> {
+    catalog: &'a Catalog,
+    common_tables: HashSet<String>,
+    /// What can stand before a column's name, in lower case.
+    qualifiers: HashSet<String>,
+    /// The columns of the statement's tables, and the names of its class tables.
+    spellings: Vec<String>,
+}
+
+/// The name that DataFusion takes an identifier for.
+fn folded(ident: &Ident) -> String {
+    if ident.quote_style.is_some() { ident.value.clone() } else { ident.value.to_lowercase() }
+}
+
+impl<'a> Names<'a> {
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Self { catalog, common_tables: HashSet::default(), qualifiers: HashSet::default(), spellings: Vec::new() }
+    }
+
+    pub fn is_qualifier(&self, ident: &Ident) -> bool {
+        self.qualifiers.contains(&ident.value.to_lowercase())
+    }
+
+    /// Quotes a bare name that stands for a column, so that it keeps its capitals. An exact match wins.
+    pub fn respell(&self, ident: &mut Ident) {
+        if ident.quote_style.is_some() {
+            return;
+        }
+        let lower = ident.value.to_lowercase();
+        let exact =
+            [&ident.value, &lower].into_iter().find_map(|wanted| self.spellings.iter().find(|known| *known == wanted));
+        if let Some(known) = exact.or_else(|| self.spellings.iter().find(|known| known.to_lowercase() == lower)) {
+            *ident = Ident::with_quote_and_span('"', ident.span, known.clone());
+        }
+    }
+
+    /// A name that is no table is a class, which needs no quotes.
+    fn resolve(&mut self, name: &mut ObjectName) -> Result<()> {
+        let parts: Vec<&Ident> = name.0.iter().filter_map(|part| part.as_ident()).collect();
+        let path: Vec<String> = parts.iter().map(|part| folded(part)).collect();
+        if matches!(&path[..], [only] if self.common_tables.contains(only)) {
+            return Ok(());
+        }
+        if let Some(columns) = self.catalog.columns_of(&path) {
+            self.spellings.extend(columns);
+            return Ok(());
+        }
+        let (extent, parts) = match &path[..] {
+            [first, _, ..] if first == INSTANCEOF => (Extent::WithSubclasses, &parts[1..]),
+            _ => (Extent::Exact, &parts[..]),
+        };
+        let class = parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>().join(".");
+        let table = self.catalog.class_table(&class, extent)?;
+        self.spellings.extend(table.columns.iter().map(|column| column.name.clone()).chain([class.clone()]));
+        let schema = (extent == Extent::WithSubclasses).then(|| Ident::new(INSTANCEOF));
+        *name = schema.into_iter().chain([Ident::with_quote('"', class)]).collect::<Vec<_>>().into();
+        Ok(())
+    }
+}
+
+impl VisitorMut for Names<'_> {
+    type Break = DataFusionError;
+
+    fn pre_visit_statement(&mut self, statement: &mut Statement) -> ControlFlow<DataFusionError> {
+        match statement {
+            Statement::ExplainTable { table_name, .. } => flow(self.resolve(table_name)),
+            _ => ControlFlow::Continue(()),
+        }
+    }
+
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<DataFusionError> {
+        self.common_tables
+            .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| folded(&cte.alias.name)));
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_table_factor(&mut self, table: &mut TableFactor) -> ControlFlow<DataFusionError> {
+        if let TableFactor::Table { name, args: None, .. } = table {
+            flow(self.resolve(name))?;
+        }
+        let qualifier = match super::rewrite::alias_of(table) {
+            Some(alias) => Some(alias.name.value.clone()),
+            None => match table {
+                TableFactor::Table { name, .. } => name.0.last().and_then(|part| Some(part.as_ident()?.value.clone())),
+                _ => None,
+            },
+        };
+        self.qualifiers.extend(qualifier.map(|name| name.to_lowercase()));
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,58 @@
+//! The arguments of one call of a function, for a batch of rows in one snapshot.
+
+use datafusion::arrow::array::{ArrayRef, AsArray, Int64Array, StringViewArray};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::{Result, exec_datafusion_err, exec_err};
+use datafusion::logical_expr::ColumnarValue;
+
+use crate::heap::{Address, Heap, Object};
+use crate::snapshot::Snapshot;
+use crate::sql::SnapshotId;
+use crate::sql::reference::references;
+
+pub(crate) struct Call<'a> {
+    pub id: SnapshotId,
+    pub snapshot: &'a Snapshot,
+    pub heap: &'a Heap,
+    pub arguments: &'a [ColumnarValue],
+    pub rows: usize,
+    pub returns: &'a DataType,
+}
+
+impl<'a> Call<'a> {
+    pub fn array(&self, position: usize) -> Result<ArrayRef> {
+        let argument =
+            self.arguments.get(position).ok_or_else(|| exec_datafusion_err!("argument {} is missing", position + 1))?;
+        argument.to_array(self.rows)
+    }
+
+    /// A reference into another snapshot than the first argument's counts as NULL.
+    pub fn addresses(&self, position: usize) -> Result<Vec<Option<Address>>> {
+        let own =
+            |reference: crate::sql::reference::Reference| (reference.snapshot == self.id).then_some(reference.address);
+        Ok(references(&self.array(position)?).map(|reference| own(reference?)).collect())
+    }
+
+    /// `None` for NULL, and for an object that the snapshot lacks.
+    pub fn objects(&self, position: usize) -> Result<Vec<Option<Object<'a>>>> {
+        Ok(self.heap.lookup()?.objects(self.addresses(position)?.into_iter()))
+    }
+
+    pub fn integers(&self, position: usize) -> Result<Int64Array> {
+        Ok(cast(&self.array(position)?, &DataType::Int64)?.as_primitive().clone())
+    }
+
+    pub fn texts(&self, position: usize) -> Result<StringViewArray> {
+        Ok(cast(&self.array(position)?, &DataType::Utf8View)?.as_string_view().clone())
+    }
+
+    /// Text that must be the same for all rows; `None` if it is left out or NULL.
+    pub fn constant_text(&self, position: usize) -> Result<Option<&'a str>> {
+        match self.arguments.get(position) {
+            None => Ok(None),
+            Some(ColumnarValue::Scalar(constant)) => Ok(constant.try_as_str().flatten()),
+            Some(ColumnarValue::Array(_)) => exec_err!("argument {} must be constant text", position + 1),
+        }
+    }
+}

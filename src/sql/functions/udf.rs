@@ -1,0 +1,211 @@
+//! A function as plain data, and the adapter that makes it one of DataFusion's.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, UInt32Array};
+use datafusion::arrow::compute::{interleave, take};
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::common::{Result, ScalarValue, internal_err, plan_err};
+use datafusion::logical_expr::expr::schema_name_from_exprs;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
+
+use super::Call;
+use crate::heap::Heap;
+use crate::sql::reference::{REFERENCE, references};
+use crate::sql::types::{SqlType, type_name};
+use crate::sql::{SnapshotId, Snapshots};
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub name: &'static str,
+    /// The arguments as the manual shows them, such as `r [, depth]`.
+    pub usage: &'static str,
+    pub description: &'static str,
+    pub parameters: &'static [Parameter],
+    /// So many of the last parameters may be left out.
+    pub optional: usize,
+    pub returns: Returns,
+    /// A column heading other than `name(arguments)`.
+    pub heading: Option<fn(&[Expr]) -> Option<String>>,
+    pub evaluate: fn(&Call) -> Result<ArrayRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Parameter {
+    Reference,
+    Text,
+    Integer,
+    Any,
+}
+
+#[derive(Debug)]
+pub(crate) enum Returns {
+    Always(SqlType),
+    /// Gets each argument that is literal text. It runs often, so it must be cheap.
+    Computed(fn(&Heap, &[Option<&str>]) -> Result<DataType>),
+}
+
+impl Function {
+    /// The base of other definitions: a function of one reference.
+    pub const OF_REFERENCE: Self = Self {
+        name: "",
+        usage: "r",
+        description: "",
+        parameters: &[Parameter::Reference],
+        optional: 0,
+        returns: Returns::Always(SqlType::Reference),
+        heading: None,
+        evaluate: |call| call.array(0),
+    };
+
+    pub fn udf(&'static self, snapshots: &Snapshots) -> ScalarUDF {
+        let signature = Signature::user_defined(Volatility::Immutable);
+        ScalarUDF::new_from_impl(HeapUdf { function: self, snapshots: snapshots.clone(), signature })
+    }
+
+    pub fn call(&'static self, snapshots: &Snapshots, arguments: Vec<Expr>) -> Expr {
+        self.udf(snapshots).call(arguments)
+    }
+}
+
+#[derive(Debug)]
+struct HeapUdf {
+    function: &'static Function,
+    snapshots: Snapshots,
+    signature: Signature,
+}
+
+impl PartialEq for HeapUdf {
+    fn eq(&self, other: &Self) -> bool {
+        self.function.name == other.function.name
+    }
+}
+
+impl Eq for HeapUdf {}
+
+impl Hash for HeapUdf {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.function.name.hash(state);
+    }
+}
+
+impl Parameter {
+    /// Text is left as it is, since a cast would hide a literal from `Returns::Computed`.
+    fn coerce(self, given: &DataType) -> Option<DataType> {
+        match (self, SqlType::of_arrow(given)) {
+            (Self::Any, _) | (Self::Text, Some(SqlType::Text)) | (Self::Reference, Some(SqlType::Reference)) => {
+                Some(given.clone())
+            }
+            (Self::Integer, Some(SqlType::Integer)) => Some(DataType::Int64),
+            _ if !given.is_null() => None,
+            (Self::Reference, _) => Some(REFERENCE),
+            (Self::Text, _) => Some(DataType::Utf8),
+            (Self::Integer, _) => Some(DataType::Int64),
+        }
+    }
+}
+
+impl ScalarUDFImpl for HeapUdf {
+    fn name(&self) -> &str {
+        self.function.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn schema_name(&self, args: &[Expr]) -> Result<String> {
+        match self.function.heading.and_then(|heading| heading(args)) {
+            Some(heading) => Ok(heading),
+            None => Ok(format!("{}({})", self.name(), schema_name_from_exprs(args)?)),
+        }
+    }
+
+    fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
+        let Function { name, usage, parameters, optional, .. } = self.function;
+        let coerced: Option<Vec<_>> =
+            parameters.iter().zip(given).map(|(parameter, given)| parameter.coerce(given)).collect();
+        match coerced {
+            Some(types) if (parameters.len() - optional..=parameters.len()).contains(&given.len()) => Ok(types),
+            _ => {
+                let given: Vec<String> = given.iter().map(type_name).collect();
+                plan_err!("{MISMATCH}{name}({usage}) cannot take ({}){MISMATCH}", given.join(", "))
+            }
+        }
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        internal_err!("the type of {} comes from its arguments' fields", self.name())
+    }
+
+    fn return_field_from_args(&self, args: ReturnFieldArgs) -> Result<FieldRef> {
+        let data_type = match self.function.returns {
+            Returns::Always(sql_type) => sql_type.arrow(),
+            Returns::Computed(compute) => {
+                let literals: Vec<_> =
+                    args.scalar_arguments.iter().map(|argument| (*argument)?.try_as_str()?).collect();
+                compute(self.snapshots.main().heap(), &literals)?
+            }
+        };
+        Ok(Arc::new(Field::new(self.name(), data_type, true)))
+    }
+
+    fn invoke_with_args(&self, args: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        let is_constant = args.args.iter().all(|argument| matches!(argument, ColumnarValue::Scalar(_)));
+        let result =
+            self.evaluate(&args.args, if is_constant { 1 } else { args.number_rows }, args.return_field.data_type())?;
+        Ok(if is_constant {
+            ColumnarValue::Scalar(ScalarValue::try_from_array(&result, 0)?)
+        } else {
+            ColumnarValue::Array(result)
+        })
+    }
+}
+
+/// DataFusion buries a complaint about arguments in its own; this marks where ours starts and ends.
+pub(in crate::sql) const MISMATCH: char = '\u{1f}';
+
+impl HeapUdf {
+    /// Splits the rows by the snapshot of their first argument, so that a function sees one heap.
+    fn evaluate(&self, arguments: &[ColumnarValue], rows: usize, returns: &DataType) -> Result<ArrayRef> {
+        let evaluate = |id, arguments: &[ColumnarValue], rows| {
+            let snapshot = self.snapshots.get(id)?;
+            self.snapshots.monitor().check()?;
+            (self.function.evaluate)(&Call { id, snapshot: &snapshot, heap: snapshot.heap(), arguments, rows, returns })
+        };
+        let Some(first) = arguments.first().filter(|first| first.data_type() == REFERENCE) else {
+            return evaluate(SnapshotId::default(), arguments, rows);
+        };
+        let first = first.to_array(rows)?;
+        let mut ids: Vec<SnapshotId> = Vec::new();
+        for reference in references(&first).flatten() {
+            if !ids.contains(&reference.snapshot) {
+                ids.push(reference.snapshot);
+            }
+        }
+        if ids.len() <= 1 {
+            return evaluate(ids.pop().unwrap_or_default(), arguments, rows);
+        }
+        let mut groups = vec![Vec::new(); ids.len()];
+        let mut places = Vec::with_capacity(rows);
+        for (row, reference) in (0..).zip(references(&first)) {
+            let group =
+                reference.and_then(|reference| ids.iter().position(|&id| id == reference.snapshot)).unwrap_or(0);
+            places.push((group, groups[group].len()));
+            groups[group].push(row);
+        }
+        let results = ids.into_iter().zip(groups).map(|(id, group): (_, Vec<u32>)| {
+            let group = UInt32Array::from(group);
+            let part = arguments.iter().map(|argument| match argument {
+                ColumnarValue::Array(array) => Ok(ColumnarValue::Array(take(array, &group, None)?)),
+                constant => Ok(constant.clone()),
+            });
+            evaluate(id, &part.collect::<Result<Vec<_>>>()?, group.len())
+        });
+        let results = results.collect::<Result<Vec<_>>>()?;
+        Ok(interleave(&results.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>(), &places)?)
+    }
+}

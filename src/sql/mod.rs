@@ -1,0 +1,28 @@
+//! Snapshots as Arrow tables and functions in DataFusion, and the SQL dialect over them.
+
+mod catalog;
+mod class_names;
+mod comparisons;
+mod copy;
+mod dialect;
+mod dots;
+mod error;
+mod field_values;
+pub(crate) mod functions;
+mod metadata;
+mod misuse;
+pub(crate) mod present;
+pub(crate) mod reference;
+mod scan;
+mod session;
+mod snapshots;
+pub(crate) mod tables;
+mod totals;
+pub(crate) mod types;
+
+pub(crate) use copy::refuse_snapshot;
+pub(crate) use dialect::{Parameter, Parameters, statements};
+pub use error::QueryError;
+pub use session::Session;
+pub(crate) use session::SessionOptions;
+pub(crate) use snapshots::{SnapshotId, Snapshots};

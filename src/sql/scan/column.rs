@@ -1,0 +1,104 @@
+//! A column: its name, type and description, and how rows become its values.
+
+use std::borrow::Cow;
+
+use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::Result;
+
+use super::{Fact, Scan, Table};
+use crate::heap::{Address, Object};
+use crate::sql::reference::reference_array;
+use crate::sql::types::{SqlType, boolean_array, fraction_array, integer_array, text_array};
+
+#[derive(Clone, Debug)]
+pub(crate) struct ColumnInfo {
+    pub name: String,
+    pub data_type: DataType,
+    pub description: String,
+    pub fact: Option<Fact>,
+}
+
+type Build<T> = Box<dyn for<'a> Fn(&Scan<'a>, &[<T as Table>::Row<'a>]) -> Result<ArrayRef> + Send + Sync>;
+
+pub(crate) struct Column<T: Table> {
+    pub(super) info: ColumnInfo,
+    pub(super) build: Build<T>,
+}
+
+impl<T: Table> Column<T> {
+    /// A column that is made a batch at a time, or that can fail.
+    pub fn new(
+        name: &str,
+        description: &str,
+        data_type: DataType,
+        build: impl for<'a> Fn(&Scan<'a>, &[T::Row<'a>]) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Self {
+        let info = ColumnInfo { name: name.into(), data_type, description: description.into(), fact: None };
+        Self { info, build: Box::new(build) }
+    }
+
+    /// A fact of the scanned object that the row came from.
+    pub fn fact(
+        name: &str,
+        description: &str,
+        fact: Fact,
+        object: for<'a> fn(&T::Row<'a>, &Scan<'a>) -> &'a Object<'a>,
+    ) -> Self {
+        let mut column = Self::new(name, description, fact.data_type(), move |scan, rows| {
+            fact.of_objects(scan.id, scan.heap, &rows.iter().map(|row| object(row, scan)).collect::<Vec<_>>())
+        });
+        column.info.fact = Some(fact);
+        column
+    }
+
+    pub fn reference(
+        name: &str,
+        description: &str,
+        cell: impl for<'a> Fn(&T::Row<'a>, &Scan<'a>) -> Option<Address> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, description, SqlType::Reference.arrow(), move |scan, rows| {
+            Ok(reference_array(scan.id, rows.iter().map(|row| cell(row, scan))))
+        })
+    }
+
+    pub fn text(
+        name: &str,
+        description: &str,
+        cell: impl for<'a, 'r> Fn(&'r T::Row<'a>, &'r Scan<'a>) -> Option<Cow<'r, str>> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, description, SqlType::Text.arrow(), move |scan, rows| {
+            Ok(text_array(rows.iter().map(|row| cell(row, scan))))
+        })
+    }
+
+    pub fn integer(
+        name: &str,
+        description: &str,
+        cell: impl for<'a> Fn(&T::Row<'a>, &Scan<'a>) -> Option<i64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, description, SqlType::Integer.arrow(), move |scan, rows| {
+            Ok(integer_array(rows.iter().map(|row| cell(row, scan))))
+        })
+    }
+
+    pub fn fraction(
+        name: &str,
+        description: &str,
+        cell: impl for<'a> Fn(&T::Row<'a>, &Scan<'a>) -> Option<f64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, description, SqlType::Fraction.arrow(), move |scan, rows| {
+            Ok(fraction_array(rows.iter().map(|row| cell(row, scan))))
+        })
+    }
+
+    pub fn boolean(
+        name: &str,
+        description: &str,
+        cell: impl for<'a> Fn(&T::Row<'a>, &Scan<'a>) -> Option<bool> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, description, SqlType::Boolean.arrow(), move |scan, rows| {
+            Ok(boolean_array(rows.iter().map(|row| cell(row, scan))))
+        })
+    }
+}

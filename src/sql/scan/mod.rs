@@ -1,0 +1,59 @@
+//! What all tables share: a table names its rows and columns, and this makes it a lazy, parallel
+//! DataFusion table with projection, filter and limit pushdown.
+
+mod column;
+mod exec;
+mod facts;
+mod provider;
+mod selection;
+
+use std::ops::Range;
+
+use datafusion::common::Result;
+
+pub(crate) use column::{Column, ColumnInfo};
+pub(crate) use facts::Fact;
+pub(crate) use provider::HeapTable;
+
+use super::SnapshotId;
+use crate::heap::{ClassSet, Heap, Object};
+use crate::snapshot::Snapshot;
+
+pub(crate) trait Table: Sized + Send + Sync + 'static {
+    type Row<'a>;
+
+    const ROWS: Rows;
+
+    fn columns(&self) -> Vec<Column<Self>>;
+
+    /// The classes whose instances give rows.
+    fn classes(&self, heap: &Heap) -> Result<ClassSet> {
+        Ok(heap.all_classes())
+    }
+
+    fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Self::Row<'a>>) -> Result<()>;
+}
+
+/// How a table's rows relate to objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rows {
+    /// They do not come from a scan of objects: `Table::rows` is called once, for all of them.
+    Listed,
+    OnePerObject,
+    AnyPerObject,
+    /// Up to one for each array element. As an array may be huge, `Table::rows` is called
+    /// repeatedly, and must keep to `Scan::elements`.
+    PerElement,
+}
+
+/// What one call of `Table::rows` is to cover.
+pub(crate) struct Scan<'a> {
+    pub id: SnapshotId,
+    pub snapshot: &'a Snapshot,
+    pub heap: &'a Heap,
+    pub objects: &'a [Object<'a>],
+    /// Starts at 0 on the first call for these objects.
+    pub elements: Range<u32>,
+    /// All projected columns are `Fact`s, so rows need nothing but their object.
+    pub only_facts: bool,
+}

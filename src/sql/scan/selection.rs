@@ -1,0 +1,144 @@
+//! Turns pushed-down filters into the classes to scan, addresses to look up, and tests of objects.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::catalog::Session;
+use datafusion::common::cast::as_boolean_array;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{DFSchema, Result, ScalarValue};
+use datafusion::logical_expr::expr_rewriter::unnormalize_col;
+use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
+use datafusion::physical_expr::PhysicalExpr;
+
+use super::{ColumnInfo, Fact, HeapTable};
+use crate::heap::{Address, ClassId, ClassSet, Heap, Object};
+use crate::sql::SnapshotId;
+use crate::sql::functions::ADDRESS_OF;
+use crate::sql::reference::Reference;
+
+pub(super) enum Pushdown {
+    Class,
+    /// The filter can hold only for these addresses.
+    Addresses(BTreeSet<Address>),
+    Object,
+}
+
+impl Pushdown {
+    pub fn of(filter: &Expr, columns: &[ColumnInfo]) -> Option<Self> {
+        let facts: Vec<Fact> =
+            filter.column_refs().iter().map(|column| fact_named(&column.name, columns)).collect::<Option<_>>()?;
+        let has_subquery =
+            filter.exists(|expr| Ok(matches!(expr, Expr::ScalarSubquery(_) | Expr::InSubquery(_) | Expr::Exists(_))));
+        if facts.is_empty() || filter.is_volatile() || filter.contains_outer() || has_subquery.unwrap_or(true) {
+            return None;
+        }
+        if facts.iter().all(|fact| fact.is_of_class()) {
+            return Some(Self::Class);
+        }
+        let addresses = facts.iter().all(|&fact| fact == Fact::Address).then(|| named_addresses(filter));
+        Some(addresses.flatten().map_or(Self::Object, Self::Addresses))
+    }
+}
+
+fn fact_named(name: &str, columns: &[ColumnInfo]) -> Option<Fact> {
+    columns.iter().find(|column| column.name == name)?.fact
+}
+
+/// For a filter on the address column alone.
+fn named_addresses(filter: &Expr) -> Option<BTreeSet<Address>> {
+    let is_address = |expr: &Expr| match expr {
+        Expr::ScalarFunction(call) => call.name() == ADDRESS_OF.name && matches!(call.args[..], [Expr::Column(_)]),
+        _ => matches!(expr, Expr::Column(_)),
+    };
+    let address = |expr: &Expr| match expr.as_literal()? {
+        ScalarValue::Int64(number) => Address::new((*number)? as u64),
+        other => Some(Reference::from_scalar(other)?.address),
+    };
+    match filter {
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Or, right }) => {
+            Some(&named_addresses(left)? | &named_addresses(right)?)
+        }
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) if is_address(left) => {
+            Some([address(right)?].into())
+        }
+        Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) if is_address(right) => {
+            Some([address(left)?].into())
+        }
+        Expr::InList(list) if !list.negated && is_address(&list.expr) => list.list.iter().map(address).collect(),
+        _ => None,
+    }
+}
+
+/// A filter, ready to run on the facts that it names.
+struct Test {
+    facts: Vec<Fact>,
+    schema: SchemaRef,
+    predicate: Arc<dyn PhysicalExpr>,
+}
+
+impl Test {
+    fn new(filter: &Expr, columns: &[ColumnInfo], state: &dyn Session) -> Result<Self> {
+        let filter = unnormalize_col(filter.clone()).transform(|expr| Ok(Transformed::no(expr.unalias())))?.data;
+        let names: BTreeSet<&str> = filter.column_refs().iter().map(|column| column.name.as_str()).collect();
+        let used = || columns.iter().filter(|column| names.contains(column.name.as_str()));
+        let fields: Vec<Field> =
+            used().map(|column| Field::new(&column.name, column.data_type.clone(), true)).collect();
+        let (facts, schema) = (used().filter_map(|column| column.fact).collect(), Arc::new(Schema::new(fields)));
+        let predicate = state.create_physical_expr(filter, &DFSchema::try_from(schema.clone())?)?;
+        Ok(Self { facts, schema, predicate })
+    }
+
+    fn retain<T>(&self, items: &mut Vec<T>, column: impl Fn(Fact, &[T]) -> Result<ArrayRef>) -> Result<()> {
+        let arrays = self.facts.iter().map(|&fact| column(fact, items)).collect::<Result<_>>()?;
+        let verdicts =
+            self.predicate.evaluate(&RecordBatch::try_new(self.schema.clone(), arrays)?)?.into_array(items.len())?;
+        let mut verdicts = as_boolean_array(&verdicts)?.iter();
+        items.retain(|_| verdicts.next() == Some(Some(true)));
+        Ok(())
+    }
+}
+
+pub(super) struct Selection {
+    pub classes: ClassSet,
+    /// If present, objects are looked up and not scanned for.
+    pub addresses: Option<BTreeSet<Address>>,
+    tests: Vec<Test>,
+}
+
+impl Selection {
+    pub fn new(table: &HeapTable, filters: &[Expr], state: &dyn Session) -> Result<Self> {
+        let snapshot = table.snapshots.get(table.snapshot)?;
+        let heap = snapshot.heap();
+        let mut classes: Vec<ClassId> =
+            table.table.classes(heap)?.iter().filter(|&id| heap.class(id).instances.count > 0).collect();
+        let (mut addresses, mut tests) = (None, Vec::new());
+        for filter in filters {
+            let test = Test::new(filter, &table.columns, state)?;
+            match Pushdown::of(filter, &table.columns) {
+                Some(Pushdown::Class) => {
+                    test.retain(&mut classes, |fact, classes| {
+                        fact.of_classes(table.snapshot, heap, classes.iter().copied())
+                    })?;
+                    continue;
+                }
+                Some(Pushdown::Addresses(named)) => addresses = Some(named),
+                _ => {}
+            }
+            tests.push(test);
+        }
+        Ok(Self { classes: classes.into_iter().collect(), addresses, tests })
+    }
+
+    pub fn takes_whole_classes(&self) -> bool {
+        self.tests.is_empty()
+    }
+
+    pub fn retain(&self, id: SnapshotId, heap: &Heap, objects: &mut Vec<Object>) -> Result<()> {
+        self.tests.iter().try_for_each(|test| {
+            test.retain(objects, |fact, objects| fact.of_objects(id, heap, &objects.iter().collect::<Vec<_>>()))
+        })
+    }
+}

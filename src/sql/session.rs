@@ -1,0 +1,110 @@
+//! A DataFusion session over snapshots, and the way from a statement to its rows.
+
+use std::sync::Arc;
+
+use datafusion::catalog::{CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList};
+use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::logical_expr::planner::ExprPlanner;
+use datafusion::optimizer::{Analyzer, AnalyzerRule};
+use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::sql::parser::Statement;
+
+use super::catalog::{CATALOG, Catalog, INSTANCEOF, SCHEMA, Subtypes};
+use super::comparisons::Comparisons;
+use super::dots::Dots;
+use super::functions::FUNCTIONS;
+use super::misuse::RefuseMisuse;
+use super::tables::instances;
+use super::totals::TotalsByClass;
+use super::{Parameters, QueryError, Snapshots, copy, dialect, metadata};
+use crate::snapshot::Snapshot;
+
+/// Runs queries on a snapshot.
+pub struct Session {
+    context: SessionContext,
+    snapshots: Snapshots,
+    catalog: Arc<Catalog>,
+    dots: Arc<Dots>,
+    options: SessionOptions,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SessionOptions {
+    /// `COPY` leaves text that looks like a formula as it is.
+    pub raw: bool,
+}
+
+impl Session {
+    /// A session whose tables are those of `snapshot`.
+    pub fn new(snapshot: Snapshot) -> Result<Self, QueryError> {
+        Self::with_options(Snapshots::new(snapshot), SessionOptions::default())
+    }
+
+    /// Runs one SQL statement, within a Tokio runtime.
+    ///
+    /// A reference comes as `FixedSizeBinary(10)`, whose last eight bytes are its big-endian address.
+    pub async fn sql(&self, text: &str) -> Result<SendableRecordBatchStream, QueryError> {
+        let mut statements = dialect::statements(text)?;
+        let (Some(statement), None) = (statements.next(), statements.next()) else {
+            return Err(QueryError::Syntax("expected exactly one statement".into()));
+        };
+        self.execute(self.plan(statement?, &Parameters::new()).await?).await
+    }
+
+    pub(crate) fn with_options(snapshots: Snapshots, options: SessionOptions) -> Result<Self, QueryError> {
+        let catalog = Arc::new(Catalog::new(&snapshots));
+        let schemas = MemoryCatalogProvider::new();
+        schemas.register_schema(SCHEMA, catalog.clone())?;
+        schemas.register_schema(INSTANCEOF, Arc::new(Subtypes(snapshots.clone())))?;
+        let catalogs = MemoryCatalogProviderList::new();
+        catalogs.register_catalog(CATALOG.into(), Arc::new(schemas));
+
+        let config = SessionConfig::new()
+            .with_target_partitions(rayon::current_num_threads())
+            .with_default_catalog_and_schema(CATALOG, SCHEMA)
+            .with_create_default_catalog_and_schema(false)
+            .with_information_schema(true)
+            .set_str("datafusion.sql_parser.default_null_ordering", "nulls_last");
+        let (dots, comparisons) = (Arc::new(Dots::new(&snapshots)), Arc::new(Comparisons(snapshots.clone())));
+        let mut rules: Vec<Arc<dyn AnalyzerRule + Send + Sync>> = vec![comparisons.clone()];
+        rules.extend(Analyzer::new().rules);
+        rules.push(Arc::new(RefuseMisuse));
+
+        let mut state = SessionStateBuilder::new()
+            .with_config(config)
+            .with_default_features()
+            .with_catalog_list(Arc::new(catalogs))
+            .with_optimizer_rule(Arc::new(TotalsByClass));
+        *state.analyzer() = Some(Analyzer::with_rules(rules));
+        // The first planner to answer wins.
+        let planners: [Arc<dyn ExprPlanner>; 2] = [dots.clone(), comparisons];
+        state.expr_planners().get_or_insert_default().splice(0..0, planners);
+
+        let context = SessionContext::new_with_state(state.build());
+        FUNCTIONS.iter().for_each(|function| context.register_udf(function.udf(&snapshots)));
+        context.register_udtf(instances::NAME, Arc::new(instances::InstancesFunction(snapshots.clone())));
+        Ok(Self { context, snapshots, catalog, dots, options })
+    }
+
+    pub(crate) fn snapshots(&self) -> &Snapshots {
+        &self.snapshots
+    }
+
+    pub(crate) async fn plan(
+        &self,
+        mut statement: Statement,
+        parameters: &Parameters,
+    ) -> Result<LogicalPlan, QueryError> {
+        dialect::translate(&mut statement, parameters, &self.catalog)?;
+        let state = self.context.state();
+        if let Some(plan) = metadata::plan(&statement, &self.catalog, &state).await? {
+            return Ok(plan);
+        }
+        Ok(copy::guard(self.dots.plan(statement, &state).await?, self.options.raw)?)
+    }
+
+    pub(crate) async fn execute(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
+        Ok(self.context.execute_logical_plan(plan).await?.execute_stream().await?)
+    }
+}

@@ -1,0 +1,65 @@
+//! The `classes` table.
+
+use datafusion::common::Result;
+
+use crate::heap::{Class, ClassId, Heap, Totals, ValueType};
+use crate::sql::scan::{Column, Rows, Scan, Table};
+
+pub(super) struct Classes;
+
+pub(super) struct Row<'a> {
+    id: ClassId,
+    class: &'a Class,
+    parent: Option<&'a Class>,
+    totals: Totals,
+}
+
+impl Table for Classes {
+    type Row<'a> = Row<'a>;
+
+    const ROWS: Rows = Rows::Listed;
+
+    fn columns(&self) -> Vec<Column<Self>> {
+        type C = Column<Classes>;
+        vec![
+            C::reference("address", "The class object.", |row, _| row.class.address),
+            C::text("name", "As in Java source, with `$` kept.", |row, _| Some(row.class.name.as_str().into())),
+            C::reference("super", "The superclass.", |row, _| row.parent?.address),
+            C::text("super_name", "The name of the superclass.", |row, _| Some(row.parent?.name.as_str().into())),
+            C::reference("loader", "The class loader; NULL for the boot loader.", |row, _| row.class.loader),
+            C::integer("depth", "The number of superclasses.", |row, scan| {
+                Some(scan.heap.lineage(row.id).count() as i64 - 1)
+            }),
+            C::boolean("is_array", "Whether its instances are arrays.", |row, _| Some(row.class.element.is_some())),
+            C::text("element_type", "The type of an array's elements.", |row, _| {
+                Some(row.class.element_name()?.into())
+            }),
+            C::integer("instance_size", "Bytes in one instance; NULL for arrays.", |row, _| {
+                Some(row.class.instance_size? as i64)
+            }),
+            C::integer("instance_slots", "The same, in slots of a reference's size.", |row, scan| {
+                Some((row.class.instance_size? / u64::from(scan.heap.info().layout.reference_size)) as i64)
+            }),
+            C::integer("reference_slots", "Reference fields, inherited ones too.", |row, scan| {
+                row.class.instance_size.map(|_| reference_fields(scan.heap, row.id) as i64)
+            }),
+            C::integer("instance_count", "Instances of exactly this class.", |row, _| Some(row.totals.count as i64)),
+            C::integer("total_shallow_size", "Their bytes.", |row, _| Some(row.totals.bytes as i64)),
+        ]
+    }
+
+    fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {
+        for (id, class) in scan.heap.classes() {
+            let parent = class.super_class.map(|parent| scan.heap.class(parent));
+            rows.push(Row { id, class, parent, totals: scan.snapshot.totals(id)? });
+        }
+        Ok(())
+    }
+}
+
+fn reference_fields(heap: &Heap, class: ClassId) -> usize {
+    heap.lineage(class)
+        .flat_map(|class| &heap.class(class).fields)
+        .filter(|field| field.value_type == ValueType::Object)
+        .count()
+}

@@ -1,0 +1,74 @@
+//! The tables, one a file.
+
+mod array_elements;
+mod arrays;
+mod class_fields;
+pub(crate) mod class_instances;
+pub(super) mod class_totals;
+mod classes;
+mod fields;
+mod gc_roots;
+pub(crate) mod instances;
+mod objects;
+mod snapshot_info;
+mod stack_frames;
+mod static_fields;
+mod strings;
+mod threads;
+mod value_columns;
+
+use super::Snapshots;
+use super::scan::HeapTable;
+use crate::heap::ValueType;
+
+pub(super) const OBJECTS: &str = "objects";
+
+/// A table that every snapshot has.
+pub(crate) struct FixedTable {
+    pub name: &'static str,
+    pub description: &'static str,
+    open: fn(&str, &Snapshots) -> HeapTable,
+}
+
+impl FixedTable {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FIXED_TABLES.iter().find(|table| table.name == name)
+    }
+
+    pub fn open(&self, snapshots: &Snapshots) -> HeapTable {
+        (self.open)(self.name, snapshots)
+    }
+}
+
+macro_rules! fixed {
+    ($name:expr, $table:expr, $description:literal) => {
+        FixedTable {
+            name: $name,
+            description: $description,
+            open: |name, snapshots| HeapTable::new(name, $table, snapshots),
+        }
+    };
+}
+
+pub(crate) const FIXED_TABLES: &[FixedTable] = &[
+    fixed!("snapshot_info", snapshot_info::SnapshotInfo, "One row about the snapshot and its JVM."),
+    fixed!(OBJECTS, objects::Objects, "Every instance, array and class object."),
+    fixed!("classes", classes::Classes, "Every class, with the totals of its instances."),
+    fixed!("class_fields", class_fields::ClassFields, "The fields that each class declares."),
+    fixed!("boolean_arrays", arrays::Arrays(ValueType::Boolean), "Every `boolean[]`."),
+    fixed!("char_arrays", arrays::Arrays(ValueType::Char), "Every `char[]`."),
+    fixed!("byte_arrays", arrays::Arrays(ValueType::Byte), "Every `byte[]`."),
+    fixed!("short_arrays", arrays::Arrays(ValueType::Short), "Every `short[]`."),
+    fixed!("int_arrays", arrays::Arrays(ValueType::Int), "Every `int[]`."),
+    fixed!("long_arrays", arrays::Arrays(ValueType::Long), "Every `long[]`."),
+    fixed!("float_arrays", arrays::Arrays(ValueType::Float), "Every `float[]`."),
+    fixed!("double_arrays", arrays::Arrays(ValueType::Double), "Every `double[]`."),
+    fixed!("object_arrays", arrays::Arrays(ValueType::Object), "Every array of references."),
+    fixed!("fields", fields::Fields, "Each field of each instance."),
+    fixed!("static_fields", static_fields::StaticFields, "Each static field of each class."),
+    fixed!("array_elements", array_elements::ArrayElements, "Each element of each array."),
+    fixed!("strings", strings::Strings, "Every string, with its text."),
+    fixed!("gc_roots", gc_roots::GcRoots, "What keeps objects alive from outside the heap."),
+    fixed!("threads", threads::Threads, "Live threads, virtual ones too."),
+    fixed!("stack_frames", stack_frames::StackFrames, "The stack of each thread."),
+];

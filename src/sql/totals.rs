@@ -1,0 +1,94 @@
+//! Answers counts and sizes of `objects` by class from the totals in tier 0, without making the rows.
+
+use std::sync::Arc;
+
+use datafusion::common::Result;
+use datafusion::common::tree_node::Transformed;
+use datafusion::datasource::{provider_as_source, source_as_provider};
+use datafusion::functions_aggregate::expr_fn::sum;
+use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder, TableScan, col, lit, when};
+use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
+
+use super::scan::HeapTable;
+use super::tables::OBJECTS;
+use super::tables::class_totals::{COUNT, ClassTotals};
+
+#[derive(Debug)]
+pub(super) struct TotalsByClass;
+
+impl OptimizerRule for TotalsByClass {
+    fn name(&self) -> &str {
+        "totals_by_class"
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::TopDown)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+        let rewritten = match &plan {
+            LogicalPlan::Aggregate(aggregate) => from_totals(aggregate)?,
+            _ => None,
+        };
+        Ok(rewritten.map_or(Transformed::no(plan), Transformed::yes))
+    }
+}
+
+fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
+    let (alias, input) = match &*aggregate.input {
+        LogicalPlan::SubqueryAlias(aliased) => (Some(&aliased.alias), &*aliased.input),
+        input => (None, input),
+    };
+    let LogicalPlan::TableScan(TableScan { source, filters, fetch: None, table_name, .. }) = input else {
+        return Ok(None);
+    };
+    let Ok(provider) = source_as_provider(source) else { return Ok(None) };
+    let Some(table) = provider.downcast_ref::<HeapTable>().filter(|table| table.name == OBJECTS) else {
+        return Ok(None);
+    };
+    let Some(measures) = aggregate.aggr_expr.iter().map(Measure::of).collect::<Option<Vec<_>>>() else {
+        return Ok(None);
+    };
+    if !filters
+        .iter()
+        .chain(&aggregate.group_expr)
+        .all(|expr| table.filters_by_class(expr) && !matches!(expr, Expr::GroupingSet(_)))
+    {
+        return Ok(None);
+    }
+
+    let totals = provider_as_source(Arc::new(HeapTable::new("class_totals", ClassTotals, table.snapshots())));
+    let mut plan = LogicalPlanBuilder::scan(table_name.clone(), totals, None)?;
+    plan = filters.iter().try_fold(plan, |plan, filter| plan.filter(filter.clone()))?;
+    plan = alias.into_iter().try_fold(plan, |plan, alias| plan.alias(alias.clone()))?;
+    plan = plan.aggregate(
+        aggregate.group_expr.clone(),
+        [sum(col(COUNT)).alias(COUNT), sum(col("shallow_size")).alias("bytes")],
+    )?;
+    let keys = plan.schema().columns().into_iter().take(aggregate.group_expr.len()).map(Expr::Column);
+    let measures = measures.into_iter().map(|measure| match measure {
+        Measure::Count => when(col(COUNT).is_not_null(), col(COUNT)).otherwise(lit(0i64)),
+        Measure::Bytes => Ok(col("bytes")),
+    });
+    let columns = keys.map(Ok).chain(measures).zip(aggregate.schema.iter());
+    let columns = columns.map(|(expr, (qualifier, field))| Ok(expr?.alias_qualified(qualifier.cloned(), field.name())));
+    let columns = columns.collect::<Result<Vec<_>>>()?;
+    plan.project(columns)?.build().map(Some)
+}
+
+enum Measure {
+    Count,
+    Bytes,
+}
+
+impl Measure {
+    fn of(expr: &Expr) -> Option<Self> {
+        let Expr::AggregateFunction(call) = expr.clone().unalias() else { return None };
+        match (call.func.name(), &call.params.args[..]) {
+            _ if call.params.distinct || call.params.filter.is_some() => None,
+            ("count", [Expr::Literal(value, _)]) if !value.is_null() => Some(Self::Count),
+            ("sum", [Expr::Column(column)]) if column.name == "shallow_size" => Some(Self::Bytes),
+            _ => None,
+        }
+    }
+}

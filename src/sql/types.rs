@@ -1,0 +1,98 @@
+//! The SQL types that tables and functions use, and arrays of them.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringViewBuilder};
+use datafusion::arrow::datatypes::DataType;
+
+use super::reference::REFERENCE;
+use crate::heap::ValueType;
+
+/// The SQL type that a Java type reads as.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, strum::EnumString, strum::Display,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum SqlType {
+    #[strum(to_string = "ref", serialize = "reference", serialize = "object")]
+    Reference,
+    #[strum(to_string = "char")]
+    Text,
+    #[strum(to_string = "long", serialize = "int", serialize = "short", serialize = "byte")]
+    Integer,
+    #[strum(to_string = "double", serialize = "float")]
+    Fraction,
+    Boolean,
+}
+
+impl SqlType {
+    pub fn arrow(self) -> DataType {
+        match self {
+            Self::Reference => REFERENCE,
+            Self::Text => DataType::Utf8View,
+            Self::Integer => DataType::Int64,
+            Self::Fraction => DataType::Float64,
+            Self::Boolean => DataType::Boolean,
+        }
+    }
+
+    pub fn of_arrow(data_type: &DataType) -> Option<Self> {
+        match data_type {
+            DataType::Dictionary(_, values) => Self::of_arrow(values),
+            DataType::Boolean => Some(Self::Boolean),
+            _ if *data_type == REFERENCE => Some(Self::Reference),
+            _ if data_type.is_string() => Some(Self::Text),
+            _ if data_type.is_integer() => Some(Self::Integer),
+            _ => data_type.is_numeric().then_some(Self::Fraction),
+        }
+    }
+}
+
+impl From<ValueType> for SqlType {
+    #[inline]
+    fn from(java: ValueType) -> Self {
+        match java {
+            ValueType::Object => Self::Reference,
+            ValueType::Boolean => Self::Boolean,
+            ValueType::Char => Self::Text,
+            ValueType::Float | ValueType::Double => Self::Fraction,
+            ValueType::Byte | ValueType::Short | ValueType::Int | ValueType::Long => Self::Integer,
+        }
+    }
+}
+
+/// A type as `describe` and the manual name it.
+pub(crate) fn type_name(data_type: &DataType) -> String {
+    match data_type {
+        DataType::List(item) | DataType::LargeList(item) => format!("list of {}", type_name(item.data_type())),
+        DataType::Struct(fields) => {
+            let members: Vec<_> =
+                fields.iter().map(|field| format!("{} {}", field.name(), type_name(field.data_type()))).collect();
+            format!("({})", members.join(", "))
+        }
+        DataType::Timestamp(..) => "timestamp".into(),
+        DataType::Binary | DataType::LargeBinary | DataType::BinaryView => "binary".into(),
+        _ if *data_type == REFERENCE => "reference".into(),
+        _ if data_type.is_string() => "text".into(),
+        _ => data_type.to_string().to_lowercase(),
+    }
+}
+
+pub(crate) fn text_array(texts: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> ArrayRef {
+    let texts = texts.into_iter();
+    let mut builder = StringViewBuilder::with_capacity(texts.size_hint().0);
+    texts.for_each(|text| builder.append_option(text));
+    Arc::new(builder.finish())
+}
+
+pub(crate) fn integer_array(values: impl IntoIterator<Item = Option<i64>>) -> ArrayRef {
+    Arc::new(Int64Array::from_iter(values))
+}
+
+pub(crate) fn fraction_array(values: impl IntoIterator<Item = Option<f64>>) -> ArrayRef {
+    Arc::new(Float64Array::from_iter(values))
+}
+
+pub(crate) fn boolean_array(values: impl IntoIterator<Item = Option<bool>>) -> ArrayRef {
+    Arc::new(BooleanArray::from(values.into_iter().collect::<Vec<_>>()))
+}
