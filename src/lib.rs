@@ -5,10 +5,13 @@
 mod cli;
 mod error;
 mod format;
+mod graph;
 mod heap;
 mod index;
 mod monitor;
+mod oql;
 mod output;
+mod queries;
 mod snapshot;
 mod sql;
 

@@ -1,11 +1,12 @@
 //! The flags, which are also their own help.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 
+use super::commands::Command;
+use super::options::OpenArguments;
+use super::source::SnapshotArguments;
 use crate::output::Format;
 use crate::sql::Parameter;
 
@@ -21,20 +22,12 @@ Exit codes: 0 done, 1 query failed, 2 wrong usage, 3 snapshot unreadable, 4 --fa
 #[derive(Debug, Parser)]
 #[command(version, after_help = AFTER_HELP, arg_required_else_help = true)]
 pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub subcommand: Option<Command>,
     #[command(flatten)]
     pub query: QueryArguments,
     #[command(flatten)]
     pub open: OpenArguments,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct SnapshotArguments {
-    /// A heap dump, bare or in gzip, zstd, zip or tar; - for standard input
-    #[arg(value_name = "SNAPSHOT")]
-    pub snapshot: Option<PathBuf>,
-    /// Use a small built-in heap
-    #[arg(long, conflicts_with = "snapshot")]
-    pub demo: bool,
 }
 
 #[derive(Debug, Args)]
@@ -47,6 +40,9 @@ pub(super) struct QueryArguments {
     /// Run the statements in this file
     #[arg(short, long, value_name = "FILE", conflicts_with = "command")]
     pub file: Vec<PathBuf>,
+    /// The statements are OQL
+    #[arg(long)]
+    pub oql: bool,
     /// Bind $NAME to a number, boolean, address or text; quotes force text
     #[arg(short = 'v', long = "var", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     pub parameters: Vec<(String, Parameter)>,
@@ -62,41 +58,6 @@ pub(super) struct QueryArguments {
     /// Exit with 4 if any result has a row
     #[arg(long)]
     pub fail_on_rows: bool,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Reading the snapshot")]
-pub(super) struct OpenArguments {
-    /// Which dump of a file that holds several, from 1
-    #[arg(long, global = true, value_name = "N")]
-    pub dump: Option<NonZeroUsize>,
-    /// Read no index, and leave none behind
-    #[arg(long, global = true)]
-    pub no_cache: bool,
-    /// Threads to work on [default: one a core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
-    /// Refuse input that unpacks to more than this
-    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size, default_value = "256G")]
-    pub max_unpacked: u64,
-    /// Override the inferred header: 8 if compact, 12 with compressed class pointers, else 16
-    #[arg(long, global = true, value_name = "BYTES", value_parser = one_of(&["8", "12", "16"]))]
-    pub header_size: Option<u16>,
-    /// Override whether references are inferred to take 4 bytes
-    #[arg(long, global = true, value_name = "BOOL")]
-    pub compressed_oops: Option<bool>,
-    /// Override the inferred object alignment
-    #[arg(long, global = true, value_name = "BYTES", value_parser = one_of(&["8", "16", "32", "64", "128", "256"]))]
-    pub alignment: Option<u16>,
-}
-
-fn one_of(numbers: &'static [&'static str]) -> impl TypedValueParser<Value = u16> {
-    PossibleValuesParser::new(numbers).try_map(|number| number.parse::<u16>())
-}
-
-/// `K`, `M` and `G` are powers of 1024, as in the JVM's own flags.
-fn parse_size(text: &str) -> Result<u64, parse_size::Error> {
-    parse_size::Config::new().with_binary().parse_size(text)
 }
 
 fn parse_parameter(text: &str) -> Result<(String, Parameter), &'static str> {

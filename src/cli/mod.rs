@@ -1,12 +1,16 @@
 //! The command line.
 
 mod arguments;
+mod collections;
+mod commands;
 mod failure;
 mod open;
+mod options;
 mod progress;
 mod query;
 mod runner;
 mod signals;
+mod source;
 
 use std::process::ExitCode;
 
@@ -32,7 +36,10 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<(), Failure> {
     let environment = open::Environment::new(&arguments.open)?;
-    let outcome = query::run(&arguments.query, &environment);
+    let outcome = match &arguments.subcommand {
+        Some(command) => command.run(&environment),
+        None => query::run(&arguments.query, &environment),
+    };
     environment.show_warnings();
     outcome
 }

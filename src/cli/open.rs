@@ -2,32 +2,34 @@
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
-use super::arguments::{OpenArguments, SnapshotArguments};
+use super::collections::CollectionArguments;
 use super::failure::{Failure, say};
+use super::options::OpenArguments;
 use super::progress::TerminalProgress;
+use super::source::SnapshotArguments;
 use super::{STACK_BYTES, signals};
-use crate::format::{Input, ReadOptions};
+use crate::format::ReadOptions;
 use crate::heap::LayoutOverrides;
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{OpenOptions, Snapshot, cache_directory};
-use crate::sql::{QueryError, Snapshots};
+use crate::sql::{QueryError, Session, SessionOptions, Snapshots};
 
-const DEMO: &[u8] = include_bytes!("../../demo/library.hprof.zst");
-const STANDARD_INPUT: &str = "-";
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
 /// What all commands work in.
 pub(super) struct Environment {
     pub monitor: Monitor,
     pub options: OpenOptions,
+    /// While this is set, Ctrl-C cancels the work but does not end the process.
+    pub is_interactive: Arc<AtomicBool>,
+    collections: CollectionArguments,
     /// Dropping it would wait for work whose result nobody needs.
     runtime: ManuallyDrop<Runtime>,
 }
@@ -44,7 +46,8 @@ impl Environment {
         } else {
             Monitor::default()
         };
-        signals::install(&monitor, Arc::new(AtomicBool::new(false))).map_err(Failure::System)?;
+        let is_interactive = Arc::new(AtomicBool::new(false));
+        signals::install(&monitor, is_interactive.clone()).map_err(Failure::System)?;
         let layout = LayoutOverrides {
             header_size: arguments.header_size.map(|bytes| bytes as u8),
             reference_size: arguments.compressed_oops.map(|compressed| if compressed { 4 } else { 8 }),
@@ -54,23 +57,29 @@ impl Environment {
             read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
             cache: Cache::new(cache_directory().filter(|_| !arguments.no_cache), monitor.clone()),
         };
-        Ok(Self { monitor, options, runtime: ManuallyDrop::new(runtime.build().map_err(Failure::System)?) })
+        Ok(Self {
+            monitor,
+            options,
+            is_interactive,
+            collections: arguments.collections.clone(),
+            runtime: ManuallyDrop::new(runtime.build().map_err(Failure::System)?),
+        })
     }
 
     pub fn open(&self, source: &SnapshotArguments) -> Result<Snapshots, Failure> {
         let mut options = self.options.clone();
-        let (path, input) = match source.snapshot.as_deref() {
-            Some(path) if source.is_standard_input() => (path, Input::Stream(Box::new(io::stdin()))),
-            Some(path) => (path, Input::Path(path.into())),
-            None if source.demo => {
-                options.cache = Cache::new(None, self.monitor.clone());
-                (Path::new("demo"), Input::Stream(Box::new(DEMO)))
-            }
-            None => return Err(Failure::Usage("name a snapshot, or try --demo".into())),
-        };
-        let snapshot = Snapshot::read(path, input, &options).map_err(|error| Failure::Snapshot(path.into(), error))?;
+        if source.demo {
+            options.cache = Cache::new(None, self.monitor.clone());
+        }
+        let (path, input) = source.input()?;
+        let snapshot = Snapshot::read(&path, input, &options).map_err(|error| Failure::Snapshot(path, error))?;
+        self.collections.apply(snapshot.heap())?;
         self.show_warnings();
         Ok(Snapshots::new(snapshot))
+    }
+
+    pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {
+        Ok(Session::with_options(self.open(source)?, SessionOptions { raw })?)
     }
 
     /// Runs `work` until it is done or cancelled.
@@ -90,11 +99,5 @@ impl Environment {
 
     pub fn show_warnings(&self) {
         self.monitor.take_warnings().iter().for_each(|warning| say("warning", warning));
-    }
-}
-
-impl SnapshotArguments {
-    pub fn is_standard_input(&self) -> bool {
-        self.snapshot.as_deref() == Some(Path::new(STANDARD_INPUT))
     }
 }

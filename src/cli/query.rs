@@ -6,9 +6,8 @@ use std::io::{self, IsTerminal, Read};
 use super::arguments::QueryArguments;
 use super::failure::Failure;
 use super::open::Environment;
-use super::runner::Runner;
+use super::runner::{Language, Runner};
 use crate::output::{Destination, Format};
-use crate::sql::{Session, SessionOptions};
 
 /// More than any dialect accepts, so that a dump given in place of a script is not read whole.
 const MAX_SCRIPT_BYTES: u64 = 8 << 20;
@@ -23,11 +22,13 @@ pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Resu
     if format.is_binary() && destination.terminal().is_some() && !arguments.raw {
         return Err(Failure::Usage("this format is not for a terminal: name a file with -o".into()));
     }
-    let session = Session::with_options(environment.open(&arguments.source)?, SessionOptions { raw: arguments.raw })?;
+    let session = environment.session(&arguments.source, arguments.raw)?;
     let mut runner = Runner::new(session, destination, format, arguments.raw);
     runner.parameters.extend(arguments.parameters.iter().cloned());
 
-    let outcome = scripts.iter().try_for_each(|script| runner.run_script(script, environment));
+    let outcome = scripts.iter().try_for_each(|script| {
+        runner.run_script(script, if arguments.oql { Language::Oql } else { Language::Sql }, environment)
+    });
     let has_failed_gate = arguments.fail_on_rows && runner.has_rows();
     match outcome {
         Ok(()) => runner.finish()?,

@@ -10,6 +10,12 @@ use super::open::Environment;
 use crate::output::{Destination, Format, OutputError, Style, result_writer};
 use crate::sql::{self, Parameters, QueryError, Session};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Language {
+    Sql,
+    Oql,
+}
+
 pub(super) struct Runner {
     /// Unmapping gigabytes and freeing the classes one by one takes longer than leaving them to the exit.
     session: ManuallyDrop<Session>,
@@ -34,7 +40,17 @@ impl Runner {
     }
 
     /// Stops at the first error.
-    pub fn run_script(&mut self, script: &str, environment: &Environment) -> Result<(), Failure> {
+    pub fn run_script(&mut self, script: &str, language: Language, environment: &Environment) -> Result<(), Failure> {
+        if language == Language::Oql {
+            for statement in crate::oql::statements(script)? {
+                environment.block_on(async {
+                    let plan = crate::oql::plan(statement, &self.parameters, &self.session).await?;
+                    self.write_result(plan).await
+                })?;
+                environment.show_warnings();
+            }
+            return Ok(());
+        }
         for statement in sql::statements(script)? {
             environment.block_on(async {
                 let plan = self.session.plan(statement?, &self.parameters).await?;

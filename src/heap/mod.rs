@@ -18,17 +18,15 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-pub(crate) use addresses::{AddressIndex, AddressSpace, ObjectIndex};
-pub(crate) use class::{Class, ClassId, Field, Static, Totals, modified_utf8, source_name};
+pub(crate) use addresses::*;
+pub(crate) use class::*;
 pub(crate) use class_set::ClassSet;
-pub(crate) use fields::{FieldSlot, Slot};
-pub(crate) use layout::{Footprint, Layout, LayoutOverrides, Packing};
+pub(crate) use fields::*;
+pub(crate) use layout::*;
 pub(crate) use lookup::Lookup;
-pub(crate) use model::{
-    Chunk, ChunkId, Format, Frame, FrameId, Info, Locator, Model, Object, Root, RootKind, Shape, Source, Thread,
-};
+pub(crate) use model::*;
 pub(crate) use text::{STRING_CLASS, Text};
-pub(crate) use threads::{ThreadFacts, ThreadState};
+pub(crate) use threads::*;
 pub use value::Address;
 pub(crate) use value::{ByteOrder, Encoding, FieldOrigin, ReferenceEncoding, Value, ValueType};
 

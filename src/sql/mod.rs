@@ -1,19 +1,19 @@
 //! Snapshots as Arrow tables and functions in DataFusion, and the SQL dialect over them.
 
-mod catalog;
-mod class_names;
+pub(crate) mod catalog;
+pub(crate) mod class_names;
 mod comparisons;
 mod copy;
 mod dialect;
 mod dots;
-mod error;
-mod field_values;
+pub(crate) mod error;
+pub(crate) mod field_values;
 pub(crate) mod functions;
 mod metadata;
 mod misuse;
 pub(crate) mod present;
 pub(crate) mod reference;
-mod scan;
+pub(crate) mod scan;
 mod session;
 mod snapshots;
 pub(crate) mod tables;

@@ -13,7 +13,7 @@ use datafusion::sql::parser::Statement;
 use super::catalog::{CATALOG, Catalog, INSTANCEOF, SCHEMA, Subtypes};
 use super::comparisons::Comparisons;
 use super::dots::Dots;
-use super::functions::FUNCTIONS;
+use super::functions;
 use super::misuse::RefuseMisuse;
 use super::tables::instances;
 use super::totals::TotalsByClass;
@@ -82,9 +82,13 @@ impl Session {
         state.expr_planners().get_or_insert_default().splice(0..0, planners);
 
         let context = SessionContext::new_with_state(state.build());
-        FUNCTIONS.iter().for_each(|function| context.register_udf(function.udf(&snapshots)));
+        functions::all().for_each(|function| context.register_udf(function.udf(&snapshots)));
         context.register_udtf(instances::NAME, Arc::new(instances::InstancesFunction(snapshots.clone())));
         Ok(Self { context, snapshots, catalog, dots, options })
+    }
+
+    pub(crate) fn context(&self) -> &SessionContext {
+        &self.context
     }
 
     pub(crate) fn snapshots(&self) -> &Snapshots {

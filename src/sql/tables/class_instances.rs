@@ -31,7 +31,7 @@ struct FieldKey {
     sql_type: SqlType,
 }
 
-pub(in crate::sql) fn open(written: &str, extent: Extent, snapshots: &Snapshots) -> Result<HeapTable> {
+pub(crate) fn open(written: &str, extent: Extent, snapshots: &Snapshots) -> Result<HeapTable> {
     let heap = snapshots.main().heap();
     let name = match extent {
         Extent::Exact => class_names::resolve(heap, written)?,

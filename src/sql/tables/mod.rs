@@ -9,7 +9,9 @@ mod classes;
 mod fields;
 mod gc_roots;
 pub(crate) mod instances;
+mod methods;
 mod objects;
+mod refs;
 mod snapshot_info;
 mod stack_frames;
 mod static_fields;
@@ -71,4 +73,6 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("gc_roots", gc_roots::GcRoots, "What keeps objects alive from outside the heap."),
     fixed!("threads", threads::Threads, "Live threads, virtual ones too."),
     fixed!("stack_frames", stack_frames::StackFrames, "The stack of each thread."),
+    fixed!("methods", methods::Methods, "The methods of each class, in cores and processes."),
+    fixed!("refs", refs::Refs, "Every reference from one object to another."),
 ];

@@ -1,0 +1,45 @@
+//! The flags that all commands share: how to read a snapshot, and with what resources.
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::collections::CollectionArguments;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading the snapshot")]
+pub(super) struct OpenArguments {
+    /// Which dump of a file that holds several, from 1
+    #[arg(long, global = true, value_name = "N")]
+    pub dump: Option<NonZeroUsize>,
+    /// Read no index, and leave none behind
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+    /// Threads to work on [default: one a core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Refuse input that unpacks to more than this
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size, default_value = "256G")]
+    pub max_unpacked: u64,
+    /// Override the inferred header: 8 if compact, 12 with compressed class pointers, else 16
+    #[arg(long, global = true, value_name = "BYTES", value_parser = one_of(&["8", "12", "16"]))]
+    pub header_size: Option<u16>,
+    /// Override whether references are inferred to take 4 bytes
+    #[arg(long, global = true, value_name = "BOOL")]
+    pub compressed_oops: Option<bool>,
+    /// Override the inferred object alignment
+    #[arg(long, global = true, value_name = "BYTES", value_parser = one_of(&["8", "16", "32", "64", "128", "256"]))]
+    pub alignment: Option<u16>,
+    #[command(flatten)]
+    pub collections: CollectionArguments,
+}
+
+fn one_of(numbers: &'static [&'static str]) -> impl TypedValueParser<Value = u16> {
+    PossibleValuesParser::new(numbers).try_map(|number| number.parse::<u16>())
+}
+
+/// `K`, `M` and `G` are powers of 1024, as in the JVM's own flags.
+fn parse_size(text: &str) -> Result<u64, parse_size::Error> {
+    parse_size::Config::new().with_binary().parse_size(text)
+}

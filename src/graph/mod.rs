@@ -1,0 +1,1 @@
+//! Who holds what: references, reachability, dominators, retained sizes and paths.

@@ -1,0 +1,1 @@
+//! Saved queries: those built in, and those of the user.

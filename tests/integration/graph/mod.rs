@@ -1,0 +1,1 @@
+//! Dominators, retained sizes, paths and the index.

@@ -1,0 +1,1 @@
+//! The object reader and collections.

@@ -1,0 +1,1 @@
+//! The shell, saved queries and the report.
