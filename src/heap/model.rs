@@ -105,6 +105,18 @@ pub(crate) enum RootKind {
     ThreadBlock,
     MonitorUsed,
     ThreadObject,
+    /// A word on a thread's stack that is the address of an object. It may be a stale one.
+    ConservativeStack,
+    /// A class loader that the JVM still has classes of.
+    ClassLoader,
+    /// Not recorded in the snapshot: nothing else leads to the object.
+    Inferred,
+    InternedString,
+    Finalizing,
+    Debugger,
+    ReferenceCleanup,
+    VmInternal,
+    JniMonitor,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
