@@ -19,6 +19,8 @@ pub(crate) enum Slot<'a> {
     Field(FieldSlot),
     Static(&'a Static),
     Element(u32),
+    /// A reference whose field or index the snapshot does not record.
+    Unnamed,
 }
 
 /// A class's own and inherited instance fields.
