@@ -35,6 +35,10 @@ pub(crate) struct Class {
     pub instance_size: Option<u64>,
     /// The size of the class object; `None` if the snapshot only names the class.
     pub object_size: Option<u64>,
+    /// Where fields are not recorded, the most references that an instance was seen to hold.
+    pub seen_references: Option<u32>,
+    /// The named part of the heap that the class object is in.
+    pub region: Option<String>,
     pub instances: Totals,
     /// The chunks that hold instances, in ascending order.
     pub chunks: Vec<ChunkId>,

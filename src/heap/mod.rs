@@ -1,9 +1,11 @@
 //! A heap in Java's terms, whatever format it came in: classes, objects and their values.
 
 mod addresses;
+mod census;
 mod class;
 mod class_set;
 mod describe;
+mod facet;
 mod fields;
 mod hierarchy;
 mod layout;
@@ -21,6 +23,7 @@ use rayon::prelude::*;
 pub(crate) use addresses::*;
 pub(crate) use class::*;
 pub(crate) use class_set::ClassSet;
+pub(crate) use facet::Facet;
 pub(crate) use fields::*;
 pub(crate) use layout::*;
 pub(crate) use lookup::Lookup;

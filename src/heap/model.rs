@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, AddressSpace, Class, ClassId, ClassSet, Encoding, Layout};
+use super::{Address, AddressSpace, Class, ClassId, ClassSet, Encoding, Facet, Layout, ThreadFacts};
 
 /// Tier 0 of the index.
 #[derive(Debug, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub(crate) struct Model {
     pub classes: Vec<Class>,
     pub chunks: Vec<Chunk>,
     pub addresses: AddressSpace,
+    /// Where the snapshot names parts of its heap: in order, each reaching to the next.
+    pub regions: Vec<Region>,
     pub roots: Vec<Root>,
     pub threads: Vec<Thread>,
     pub frames: Vec<Frame>,
@@ -30,12 +32,15 @@ pub(crate) struct Info {
     pub taken_at: Option<i64>,
     pub layout: Layout,
     pub truncated: bool,
+    pub offers: Vec<Facet>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Format {
     Hprof,
+    Phd,
+    Openj9Text,
 }
 
 /// Where a format finds one object again. Only the format knows its meaning.
@@ -51,6 +56,15 @@ pub(crate) struct Chunk {
     /// Covers the locators of all its objects.
     pub span: Range<u64>,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Region {
+    pub start: Locator,
+    pub name: String,
+}
+
+/// The length of an array in a snapshot that does not record it. No Java array is that long.
+pub(crate) const UNKNOWN_LENGTH: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
@@ -78,7 +92,10 @@ pub(crate) struct Object<'a> {
 impl Object<'_> {
     #[inline]
     pub fn length(&self) -> Option<u32> {
-        if let Shape::Array { length } = self.shape { Some(length) } else { None }
+        match self.shape {
+            Shape::Array { length } if length != UNKNOWN_LENGTH => Some(length),
+            _ => None,
+        }
     }
 }
 
@@ -133,6 +150,8 @@ pub(crate) struct Thread {
     pub object: Option<Address>,
     /// Innermost first.
     pub frames: Vec<FrameId>,
+    /// For a snapshot that states what is otherwise read from the object.
+    pub facts: Option<ThreadFacts>,
 }
 
 /// A position in `Model::frames`.

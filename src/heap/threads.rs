@@ -1,8 +1,10 @@
 //! Threads: their stacks from the snapshot, and the rest from their Java objects.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Frame, Heap, Lookup, Object, Thread};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub(crate) enum ThreadState {
     New,
@@ -13,13 +15,15 @@ pub(crate) enum ThreadState {
     Terminated,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ThreadFacts {
     pub id: Option<i64>,
     pub name: Option<String>,
     pub daemon: Option<bool>,
     pub state: Option<ThreadState>,
     pub is_virtual: bool,
+    /// Stated by the snapshot. `Heap::threw_out_of_memory` also looks at the stack.
+    pub threw_oom: bool,
 }
 
 impl Heap {
@@ -34,9 +38,11 @@ impl Heap {
 
     /// The JVM adds this frame to the thread whose failure made it dump.
     pub fn threw_out_of_memory(&self, thread: &Thread) -> bool {
-        self.frames(thread).next().is_some_and(|top| {
-            top.class_name.as_deref() == Some("java.lang.OutOfMemoryError") && top.method.as_deref() == Some("<init>")
-        })
+        thread.facts.as_ref().is_some_and(|facts| facts.threw_oom)
+            || self.frames(thread).next().is_some_and(|top| {
+                top.class_name.as_deref() == Some("java.lang.OutOfMemoryError")
+                    && top.method.as_deref() == Some("<init>")
+            })
     }
 }
 
@@ -64,6 +70,7 @@ impl Lookup<'_> {
             daemon: held("daemon").and_then(|daemon| daemon.boolean()).or(is_virtual.then_some(true)),
             state,
             is_virtual,
+            threw_oom: false,
         }
     }
 

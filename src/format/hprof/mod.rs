@@ -13,7 +13,7 @@ mod tally;
 use super::ReadOptions;
 use super::input::Content;
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Format, Heap, Info, Model};
+use crate::heap::{Facet, Format, Heap, Info, Model};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use classes::Classes;
@@ -66,11 +66,13 @@ fn read_model(parts: &Parts, is_cut: bool, options: &ReadOptions, monitor: &Moni
             taken_at: dump.taken_at,
             layout,
             truncated,
+            offers: Facet::USUAL.into(),
         },
         encoding: records::encoding(outline.id_size),
         classes: classes.list,
         chunks: survey.chunks,
         addresses: survey.addresses,
+        regions: Vec::new(),
         roots: stacks.roots,
         threads: stacks.threads,
         frames: stacks.frames,

@@ -41,7 +41,7 @@ pub(super) fn resolve(outline: &Outline, records: &[RootRecord]) -> Stacks {
                 FrameId(stacks.frames.len() as u32 - 1)
             })
         });
-        stacks.threads.push(Thread { object: Some(address), frames: frames.collect() });
+        stacks.threads.push(Thread { object: Some(address), frames: frames.collect(), facts: None });
     }
     stacks.roots.extend(records.iter().filter_map(|record| {
         Some(Root {

@@ -36,7 +36,7 @@ impl Table for Threads {
         let lookup = scan.heap.lookup()?;
         for thread in scan.heap.threads() {
             let object = thread.object.and_then(|address| lookup.object(address));
-            let facts = object.map(|object| lookup.thread_facts(&object)).unwrap_or_default();
+            let facts = thread.facts.clone().or_else(|| Some(lookup.thread_facts(&object?))).unwrap_or_default();
             rows.push(Row { address: thread.object, facts, threw_oom: scan.heap.threw_out_of_memory(thread) });
         }
 
