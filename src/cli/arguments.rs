@@ -5,14 +5,18 @@ use std::path::PathBuf;
 use clap::{Args, Parser};
 
 use super::commands::Command;
+use super::library::LibraryArguments;
 use super::options::OpenArguments;
 use super::source::SnapshotArguments;
 use crate::output::Format;
+use crate::queries::Language;
 use crate::sql::Parameter;
 
 const AFTER_HELP: &str = "\
 Examples:
-  oopsql --demo -c 'show tables'
+  oopsql --demo
+  oopsql app.hprof --run leak-suspects
+  oopsql report app.hprof -o report.html
   oopsql app.hprof -c 'select count(*) from int_arrays'
   oopsql app.hprof -f leaks.sql -v min=1000 -o leaks.csv
 
@@ -40,9 +44,17 @@ pub(super) struct QueryArguments {
     /// Run the statements in this file
     #[arg(short, long, value_name = "FILE", conflicts_with = "command")]
     pub file: Vec<PathBuf>,
+    /// Run this saved query; `oopsql queries` lists them
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["command", "file", "sql", "oql"])]
+    pub run: Option<String>,
+    #[command(flatten)]
+    pub library: LibraryArguments,
+    /// The statements are SQL [default, but for a file that ends in .oql]
+    #[arg(long, conflicts_with = "oql")]
+    sql: bool,
     /// The statements are OQL
     #[arg(long)]
-    pub oql: bool,
+    oql: bool,
     /// Bind $NAME to a number, boolean, address or text; quotes force text
     #[arg(short = 'v', long = "var", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     pub parameters: Vec<(String, Parameter)>,
@@ -60,7 +72,14 @@ pub(super) struct QueryArguments {
     pub fail_on_rows: bool,
 }
 
-fn parse_parameter(text: &str) -> Result<(String, Parameter), &'static str> {
+impl QueryArguments {
+    /// The one that a flag asks for.
+    pub fn language(&self) -> Option<Language> {
+        self.oql.then_some(Language::Oql).or(self.sql.then_some(Language::Sql))
+    }
+}
+
+pub(super) fn parse_parameter(text: &str) -> Result<(String, Parameter), &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
     Ok((name.trim_start_matches('$').to_owned(), Parameter::parse(value)))
 }

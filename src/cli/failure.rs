@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use crate::error::SnapshotError;
 use crate::output::{OutputError, escape};
+use crate::queries::LibraryError;
 use crate::sql::QueryError;
 
 pub(super) const UNREADABLE: u8 = 3;
@@ -18,6 +19,8 @@ pub(super) enum Failure {
     Query(#[from] QueryError),
     #[error(transparent)]
     Output(#[from] OutputError),
+    #[error(transparent)]
+    Library(#[from] LibraryError),
     #[error(transparent)]
     System(io::Error),
     #[error("{0}")]
@@ -43,7 +46,7 @@ impl Failure {
             | Self::Output(OutputError::Query(QueryError::Cancelled))
             | Self::Snapshot(_, SnapshotError::Cancelled) => INTERRUPTED,
             Self::Query(_) | Self::Output(_) | Self::System(_) => 1,
-            Self::Usage(_) => 2,
+            Self::Usage(_) | Self::Library(_) => 2,
             Self::Snapshot(..) => UNREADABLE,
             Self::RowsFound => 4,
         })

@@ -3,12 +3,18 @@
 mod arguments;
 mod collections;
 mod commands;
+mod console;
 mod failure;
+mod lexer;
+mod library;
 mod open;
 mod options;
+mod private;
 mod progress;
 mod query;
+mod reference;
 mod runner;
+mod shell;
 mod signals;
 mod source;
 

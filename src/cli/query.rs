@@ -1,57 +1,72 @@
-//! The main command: runs the statements of `-c`, `-f` or standard input.
+//! The main command: runs `-c`, `-f`, `--run` or standard input, or else starts the shell.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use super::arguments::QueryArguments;
+use super::console::{Console, Script};
 use super::failure::Failure;
 use super::open::Environment;
-use super::runner::{Language, Runner};
+use super::runner::Sink;
+use super::shell;
 use crate::output::{Destination, Format};
-
-/// More than any dialect accepts, so that a dump given in place of a script is not read whole.
-const MAX_SCRIPT_BYTES: u64 = 8 << 20;
+use crate::queries::{self, Language, Library};
+use crate::sql::Parameters;
 
 pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Result<(), Failure> {
-    let scripts = scripts(arguments)?;
-    let destination = match &arguments.output {
-        Some(path) => Destination::file(path).map_err(|error| Failure::Usage(error.to_string()))?,
-        None => Destination::standard_output(),
+    let library = arguments.library.load()?;
+    let job = job(arguments, &library)?;
+    let destination = match (&arguments.output, &job) {
+        (Some(path), _) => Destination::file(path).map_err(|error| Failure::Usage(error.to_string()))?,
+        (None, Job::Shell) => Destination::paged(),
+        (None, _) => Destination::standard_output(),
     };
     let format = arguments.format.or_else(|| Format::of_path(arguments.output.as_ref()?)).unwrap_or_default();
-    if format.is_binary() && destination.terminal().is_some() && !arguments.raw {
-        return Err(Failure::Usage("this format is not for a terminal: name a file with -o".into()));
-    }
-    let session = environment.session(&arguments.source, arguments.raw)?;
-    let mut runner = Runner::new(session, destination, format, arguments.raw);
-    runner.parameters.extend(arguments.parameters.iter().cloned());
+    let sink = Sink::new(destination, format, arguments.raw)?;
+    let mut console = Console::new(environment.session(&arguments.source, arguments.raw)?, environment, sink, library);
+    console.parameters.extend(arguments.parameters.iter().cloned());
+    console.language = arguments.language();
 
-    let outcome = scripts.iter().try_for_each(|script| {
-        runner.run_script(script, if arguments.oql { Language::Oql } else { Language::Sql }, environment)
-    });
-    let has_failed_gate = arguments.fail_on_rows && runner.has_rows();
+    let outcome = match job {
+        Job::Shell => shell::run(&mut console),
+        Job::Saved(name) => console.run_saved(name, &[]),
+        Job::Scripts(scripts) => scripts.iter().try_for_each(|script| console.run_script(script)),
+    };
+    let has_failed_gate = arguments.fail_on_rows && console.has_rows();
     match outcome {
-        Ok(()) => runner.finish()?,
+        Ok(()) => console.finish()?,
         Err(failure) if has_failed_gate && failure.is_closed_pipe() => {}
         Err(failure) => return Err(failure),
     }
     if has_failed_gate { Err(Failure::RowsFound) } else { Ok(()) }
 }
 
-fn scripts(arguments: &QueryArguments) -> Result<Vec<String>, Failure> {
-    if !arguments.command.is_empty() {
-        return Ok(arguments.command.clone());
-    }
-    if !arguments.file.is_empty() {
-        return arguments.file.iter().map(|path| read_script(File::open(path), &path.to_string_lossy())).collect();
-    }
-    if arguments.source.is_standard_input() || io::stdin().is_terminal() {
-        return Err(Failure::Usage("give a query with -c or -f".into()));
-    }
-    Ok(vec![read_script(Ok(io::stdin()), "standard input")?])
+enum Job<'a> {
+    Shell,
+    Saved(&'a str),
+    Scripts(Vec<Script>),
 }
 
-fn read_script(source: io::Result<impl Read>, name: &str) -> Result<String, Failure> {
-    let text = source.and_then(|source| io::read_to_string(source.take(MAX_SCRIPT_BYTES)));
-    text.map_err(|error| Failure::Usage(format!("cannot read queries from {name}: {error}")))
+/// Finds mistakes in the arguments before the snapshot is read.
+fn job<'a>(arguments: &'a QueryArguments, library: &Library) -> Result<Job<'a>, Failure> {
+    let typed = |text: String| Script { text, language: None };
+    let from_file = |path: &PathBuf| {
+        Ok(Script { text: queries::read_file(path)?, language: arguments.language().or(Language::of_path(path)) })
+    };
+    Ok(if let Some(name) = &arguments.run {
+        let query = library.get(name)?;
+        query.check_names(&arguments.parameters)?;
+        query.bind(&Parameters::from_iter(arguments.parameters.iter().cloned()))?;
+        Job::Saved(name)
+    } else if !arguments.command.is_empty() {
+        Job::Scripts(arguments.command.iter().cloned().map(typed).collect())
+    } else if !arguments.file.is_empty() {
+        Job::Scripts(arguments.file.iter().map(from_file).collect::<Result<_, Failure>>()?)
+    } else if arguments.source.is_standard_input() {
+        return Err(Failure::Usage("give a query with -c, -f or --run".into()));
+    } else if io::stdin().is_terminal() {
+        Job::Shell
+    } else {
+        Job::Scripts(vec![typed(queries::read_script(Ok(io::stdin()), "standard input")?)])
+    })
 }

@@ -1,77 +1,52 @@
-//! Runs statements one after the other, and streams their results to the destination.
+//! Runs statements one after the other, and streams their results to a sink.
 
-use std::mem::ManuallyDrop;
-
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlan;
 use futures::TryStreamExt;
 
 use super::failure::Failure;
 use super::open::Environment;
-use crate::output::{Destination, Format, OutputError, Style, result_writer};
+use crate::oql;
+use crate::output::{Destination, Format, Grid, OutputError, Style, result_writer};
+use crate::queries::Language;
 use crate::sql::{self, Parameters, QueryError, Session};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Language {
-    Sql,
-    Oql,
+const OQL_HINT: &str = "hint: this looks like OQL: run it with --oql, or in the shell with .oql";
+
+enum Statement {
+    Sql(Box<datafusion::sql::parser::Statement>),
+    Oql(Box<oql::Statement>),
 }
 
-pub(super) struct Runner {
-    /// Unmapping gigabytes and freeing the classes one by one takes longer than leaving them to the exit.
-    session: ManuallyDrop<Session>,
-    destination: Destination,
-    style: Style,
-    pub parameters: Parameters,
+/// Where results go, and in what form.
+pub(super) struct Sink {
+    pub destination: Destination,
+    pub format: Format,
+    pub raw: bool,
+    pub has_rows: bool,
     has_results: bool,
-    has_rows: bool,
 }
 
-impl Runner {
-    pub fn new(session: Session, destination: Destination, format: Format, raw: bool) -> Self {
-        let style = Style { format, raw, terminal: destination.terminal() };
-        Self {
-            session: ManuallyDrop::new(session),
-            destination,
-            style,
-            parameters: Parameters::new(),
-            has_results: false,
-            has_rows: false,
-        }
+impl Sink {
+    pub fn new(destination: Destination, format: Format, raw: bool) -> Result<Self, Failure> {
+        let mut sink = Self { destination, format, raw, has_rows: false, has_results: false };
+        sink.set_format(format).map(|()| sink)
     }
 
-    /// Stops at the first error.
-    pub fn run_script(&mut self, script: &str, language: Language, environment: &Environment) -> Result<(), Failure> {
-        if language == Language::Oql {
-            for statement in crate::oql::statements(script)? {
-                environment.block_on(async {
-                    let plan = crate::oql::plan(statement, &self.parameters, &self.session).await?;
-                    self.write_result(plan).await
-                })?;
-                environment.show_warnings();
-            }
-            return Ok(());
+    pub fn set_format(&mut self, format: Format) -> Result<(), Failure> {
+        if format.is_binary() && self.destination.terminal().is_some() && !self.raw {
+            return Err(Failure::Usage("this format is not for a terminal: name a file with -o or .output".into()));
         }
-        for statement in sql::statements(script)? {
-            environment.block_on(async {
-                let plan = self.session.plan(statement?, &self.parameters).await?;
-                self.write_result(plan).await
-            })?;
-            environment.show_warnings();
-        }
+        self.format = format;
         Ok(())
     }
 
-    async fn write_result(&mut self, plan: LogicalPlan) -> Result<(), Failure> {
-        let is_copy = matches!(plan, LogicalPlan::Copy(_));
-        let mut batches = self.session.execute(plan).await?;
-        if is_copy || batches.schema().fields().is_empty() {
-            return Ok(batches.try_for_each(async |_| Ok(())).await.map_err(QueryError::from)?);
-        }
-        if std::mem::replace(&mut self.has_results, true) && self.style.format.is_binary() {
+    async fn write(&mut self, mut batches: SendableRecordBatchStream, session: &Session) -> Result<(), Failure> {
+        if std::mem::replace(&mut self.has_results, true) && self.format.is_binary() {
             return Err(OutputError::Unfit("this format holds one result, and the script has more").into());
         }
-        let mut writer =
-            result_writer(self.style, batches.schema(), self.session.snapshots(), self.destination.writer())?;
+        let style = Style { format: self.format, raw: self.raw, terminal: self.destination.terminal() };
+        let mut writer = result_writer(style, batches.schema(), session.snapshots(), self.destination.writer())?;
         while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
             self.has_rows |= batch.num_rows() > 0;
             writer.write(&batch)?;
@@ -79,12 +54,74 @@ impl Runner {
         writer.finish()?;
         Ok(self.destination.writer().flush().map_err(OutputError::from)?)
     }
+}
 
-    pub fn has_rows(&self) -> bool {
-        self.has_rows
+#[derive(Clone, Copy)]
+pub(super) struct Runner<'a> {
+    pub session: &'a Session,
+    pub environment: &'a Environment,
+}
+
+impl Runner<'_> {
+    /// Stops at the first error.
+    pub fn run(self, script: &str, language: Language, values: &Parameters, sink: &mut Sink) -> Result<(), Failure> {
+        let with_hint = |error: QueryError| match error {
+            QueryError::Cancelled => error,
+            _ if language == Language::Sql && oql::looks_like_oql(script) => {
+                QueryError::Failed(format!("{error}\n{OQL_HINT}"))
+            }
+            _ => error,
+        };
+        for statement in statements(script, language).map_err(with_hint)? {
+            self.environment.block_on(async {
+                let plan = self.plan(statement, values).await.map_err(with_hint)?;
+                let is_copy = matches!(plan, LogicalPlan::Copy(_));
+                let batches = self.session.execute(plan).await?;
+                if is_copy || batches.schema().fields().is_empty() {
+                    return Ok(batches.try_for_each(async |_| Ok(())).await.map_err(QueryError::from)?);
+                }
+                sink.write(batches, self.session).await
+            })?;
+            self.environment.show_warnings();
+        }
+        Ok(())
     }
 
-    pub fn finish(self) -> Result<(), Failure> {
-        Ok(self.destination.commit()?)
+    /// The whole result of one SQL query, as text.
+    pub fn fetch(self, query: &str, values: &Parameters) -> Result<Grid, Failure> {
+        let statement = statements(query, Language::Sql)?.next();
+        let statement = statement.ok_or_else(|| QueryError::Syntax("there is no statement".into()))?;
+        self.environment.block_on(async {
+            let mut batches = self.session.execute(self.plan(statement, values).await?).await?;
+            let mut grid = Grid::new(&batches.schema());
+            while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
+                grid.append(&batch)?;
+            }
+            Ok(grid)
+        })
     }
+
+    /// Like `fetch`, where a snapshot that cannot answer is no reason to stop: the inner error says why.
+    pub fn fetch_or_excuse(self, query: &str, values: &Parameters) -> Result<Result<Grid, String>, Failure> {
+        match self.fetch(query, values) {
+            Err(Failure::Query(QueryError::Failed(reason))) => Ok(Err(reason)),
+            outcome => outcome.map(Ok),
+        }
+    }
+
+    async fn plan(self, statement: Parsed, values: &Parameters) -> Result<LogicalPlan, QueryError> {
+        match statement? {
+            Statement::Sql(statement) => self.session.plan(*statement, values).await,
+            Statement::Oql(statement) => oql::plan(*statement, values, self.session).await,
+        }
+    }
+}
+
+type Parsed = Result<Statement, QueryError>;
+
+fn statements(script: &str, language: Language) -> Result<Box<dyn Iterator<Item = Parsed>>, QueryError> {
+    Ok(match language {
+        Language::Sql => Box::new(sql::statements(script)?.map(|parsed| Ok(Statement::Sql(parsed?.into())))),
+        Language::Oql => Box::new(oql::statements(script)?.into_iter().map(|parsed| Ok(Statement::Oql(parsed.into())))),
+    })
 }

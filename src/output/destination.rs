@@ -7,21 +7,37 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::Result;
+use super::pager::Pager;
 use crate::sql::refuse_snapshot;
 
 const DEFAULT_TERMINAL_WIDTH: usize = 120;
 
 pub(crate) struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
-    terminal: Option<usize>,
+    is_terminal: bool,
+    is_paged: bool,
     /// The temporary file, and the name that it gets on `commit`.
     pending: Option<(TempPath, PathBuf)>,
 }
 
 impl Destination {
     pub fn standard_output() -> Self {
-        let width = || terminal_size::terminal_size().map_or(DEFAULT_TERMINAL_WIDTH, |(width, _)| width.0.into());
-        Self { terminal: io::stdout().is_terminal().then(width), ..Self::to(io::stdout()) }
+        Self { is_terminal: io::stdout().is_terminal(), ..Self::to(io::stdout()) }
+    }
+
+    /// Standard output, through a pager for what is longer than the terminal.
+    pub fn paged() -> Self {
+        if !io::stdout().is_terminal() {
+            return Self::standard_output();
+        }
+        Self { is_terminal: true, is_paged: true, ..Self::to(Pager::default()) }
+    }
+
+    /// Waits for the pager, if one was started. What follows is paged anew.
+    pub fn end_page(&mut self) {
+        if self.is_paged {
+            *self = Self::paged();
+        }
     }
 
     pub fn file(path: &Path) -> Result<Self> {
@@ -39,12 +55,18 @@ impl Destination {
     }
 
     fn to(writer: impl Write + Send + 'static) -> Self {
-        Self { writer: BufWriter::with_capacity(1 << 16, Box::new(writer)), terminal: None, pending: None }
+        Self {
+            writer: BufWriter::with_capacity(1 << 16, Box::new(writer)),
+            is_terminal: false,
+            is_paged: false,
+            pending: None,
+        }
     }
 
     /// The width in columns, if this is a terminal.
     pub fn terminal(&self) -> Option<usize> {
-        self.terminal
+        let width = || terminal_size::terminal_size().map_or(DEFAULT_TERMINAL_WIDTH, |(width, _)| width.0.into());
+        self.is_terminal.then(width)
     }
 
     pub fn writer(&mut self) -> &mut (dyn Write + Send) {

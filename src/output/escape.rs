@@ -11,9 +11,10 @@ pub(crate) fn for_terminal(text: &str) -> Cow<'_, str> {
     replace(text, is_active, |character| character.escape_default().to_string())
 }
 
-/// Like `for_terminal`, for a message whose line breaks are ours.
+/// Like `for_terminal`, for a message. A line break in it may come from a heap, so each further
+/// line is marked as part of the message, and cannot pass for another.
 pub(crate) fn lines_for_terminal(text: &str) -> String {
-    text.split('\n').map(for_terminal).collect::<Vec<_>>().join("\n")
+    text.split('\n').map(for_terminal).collect::<Vec<_>>().join("\n  | ")
 }
 
 pub(crate) fn for_markdown(text: &str) -> String {

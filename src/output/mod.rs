@@ -6,8 +6,12 @@ mod columnar;
 mod delimited;
 mod destination;
 pub(crate) mod escape;
+mod grid;
 mod json;
 mod markdown;
+mod pager;
+mod plan;
+mod readable;
 mod table;
 
 use std::io::{self, Write};
@@ -21,10 +25,13 @@ use datafusion::error::DataFusionError;
 use datafusion::parquet::errors::ParquetError;
 
 pub(crate) use destination::Destination;
+pub(crate) use grid::{Grid, Row};
+pub(crate) use readable::{aligned, grouped};
 
 use crate::sql::{QueryError, Snapshots};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Format {
     #[default]
     Table,
@@ -47,6 +54,10 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    pub fn names() -> impl Iterator<Item = String> {
+        Self::value_variants().iter().map(Self::to_string)
+    }
+
     pub fn of_path(path: &Path) -> Option<Self> {
         Self::from_str(path.extension()?.to_str()?, true).ok()
     }
@@ -123,6 +134,7 @@ pub(crate) fn result_writer<'a>(
 ) -> Result<Box<dyn ResultWriter + 'a>> {
     let no_rows = RecordBatch::new_empty(schema);
     Ok(match style.format {
+        Format::Table if plan::is_plan(&no_rows) => Box::new(plan::Plan(out)),
         Format::Table => Box::new(table::Table::new(style, &no_rows, snapshots, out)),
         Format::Csv | Format::Tsv => Box::new(delimited::Delimited::new(style, &no_rows, out)),
         Format::Json | Format::Jsonl => Box::new(json::Json::new(style, out)),

@@ -1,11 +1,14 @@
-//! A table for people to read. On a terminal, and only there, cells are shortened to fit.
+//! A table for people to read. On a terminal, and only there, cells are shortened to fit and sizes rounded.
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::arrow::datatypes::FieldRef;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::cells::{for_each_row, headings};
+use super::readable::is_bytes;
 use super::{Out, Result, ResultWriter, Style, escape};
 use crate::sql::Snapshots;
+use crate::sql::functions::format_bytes;
 use crate::sql::present::Presentation;
 use crate::sql::reference::{REFERENCE, Reference, references};
 use crate::sql::types::text_array;
@@ -20,25 +23,31 @@ pub(super) struct Table<'a> {
     style: Style,
     snapshots: &'a Snapshots,
     is_numeric: Vec<bool>,
+    is_rounded: Vec<bool>,
     /// The headings, then the rows that wait for the widths.
     waiting: Vec<Vec<String>>,
     widths: Option<Vec<usize>>,
     row_count: usize,
     has_shortened: bool,
+    has_rounded: bool,
 }
 
 impl<'a> Table<'a> {
     pub fn new(style: Style, no_rows: &RecordBatch, snapshots: &'a Snapshots, out: Out<'a>) -> Self {
         let is_numeric = no_rows.columns().iter().map(|column| column.data_type().is_numeric()).collect();
+        let is_rounded =
+            |field: &FieldRef| style.escapes_controls() && field.data_type().is_integer() && is_bytes(field.name());
         let mut table = Self {
             out,
             style,
             snapshots,
             is_numeric,
+            is_rounded: no_rows.schema_ref().fields().iter().map(is_rounded).collect(),
             waiting: Vec::new(),
             widths: None,
             row_count: 0,
             has_shortened: false,
+            has_rounded: false,
         };
         table.waiting.push(headings(no_rows).map(|heading| table.escaped(heading)).collect());
         table
@@ -46,6 +55,16 @@ impl<'a> Table<'a> {
 
     fn escaped(&self, text: &str) -> String {
         if self.style.raw { text.to_owned() } else { escape::for_terminal(text).into_owned() }
+    }
+
+    fn shown(&mut self, column: usize, cell: &str) -> String {
+        match self.is_rounded[column].then(|| cell.parse::<i64>().ok()).flatten() {
+            Some(bytes) => {
+                self.has_rounded |= bytes.unsigned_abs() >= 1024;
+                format_bytes(bytes)
+            }
+            None => self.escaped(cell),
+        }
     }
 
     /// Each reference with what it points to.
@@ -129,7 +148,7 @@ impl ResultWriter for Table<'_> {
         let batch = RecordBatch::try_from_iter(columns.collect::<Result<Vec<_>>>()?)?;
         self.row_count += batch.num_rows();
         for_each_row(&batch, "NULL", |cells| {
-            let cells: Vec<String> = cells.iter().map(|cell| self.escaped(cell)).collect();
+            let cells: Vec<String> = cells.iter().enumerate().map(|(column, cell)| self.shown(column, cell)).collect();
             if self.widths.is_some() {
                 return self.write_row(&cells);
             }
@@ -142,10 +161,11 @@ impl ResultWriter for Table<'_> {
         if self.widths.is_none() {
             self.settle_widths()?;
         }
-        let note = if self.has_shortened {
-            "; cells that end in … are shortened: another format has them whole"
-        } else {
-            ""
+        let note = match (self.has_shortened, self.has_rounded) {
+            (true, true) => "; sizes are rounded and cells shortened: another format has them whole",
+            (true, false) => "; cells that end in … are shortened: another format has them whole",
+            (false, true) => "; sizes are rounded",
+            (false, false) => "",
         };
         Ok(writeln!(self.out, "({} {}{note})", self.row_count, if self.row_count == 1 { "row" } else { "rows" })?)
     }

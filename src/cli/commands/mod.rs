@@ -3,26 +3,49 @@
 mod cache;
 mod export;
 mod index;
+mod manuals;
+mod queries;
+
+use std::io::{self, Write};
 
 use super::failure::Failure;
 use super::open::Environment;
+use crate::output::{Destination, OutputError};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
+    /// List the saved queries, or show one
+    Queries(queries::Arguments),
     /// Build a snapshot's whole index ahead of time
     Index(index::Arguments),
     /// List or clear the cached indexes
     Cache(cache::Arguments),
     /// Write a snapshot out for other tools
     Export(export::Arguments),
+    /// Print the reference of tables, functions and saved queries, in Markdown
+    Reference,
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 impl Command {
     pub fn run(&self, environment: &Environment) -> Result<(), Failure> {
         match self {
+            Self::Queries(arguments) => queries::run(arguments),
+            Self::Reference => manuals::reference(environment),
+            Self::Completions { shell } => manuals::completions(*shell),
+            Self::Man => manuals::man(),
             Self::Index(arguments) => index::run(arguments, environment),
             Self::Cache(arguments) => cache::run(arguments, environment),
             Self::Export(arguments) => export::run(arguments, environment),
         }
     }
+}
+
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut destination = Destination::standard_output();
+    write(destination.writer()).map_err(OutputError::from)?;
+    Ok(destination.commit()?)
 }

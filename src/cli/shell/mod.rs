@@ -1,0 +1,90 @@
+//! The interactive shell: reads statements from a terminal until the user leaves.
+
+mod completion;
+mod editing;
+mod greeting;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use etcetera::BaseStrategy;
+use rustyline::error::ReadlineError;
+use rustyline::history::FileHistory;
+use rustyline::{ColorMode, CompletionType, Config, Editor};
+
+pub(super) use greeting::greet;
+
+use super::console::{Console, Script};
+use super::failure::{Failure, say};
+use super::private;
+use completion::Vocabulary;
+use editing::Assistant;
+
+const HISTORY_ENTRIES: usize = 2000;
+
+pub(super) fn run(console: &mut Console) -> Result<(), Failure> {
+    console.is_shell = true;
+    console.runner().environment.is_interactive.store(true, Ordering::Relaxed);
+    let mut editor = editor().map_err(broken_terminal)?;
+    let mut history = history_file();
+    if let Some(file) = &history {
+        // There is none on the first run.
+        editor.load_history(file).ok();
+    }
+    attempt(console, greet);
+    while !console.has_quit {
+        editor.set_helper(Some(Assistant(Vocabulary::of(console))));
+        let prompt = console.language.map_or("oopsql> ".into(), |language| format!("{language}> "));
+        let input = match editor.readline(&prompt) {
+            Ok(input) => input,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => break,
+            Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {
+                say("error", "the input is not UTF-8");
+                continue;
+            }
+            Err(error) => return Err(broken_terminal(error)),
+        };
+        editor.add_history_entry(input.trim_end()).map_err(broken_terminal)?;
+        if let Some(Err(error)) = history.as_ref().map(|file| editor.append_history(file)) {
+            say("warning", &format!("the history is not kept: {error}"));
+            history = None;
+        }
+        let text = editing::bare_command(&input).map_or(input, String::from);
+        attempt(console, |console| console.run_script(&Script { text, language: None }));
+    }
+    Ok(())
+}
+
+/// Neither an error nor Ctrl-C ends the shell.
+fn attempt(console: &mut Console, work: impl FnOnce(&mut Console) -> Result<(), Failure>) {
+    console.runner().environment.monitor.cancel_flag().store(false, Ordering::Relaxed);
+    if let Err(failure) = work(console) {
+        failure.report();
+    }
+    console.runner().environment.show_warnings();
+}
+
+fn editor() -> rustyline::Result<Editor<Assistant, FileHistory>> {
+    let has_color = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let config = Config::builder()
+        .max_history_size(HISTORY_ENTRIES)?
+        .history_ignore_space(true)
+        .completion_type(CompletionType::List)
+        .color_mode(if has_color { ColorMode::Enabled } else { ColorMode::Disabled });
+    Editor::with_config(config.build())
+}
+
+/// The editor makes the file itself readable by its owner alone.
+fn history_file() -> Option<PathBuf> {
+    let directories = etcetera::choose_base_strategy().ok()?;
+    let directory = directories.state_dir().unwrap_or_else(|| directories.data_dir()).join("oopsql");
+    // If this fails, so does the first write, with a warning.
+    private::create_directory(&directory).ok();
+    Some(directory.join("history"))
+}
+
+fn broken_terminal(error: ReadlineError) -> Failure {
+    Failure::System(io::Error::other(format!("cannot use the terminal: {error}")))
+}

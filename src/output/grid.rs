@@ -1,0 +1,57 @@
+//! A small result, whole and as text, for code that puts it into words.
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::Schema;
+
+use super::Result;
+use super::cells::for_each_row;
+use crate::sql::present::Presentation;
+
+#[derive(Debug)]
+pub(crate) struct Grid {
+    pub(super) headings: Vec<String>,
+    pub(super) is_numeric: Vec<bool>,
+    /// NULL is empty, and a reference is its address alone.
+    rows: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    headings: &'a [String],
+    cells: &'a [String],
+}
+
+impl Grid {
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            headings: schema.fields().iter().map(|field| field.name().clone()).collect(),
+            is_numeric: schema.fields().iter().map(|field| field.data_type().is_numeric()).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn append(&mut self, batch: &RecordBatch) -> Result {
+        for_each_row(&Presentation::Textual.batch(batch)?, "", |cells| {
+            self.rows.push(cells.to_vec());
+            Ok(())
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.rows.iter().map(|cells| Row { headings: &self.headings, cells })
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn text(self, column: &str) -> &'a str {
+        self.headings.iter().position(|heading| heading == column).map_or("", |at| &self.cells[at])
+    }
+
+    pub fn integer(self, column: &str) -> Option<i64> {
+        self.text(column).parse().ok()
+    }
+}
