@@ -12,6 +12,7 @@ mod monitor;
 mod oql;
 mod output;
 mod queries;
+mod read_object;
 mod snapshot;
 mod sql;
 
@@ -19,6 +20,6 @@ mod sql;
 pub use cli::main as run_command_line;
 pub use datafusion::arrow;
 pub use error::SnapshotError;
-pub use heap::Address;
+pub use heap::{Address, ReadLimits};
 pub use snapshot::Snapshot;
 pub use sql::{QueryError, Session};

@@ -1,9 +1,11 @@
 //! A heap in Java's terms, whatever format it came in: classes, objects and their values.
 
 mod addresses;
+mod bytes;
 mod census;
 mod class;
 mod class_set;
+mod collections;
 mod describe;
 mod facet;
 mod fields;
@@ -11,6 +13,8 @@ mod hierarchy;
 mod layout;
 mod lookup;
 mod model;
+mod reader;
+mod render;
 mod text;
 mod threads;
 mod value;
@@ -23,11 +27,13 @@ use rayon::prelude::*;
 pub(crate) use addresses::*;
 pub(crate) use class::*;
 pub(crate) use class_set::ClassSet;
+pub(crate) use collections::{Collection, CollectionKind, Descriptions, Item, Key};
 pub(crate) use facet::Facet;
 pub(crate) use fields::*;
 pub(crate) use layout::*;
 pub(crate) use lookup::Lookup;
 pub(crate) use model::*;
+pub use reader::ReadLimits;
 pub(crate) use text::{STRING_CLASS, Text};
 pub(crate) use threads::*;
 pub use value::Address;
@@ -50,6 +56,9 @@ pub(crate) struct Heap {
     by_name: OnceLock<HashMap<String, Vec<ClassId>>>,
     field_tables: Vec<OnceLock<fields::FieldTable>>,
     string_classes: OnceLock<text::StringClasses>,
+    text_forms: Vec<OnceLock<describe::TextForm>>,
+    added_collections: OnceLock<Descriptions>,
+    collections: OnceLock<collections::Catalog>,
     addresses: Lazy<AddressIndex>,
 }
 
@@ -74,6 +83,9 @@ impl Heap {
             by_name: OnceLock::new(),
             field_tables: model.classes.iter().map(|_| OnceLock::new()).collect(),
             string_classes: OnceLock::new(),
+            text_forms: model.classes.iter().map(|_| OnceLock::new()).collect(),
+            added_collections: OnceLock::new(),
+            collections: OnceLock::new(),
             addresses: Lazy::default(),
             model,
             source,

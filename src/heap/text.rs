@@ -31,6 +31,15 @@ impl<'a> Text<'a> {
         })
     }
 
+    /// The characters as Java has them, lone surrogates too.
+    pub fn units(self) -> impl Iterator<Item = u16> {
+        (0..self.length()).map(move |index| match self {
+            Self::Latin1(bytes) => bytes[index].into(),
+            Self::Utf16(bytes, ByteOrder::Big) => u16::from_be_bytes([bytes[2 * index], bytes[2 * index + 1]]),
+            Self::Utf16(bytes, ByteOrder::Little) => u16::from_le_bytes([bytes[2 * index], bytes[2 * index + 1]]),
+        })
+    }
+
     /// A lone surrogate becomes U+FFFD.
     #[inline]
     pub fn to_str(self) -> Cow<'a, str> {

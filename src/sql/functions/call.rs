@@ -43,6 +43,14 @@ impl<'a> Call<'a> {
         Ok(cast(&self.array(position)?, &DataType::Int64)?.as_primitive().clone())
     }
 
+    /// An optional argument that counts something. Below 0 it is 0.
+    pub fn counts(&self, position: usize, if_left_out: usize) -> Result<Vec<Option<usize>>> {
+        if position >= self.arguments.len() {
+            return Ok(vec![Some(if_left_out); self.rows]);
+        }
+        Ok(self.integers(position)?.iter().map(|count| Some(count?.max(0) as usize)).collect())
+    }
+
     pub fn texts(&self, position: usize) -> Result<StringViewArray> {
         Ok(cast(&self.array(position)?, &DataType::Utf8View)?.as_string_view().clone())
     }

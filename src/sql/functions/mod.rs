@@ -1,16 +1,22 @@
 //! The scalar functions, one a file.
 
 mod address_of;
+mod bytes;
 mod call;
 mod class_name;
 mod field;
+mod find_bytes;
 mod format_bytes;
 pub(crate) mod graph;
 mod instance_of;
+mod map_get;
 mod meanings;
 mod object_at;
+mod read_object;
 mod shallow_size;
+mod size;
 mod static_field;
+mod to_string;
 mod udf;
 
 pub(crate) use address_of::ADDRESS_OF;
@@ -33,8 +39,14 @@ const FUNCTIONS: &[&Function] = &[
     &instance_of::INSTANCE_OF,
     &ADDRESS_OF,
     &object_at::OBJECT_AT,
+    &to_string::TO_STRING,
+    &bytes::BYTES,
+    &find_bytes::FIND_BYTES,
+    &read_object::READ_OBJECT,
     &field::FIELD,
     &static_field::STATIC_FIELD,
+    &size::SIZE,
+    &map_get::MAP_GET,
     &format_bytes::FORMAT_BYTES,
     &HEX,
 ];

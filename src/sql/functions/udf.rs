@@ -38,6 +38,8 @@ pub(crate) enum Parameter {
     Reference,
     Text,
     Integer,
+    /// Binary, or text.
+    Bytes,
     Any,
 }
 
@@ -100,7 +102,10 @@ impl Parameter {
                 Some(given.clone())
             }
             (Self::Integer, Some(SqlType::Integer)) => Some(DataType::Int64),
+            (Self::Bytes, Some(SqlType::Text)) => Some(DataType::LargeBinary),
+            (Self::Bytes, None) if given.is_binary() => Some(DataType::LargeBinary),
             _ if !given.is_null() => None,
+            (Self::Bytes, _) => Some(DataType::LargeBinary),
             (Self::Reference, _) => Some(REFERENCE),
             (Self::Text, _) => Some(DataType::Utf8),
             (Self::Integer, _) => Some(DataType::Int64),

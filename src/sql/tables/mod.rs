@@ -6,9 +6,12 @@ mod class_fields;
 pub(crate) mod class_instances;
 pub(super) mod class_totals;
 mod classes;
+mod collection_elements;
+mod collections;
 mod fields;
 mod gc_roots;
 pub(crate) mod instances;
+mod map_entries;
 mod methods;
 mod objects;
 mod refs;
@@ -75,4 +78,7 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("stack_frames", stack_frames::StackFrames, "The stack of each thread."),
     fixed!("methods", methods::Methods, "The methods of each class, in cores and processes."),
     fixed!("refs", refs::Refs, "Every reference from one object to another."),
+    fixed!("collections", collections::Collections, "Every list, set, map and queue of a known class."),
+    fixed!("map_entries", map_entries::MapEntries, "Each entry of each map."),
+    fixed!("collection_elements", collection_elements::CollectionElements, "Each element of each list, set and queue."),
 ];

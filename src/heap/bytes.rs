@@ -1,0 +1,33 @@
+//! The content of byte arrays, and of the buffers that are built on one.
+
+use super::render::Fields;
+use super::{Lookup, Object, ValueType};
+
+const BYTE_BUFFER: &str = "java.nio.ByteBuffer";
+const OUTPUT_STREAM: &str = "java.io.ByteArrayOutputStream";
+const INPUT_STREAM: &str = "java.io.ByteArrayInputStream";
+
+impl<'a> Lookup<'a> {
+    /// The bytes of a `byte[]`, of a heap `ByteBuffer` up to its limit, or of a stream over an array.
+    pub fn bytes(&self, object: &Object<'a>) -> Option<&'a [u8]> {
+        if object.length().is_some() {
+            return self.array_bytes(object);
+        }
+        self.lineage(object.class).find_map(|class| {
+            let fields = Fields::new(*self, *object, class);
+            let number = |name| usize::try_from(fields.integer(name)?).ok();
+            let (array, start, length) = match self.class(class).name.as_str() {
+                BYTE_BUFFER => (fields.object("hb")?, number("offset")?, number("limit")?),
+                OUTPUT_STREAM | INPUT_STREAM => (fields.object("buf")?, 0, number("count")?),
+                _ => return None,
+            };
+            self.array_bytes(&array)?.get(start..)?.get(..length)
+        })
+    }
+
+    #[inline]
+    fn array_bytes(&self, array: &Object<'a>) -> Option<&'a [u8]> {
+        let length = array.length().filter(|_| self.class(array.class).element == Some(ValueType::Byte))?;
+        array.data.get(..length as usize)
+    }
+}

@@ -1,0 +1,71 @@
+//! Which description applies to which class of one heap.
+
+use foldhash::HashMap;
+
+use super::description::{Description, Descriptions};
+use crate::heap::{Address, ClassId, Heap};
+
+const BUILT_IN: [&str; 2] =
+    [include_str!("../../../collections/jdk.toml"), include_str!("../../../collections/guava.toml")];
+
+pub(in crate::heap) struct Catalog {
+    bindings: Vec<Binding>,
+    /// For each class, its position in `bindings`.
+    by_class: Vec<Option<u32>>,
+}
+
+/// A description, and the class that it was found to fit.
+pub(super) struct Binding {
+    pub description: Description,
+    pub class: ClassId,
+    pub null: Option<Address>,
+    pub absent: Option<Address>,
+}
+
+impl Catalog {
+    pub(super) fn new(heap: &Heap, added: &Descriptions) -> Self {
+        let built_in = BUILT_IN.map(|text| Descriptions::parse(text).expect("tests parse the built-in descriptions"));
+        let mut bindings = Vec::new();
+        let mut described: HashMap<ClassId, Option<u32>> = HashMap::default();
+        for description in added.all.iter().chain(built_in.iter().flat_map(|file| &file.all)) {
+            for class in named_classes(heap, description) {
+                let position = described.entry(class).or_default();
+                if position.is_none() && description.own_paths().all(|path| path.starts_in(heap, class)) {
+                    *position = Some(bindings.len() as u32);
+                    bindings.push(Binding::new(heap, description, class));
+                }
+            }
+        }
+        for description in &added.all {
+            for class in named_classes(heap, description).filter(|class| described[class].is_none()) {
+                warn_of_misfit(heap, description, class);
+            }
+        }
+        // A class that has descriptions, none of which fits, is not read as its superclass.
+        let nearest = |class| *heap.lineage(class).find_map(|ancestor| described.get(&ancestor))?;
+        Self { bindings, by_class: heap.classes().map(|(class, _)| nearest(class)).collect() }
+    }
+
+    #[inline]
+    pub(super) fn binding(&self, class: ClassId) -> Option<&Binding> {
+        Some(&self.bindings[self.by_class[class.index()]? as usize])
+    }
+}
+
+impl Binding {
+    fn new(heap: &Heap, description: &Description, class: ClassId) -> Self {
+        let [null, absent] = [&description.null, &description.absent].map(|name| name.as_ref()?.address(heap, class));
+        Self { description: description.clone(), class, null, absent }
+    }
+}
+
+fn named_classes(heap: &Heap, description: &Description) -> impl Iterator<Item = ClassId> {
+    description.classes.iter().flat_map(|name| heap.classes_named(name)).copied()
+}
+
+fn warn_of_misfit(heap: &Heap, description: &Description, class: ClassId) {
+    if let Some(path) = description.own_paths().find(|path| !path.starts_in(heap, class)) {
+        let name = &heap.class(class).name;
+        heap.monitor().warn(format!("{name} is not read as a collection: it has no field for the path \"{path}\""));
+    }
+}

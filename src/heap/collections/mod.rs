@@ -1,0 +1,209 @@
+//! Lists, sets, maps and queues, decoded from their fields as the files in `collections/` describe them.
+
+mod catalog;
+mod description;
+mod keys;
+mod path;
+mod visited;
+mod walk;
+
+use std::ops::Range;
+
+use catalog::Binding;
+pub(super) use catalog::Catalog;
+use description::{Array, Part, Storage, Wrapper};
+pub(crate) use description::{CollectionKind, Descriptions};
+pub(crate) use keys::Key;
+use path::Path;
+
+use super::{Address, ClassSet, Heap, Lookup, Object, Value};
+
+/// An object that is made of more wrappers than this is no known collection. This bounds all recursion here.
+const MAX_WRAPPERS: u32 = 64;
+
+/// An object that is known to be a collection.
+pub(crate) struct Collection<'a> {
+    lookup: Lookup<'a>,
+    object: Object<'a>,
+    binding: &'a Binding,
+    kind: CollectionKind,
+    /// What a wrapper wraps, then its second collection if it has one.
+    wrapped: Vec<Collection<'a>>,
+}
+
+/// An element, or an entry of a map.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Item {
+    /// The element, or the entry's key.
+    pub key: Option<Address>,
+    pub value: Option<Address>,
+    /// The object that holds the two, such as a `HashMap$Node`, where there is one.
+    pub node: Option<Address>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
+    /// In the order of iteration.
+    pub items: Vec<Item>,
+    /// A part is not in the snapshot, or links form a loop: `items` has what could be read.
+    pub is_damaged: bool,
+}
+
+impl Heap {
+    /// Puts a user's descriptions before the built-in ones. It has no effect once a collection has been read.
+    pub fn add_collections(&self, added: Descriptions) {
+        self.added_collections.get_or_init(|| added);
+    }
+
+    #[inline]
+    fn catalog(&self) -> &Catalog {
+        self.collections.get_or_init(|| Catalog::new(self, self.added_collections.get_or_init(Descriptions::default)))
+    }
+
+    /// The classes whose instances can be collections of a wanted kind.
+    pub fn collection_classes(&self, wanted: impl Fn(CollectionKind) -> bool) -> ClassSet {
+        let fits = |binding: &Binding| binding.description.kind.is_none_or(&wanted);
+        self.classes().map(|(id, _)| id).filter(|&id| self.catalog().binding(id).is_some_and(fits)).collect()
+    }
+}
+
+impl<'a> Lookup<'a> {
+    /// `None` for an array, an unknown collection, a wrapper of one, and any other object.
+    pub fn collection(&self, object: &Object<'a>) -> Option<Collection<'a>> {
+        Collection::open(*self, *object, &mut { MAX_WRAPPERS })
+    }
+
+    /// The number of elements in an array or a known collection.
+    pub fn size(&self, object: &Object<'a>) -> Option<u64> {
+        object.length().map(u64::from).or_else(|| self.collection(object)?.size())
+    }
+}
+
+impl<'a> Collection<'a> {
+    fn open(lookup: Lookup<'a>, object: Object<'a>, wrappers_left: &mut u32) -> Option<Self> {
+        let binding = lookup.heap().catalog().binding(object.class)?;
+        let kind = binding.description.kind;
+        let mut opened =
+            Self { lookup, object, binding, kind: kind.unwrap_or(CollectionKind::List), wrapped: Vec::new() };
+        let Storage::Wrapper(wrapper) = &binding.description.shape else { return Some(opened) };
+        *wrappers_left = wrappers_left.checked_sub(1)?;
+        for path in [&wrapper.inner].into_iter().chain(&wrapper.values) {
+            opened.wrapped.push(Self::open(lookup, opened.follow(path)??, wrappers_left)?);
+        }
+        let inner = opened.wrapped[0].kind;
+        opened.kind = kind.unwrap_or(inner);
+        let has_values =
+            inner == CollectionKind::Map || wrapper.values.is_some() || binding.description.value.is_some();
+        (has_values || !opened.is_map()).then_some(opened)
+    }
+
+    pub fn kind(&self) -> CollectionKind {
+        self.kind
+    }
+
+    pub fn is_map(&self) -> bool {
+        self.kind == CollectionKind::Map
+    }
+
+    /// The collection that holds the content, if this one is a wrapper or a view.
+    pub fn wraps(&self) -> Option<Address> {
+        Some(self.wrapped.first()?.object.address)
+    }
+
+    /// `None` if it takes a count, and the collection is damaged.
+    pub fn size(&self) -> Option<u64> {
+        let description = &self.binding.description;
+        match (&description.size, &description.shape) {
+            (Some(path), _) | (_, Storage::Wrapper(Wrapper { count: Some(path), .. })) => self.number(path),
+            (_, Storage::Wrapper(Wrapper { start: None, .. })) if description.is_dense() => self.wrapped[0].size(),
+            (_, Storage::Array(shape)) if description.is_dense() => {
+                self.follow(&shape.at)?.map_or(Some(0), |array| Some(self.places(shape, &array)?.count() as u64))
+            }
+            _ => walk::count(self),
+        }
+    }
+
+    /// The places in its array or hash table; `None` if it has neither.
+    pub fn capacity(&self) -> Option<u64> {
+        let length = |array: Option<Object>| array.map_or(Some(0), |array| array.length().map(u64::from));
+        match (&self.binding.description.capacity, &self.binding.description.shape) {
+            (Some(path), _) => length(self.follow(path)?),
+            (_, Storage::Array(shape)) => Some(length(self.follow(&shape.at)?)? / if shape.pairs { 2 } else { 1 }),
+            (_, Storage::Buckets(shape)) => walk::tables(self, shape)?.into_iter().map(Some).map(length).sum(),
+            (_, Storage::Wrapper(Wrapper { start: None, count: None, .. })) => self.wrapped[0].capacity(),
+            _ => None,
+        }
+    }
+
+    /// All elements or entries. If the collection is damaged, this warns.
+    pub fn items(&self) -> Vec<Item> {
+        let contents = self.first(usize::MAX);
+        if contents.is_damaged {
+            let class = &self.lookup.class(self.object.class).name;
+            let warning = format!("a {class} is read in part: the snapshot lacks some of it, or its links are broken");
+            self.lookup.monitor().warn(warning);
+        }
+        contents.items
+    }
+
+    /// Up to `limit` elements or entries.
+    pub fn first(&self, limit: usize) -> Contents {
+        walk::contents(self, limit)
+    }
+
+    /// This map, then those that it falls back to for keys that it lacks, as a `Properties` does.
+    pub fn with_defaults(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), Self::defaults).take(MAX_WRAPPERS as usize)
+    }
+
+    fn defaults(&self) -> Option<Self> {
+        let path = self.binding.description.defaults.as_ref()?;
+        self.lookup.collection(&self.follow(path)??).filter(Self::is_map)
+    }
+
+    fn read(&self, path: &Path) -> Option<Value> {
+        path.read_as(self.lookup, &self.object, self.binding.class)
+    }
+
+    fn number(&self, path: &Path) -> Option<u64> {
+        self.read(path)?.integer()?.try_into().ok()
+    }
+
+    fn reference(&self, path: &Path) -> Option<Option<Address>> {
+        path::reference(self.read(path)?)
+    }
+
+    /// `Some(None)` for null.
+    fn follow(&self, path: &Path) -> Option<Option<Object<'a>>> {
+        self.reference(path)?.map_or(Some(None), |address| self.lookup.object(address).map(Some))
+    }
+
+    /// The indexes that are in use. They wrap around at the array's end.
+    fn places(&self, shape: &Array, array: &Object) -> Option<std::iter::Chain<Range<u32>, Range<u32>>> {
+        let length = u64::from(self.lookup.readable_length(array)?) / if shape.pairs { 2 } else { 1 };
+        let start = shape.start.as_ref().map_or(Some(0), |path| self.number(path)).filter(|&start| start <= length)?;
+        let count = match (&shape.count, &shape.end) {
+            (Some(count), _) => self.number(count)?,
+            (_, Some(end)) => {
+                let end = self.number(end).filter(|&end| end <= length)?;
+                end.checked_sub(start).unwrap_or(length - start + end)
+            }
+            _ => length - start,
+        };
+        let end = start + count;
+        (count <= length).then(|| (start as u32..end.min(length) as u32).chain(0..end.saturating_sub(length) as u32))
+    }
+}
+
+impl Item {
+    fn of(key: Option<Address>) -> Self {
+        Self { key, ..Self::default() }
+    }
+
+    fn part(&self, part: Part) -> Option<Address> {
+        match part {
+            Part::Key => self.key,
+            Part::Value => self.value,
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Visits the items of each shape of collection, in the order in which Java iterates.
+
+use super::description::{Array, Buckets, Chain, Part, Storage, Tree, Wrapper};
+use super::path::{Path, reference};
+use super::visited::Visited;
+use super::{Collection, Contents, Item};
+use crate::heap::{Address, Lookup, Object};
+
+/// Its methods give `None` when the snapshot lacks something, or a link leads where it must not.
+struct Walk<'c, 'a> {
+    collection: &'c Collection<'a>,
+    lookup: Lookup<'a>,
+    visited: Visited,
+    contents: Contents,
+    count: usize,
+    /// `None` if items are only counted.
+    limit: Option<usize>,
+}
+
+pub(super) fn contents(collection: &Collection, limit: usize) -> Contents {
+    Walk::finished(collection, Some(limit)).contents
+}
+
+pub(super) fn count(collection: &Collection) -> Option<u64> {
+    let walk = Walk::finished(collection, None);
+    (!walk.contents.is_damaged).then_some(walk.count as u64)
+}
+
+/// The hash table, or that of each segment.
+pub(super) fn tables<'a>(collection: &Collection<'a>, shape: &Buckets) -> Option<Vec<Object<'a>>> {
+    let Some(segments) = &shape.segments else { return Some(Vec::from_iter(collection.follow(&shape.table)?)) };
+    let (lookup, segments) = (collection.lookup, collection.follow(segments)??);
+    let table = |segment| lookup.object(shape.table.reference(lookup, &lookup.object(segment)?)??);
+    let segments = lookup.elements(&segments, 0..lookup.readable_length(&segments)?);
+    segments.filter_map(|segment| segment.address()).map(table).collect()
+}
+
+impl<'c, 'a> Walk<'c, 'a> {
+    fn finished(collection: &'c Collection<'a>, limit: Option<usize>) -> Self {
+        let lookup = collection.lookup;
+        let run = |visited| {
+            let mut walk = Self { collection, lookup, visited, contents: Contents::default(), count: 0, limit };
+            walk.attempt(Self::storage);
+            walk
+        };
+        let quick = run(Visited::sampled(lookup.index_end()));
+        if quick.visited.noticed_late() { run(Visited::exact()) } else { quick }
+    }
+
+    /// Damage ends this part of the walk, but not the rest.
+    fn attempt(&mut self, part: impl FnOnce(&mut Self) -> Option<()>) {
+        if part(self).is_none() {
+            self.contents.is_damaged = true;
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.limit.is_some_and(|limit| self.count >= limit)
+    }
+
+    fn storage(&mut self) -> Option<()> {
+        match &self.collection.binding.description.shape {
+            Storage::Empty => Some(()),
+            Storage::Fields(fields) => self.fields(fields),
+            Storage::Array(shape) => self.array(shape),
+            Storage::Bits { at, universe } => self.bits(at, universe),
+            Storage::Chain(shape) => self.chain(shape),
+            Storage::Buckets(shape) => self.buckets(shape),
+            Storage::Tree(shape) => self.tree(shape),
+            Storage::Wrapper(shape) => self.wrapper(shape),
+        }
+    }
+
+    fn fields(&mut self, fields: &[Path]) -> Option<()> {
+        let collection = self.collection;
+        for paths in fields.chunks(if collection.is_map() { 2 } else { 1 }) {
+            let value = paths.get(1).map_or(Some(None), |path| collection.reference(path))?;
+            self.place(Item { value, ..Item::of(collection.reference(&paths[0])?) });
+        }
+        Some(())
+    }
+
+    fn array(&mut self, shape: &Array) -> Option<()> {
+        let (collection, lookup) = (self.collection, self.lookup);
+        let Some(array) = collection.follow(&shape.at)? else { return Some(()) };
+        let values = shape.values.as_ref().map_or(Some(None), |path| collection.follow(path)?.map(Some))?;
+        let at = |array: &Object, index| reference(lookup.element(array, index)?);
+        for index in collection.places(shape, &array)? {
+            if self.is_full() {
+                break;
+            }
+            let (key, value) = match &values {
+                Some(values) => (at(&array, index)?, at(values, index)?),
+                None if shape.pairs => (at(&array, 2 * index)?, at(&array, 2 * index + 1)?),
+                None => (at(&array, index)?, None),
+            };
+            self.place(Item { key, value, node: None });
+        }
+        Some(())
+    }
+
+    fn bits(&mut self, at: &Path, universe: &Path) -> Option<()> {
+        let (lookup, universe) = (self.lookup, self.collection.follow(universe)??);
+        let bits = self.collection.read(at)?;
+        let words = bits.address().map_or(Some(None), |array| lookup.object(array).map(Some))?;
+        for index in 0..lookup.readable_length(&universe)? {
+            let word = words.map_or(Some(bits), |words| lookup.element(&words, index / 64))?.integer()?;
+            if word >> (index % 64) & 1 == 1 {
+                self.place(Item::of(lookup.element(&universe, index)?.address()));
+            }
+        }
+        Some(())
+    }
+
+    fn chain(&mut self, shape: &Chain) -> Option<()> {
+        let mut first = self.collection.reference(&shape.first)?;
+        if let Some(rewind) = &shape.rewind {
+            let mut visited = Visited::sampled(self.lookup.index_end());
+            while let Some(node) = first {
+                let Some(earlier) = rewind.reference(self.lookup, &self.lookup.object(node)?)? else { break };
+                first = Some(visited.enter(earlier).then_some(earlier)?);
+            }
+        }
+        let stop = shape.stop.as_ref().map_or(Some(None), |path| self.collection.reference(path))?;
+        self.links(first, &shape.next, stop)
+    }
+
+    fn links(&mut self, mut next: Option<Address>, link: &Path, stop: Option<Address>) -> Option<()> {
+        while let Some(address) = next.filter(|_| next != stop && !self.is_full()) {
+            let node = self.enter(address)?;
+            self.node(&node)?;
+            next = link.reference(self.lookup, &node)?;
+        }
+        Some(())
+    }
+
+    fn buckets(&mut self, shape: &Buckets) -> Option<()> {
+        if let Some(extra) = &shape.extra {
+            self.place(Item::of(self.collection.reference(extra)?));
+        }
+        let mut tables = tables(self.collection, shape)?;
+        if shape.reversed {
+            tables.reverse();
+        }
+        for table in tables {
+            self.visited.enter(table.address).then_some(())?;
+            let length = self.lookup.readable_length(&table)?;
+            for step in 0..length {
+                if self.is_full() {
+                    break;
+                }
+                let index = if shape.reversed { length - 1 - step } else { step };
+                self.attempt(|walk| walk.bucket(shape, &table, index));
+            }
+        }
+        Some(())
+    }
+
+    /// Each call within this one is for a table twice as long, so calls nest at most 32 deep.
+    fn bucket(&mut self, shape: &Buckets, table: &Object, index: u32) -> Option<()> {
+        let lookup = self.lookup;
+        let Some(head) = reference(lookup.element(table, index)?)? else { return Some(()) };
+        if shape.bin.is_none() && shape.forward.is_none() {
+            return self.links(Some(head), &shape.next, None);
+        }
+        let node = lookup.object(head)?;
+        let lead = |path: &Option<Path>| path.as_ref()?.reference(lookup, &node);
+        let Some(doubled) = lead(&shape.forward) else {
+            return self.links(lead(&shape.bin).unwrap_or(Some(head)), &shape.next, None);
+        };
+        let (length, doubled) = (table.length()?, lookup.object(doubled?)?);
+        (doubled.length()? == length.checked_mul(2)?).then_some(())?;
+        self.bucket(shape, &doubled, index)?;
+        self.bucket(shape, &doubled, index + length)
+    }
+
+    fn tree(&mut self, shape: &Tree) -> Option<()> {
+        let (mut next, mut ancestors) = (self.collection.reference(&shape.root)?, Vec::new());
+        while !self.is_full() {
+            while let Some(address) = next.take() {
+                self.attempt(|walk| {
+                    let node = walk.enter(address)?;
+                    next = shape.left.reference(walk.lookup, &node)?;
+                    ancestors.push(node);
+                    Some(())
+                });
+            }
+            let Some(node) = ancestors.pop() else { break };
+            self.node(&node)?;
+            next = shape.right.reference(self.lookup, &node)?;
+        }
+        Some(())
+    }
+
+    fn wrapper(&mut self, shape: &Wrapper) -> Option<()> {
+        let collection = self.collection;
+        let number = |path: &Option<Path>, unset| path.as_ref().map_or(Some(unset), |path| collection.number(path));
+        let (start, count) = (number(&shape.start, 0)? as usize, number(&shape.count, u64::MAX)? as usize);
+        let is_reversed =
+            shape.reversed_if.as_ref().map_or(Some(shape.reversed), |path| collection.read(path)?.boolean())?;
+        let limit = self.limit.filter(|_| !is_reversed && collection.binding.description.is_dense());
+        let needed = start.saturating_add(count.min(limit.unwrap_or(usize::MAX)));
+        let Contents { mut items, is_damaged } = collection.wrapped[0].first(needed);
+        self.contents.is_damaged |= is_damaged || (shape.count.is_some() && items.len() < needed);
+        if let Some(values) = collection.wrapped.get(1).map(|values| values.first(needed)) {
+            (!is_damaged && !values.is_damaged && values.items.len() == items.len()).then_some(())?;
+            items.iter_mut().zip(values.items).for_each(|(item, value)| item.value = value.key);
+        }
+        let shown = items.get_mut(start..)?;
+        if is_reversed {
+            shown.reverse();
+        }
+        for &item in &*shown {
+            self.place(if collection.is_map() { item } else { Item::of(item.part(shape.view.unwrap_or(Part::Key))) });
+        }
+        Some(())
+    }
+
+    fn enter(&mut self, address: Address) -> Option<Object<'a>> {
+        self.visited.enter(address).then(|| self.lookup.object(address))?
+    }
+
+    /// Takes what a field, an array or an inner collection holds: an item, or the node of one.
+    fn place(&mut self, item: Item) {
+        match (&self.collection.binding.description.key, item.key) {
+            (None, _) => self.add(item),
+            (Some(_), Some(node)) => self.attempt(|walk| walk.node(&walk.lookup.object(node)?)),
+            (Some(_), None) => {}
+        }
+    }
+
+    fn node(&mut self, node: &Object) -> Option<()> {
+        let (lookup, description) = (self.lookup, &self.collection.binding.description);
+        let read = |path: &Option<Path>| path.as_ref().map_or(Some(None), |path| path.reference(lookup, node));
+        if description.only_if.as_ref().map_or(Some(true), |path| path.read(lookup, node)?.boolean())? {
+            self.add(Item { key: read(&description.key)?, value: read(&description.value)?, node: Some(node.address) });
+        }
+        Some(())
+    }
+
+    fn add(&mut self, item: Item) {
+        let binding = self.collection.binding;
+        // Concurrent collections also mark a dead node by making it its own content.
+        let is_dead = |part| item.part(part).is_none() || item.part(part) == item.node;
+        let is_absent = binding.absent.is_some() && item.key == binding.absent;
+        if is_absent || binding.description.skip_null.is_some_and(is_dead) || self.is_full() {
+            return;
+        }
+        self.count += 1;
+        if self.limit.is_some() {
+            let unmask = |stored: Option<Address>| stored.filter(|_| stored != binding.null);
+            self.contents.items.push(Item { key: unmask(item.key), value: unmask(item.value), node: item.node });
+        }
+    }
+}

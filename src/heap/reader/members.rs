@@ -1,0 +1,93 @@
+//! What an instance, a class object or a collection has in it, under the names that JSON gives it.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
+use crate::heap::collections::Collection;
+use crate::heap::{Address, Item, Lookup, Object, Slot, Text, Value};
+
+/// A map with one of these keys would be taken for something else, if it were written as an object.
+const MARKERS: [&str; 5] = ["$class", "$address", "$ref", "$missing", "$cut"];
+
+pub(super) enum Member<'a> {
+    Element(Value),
+    Field(Cow<'a, str>, Value),
+    Property(Text<'a>, Option<Address>),
+    Entry(Item),
+}
+
+pub(super) struct Members<'a> {
+    pub all: Box<dyn Iterator<Item = Member<'a>> + 'a>,
+    pub are_named: bool,
+    pub is_damaged: bool,
+}
+
+impl<'a> Members<'a> {
+    fn new(all: impl Iterator<Item = Member<'a>> + 'a, are_named: bool, is_damaged: bool) -> Self {
+        Self { all: Box::new(all), are_named, is_damaged }
+    }
+
+    pub fn of_array(lookup: Lookup<'a>, array: &Object<'a>, length: u32) -> Self {
+        let is_damaged = lookup.readable_length(array).is_none();
+        Self::new(lookup.elements(array, 0..length).map(Member::Element), false, is_damaged)
+    }
+
+    pub fn of_entry(entry: Item) -> Self {
+        let field = |(name, address): (&'static str, _)| Member::Field(name.into(), Value::Object(address));
+        Self::new([("key", entry.key), ("value", entry.value)].into_iter().map(field), true, false)
+    }
+
+    /// A field that another hides is named `Class.field`.
+    pub fn of_fields(lookup: Lookup<'a>, object: &Object<'a>) -> Self {
+        let (heap, mut fields) = (lookup.heap(), Vec::new());
+        heap.visit(object, |slot, value| match slot {
+            Slot::Field(slot) => {
+                let name = heap.field(slot).name.as_str();
+                let name = match heap.find_field(object.class, name) == Some(slot) {
+                    true => name.into(),
+                    false => format!("{}.{name}", heap.class(slot.declared_in).name).into(),
+                };
+                fields.push(Member::Field(name, value));
+            }
+            Slot::Static(field) if !field.is_internal() => {
+                fields.push(Member::Field(field.name.as_str().into(), value))
+            }
+            _ => {}
+        });
+        let is_damaged = object.class != heap.class_class() && fields.len() < heap.fields_of(object.class).len();
+        Self::new(fields.into_iter(), true, is_damaged)
+    }
+
+    pub fn of_collection(lookup: Lookup<'a>, collection: Collection<'a>, limit: usize) -> Self {
+        if collection.is_map() {
+            return Self::of_map(lookup, collection, limit);
+        }
+        let contents = collection.first(limit);
+        let elements = contents.items.into_iter().map(|item| Member::Element(Value::Object(item.key)));
+        Self::new(elements, false, contents.is_damaged)
+    }
+
+    /// A map is an object if its keys are strings that can all be names in one.
+    fn of_map(lookup: Lookup<'a>, map: Collection<'a>, limit: usize) -> Self {
+        let (mut entries, mut names) = (Vec::new(), HashSet::default());
+        let (mut are_named, mut is_damaged) = (true, false);
+        for (level, map) in map.with_defaults().enumerate() {
+            let contents = map.first(limit);
+            is_damaged |= contents.is_damaged;
+            for entry in contents.items {
+                let key = entry.key.and_then(|key| lookup.string(&lookup.object(key)?));
+                let is_new = key.is_none_or(|key| names.insert(key.units().collect::<Vec<_>>()));
+                if is_new || level == 0 {
+                    are_named &= is_new && key.is_some_and(|key| !MARKERS.contains(&&*key.to_str()));
+                    entries.push((key, entry));
+                }
+            }
+        }
+        let member = move |(key, entry): (Option<Text<'a>>, Item)| match key.filter(|_| are_named) {
+            Some(key) => Member::Property(key, entry.value),
+            None => Member::Entry(entry),
+        };
+        Self::new(entries.into_iter().map(member), are_named, is_damaged)
+    }
+}

@@ -1,0 +1,45 @@
+//! The `collection_elements` table.
+
+use datafusion::common::Result;
+
+use crate::heap::{Address, ClassSet, CollectionKind, Heap, Item, Object};
+use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
+
+pub(super) struct CollectionElements;
+
+pub(super) struct Row<'a> {
+    collection: &'a Object<'a>,
+    index: i64,
+    element: Option<Address>,
+}
+
+impl Table for CollectionElements {
+    type Row<'a> = Row<'a>;
+
+    const ROWS: Rows = Rows::AnyPerObject;
+
+    fn columns(&self) -> Vec<Column<Self>> {
+        type C = Column<CollectionElements>;
+        vec![
+            C::fact("collection", "The list, set or queue.", Fact::Address, |row, _| row.collection),
+            C::integer("idx", "The element's place in the order of iteration, from 0.", |row, _| Some(row.index)),
+            C::reference("element", "The element.", |row, _| row.element),
+        ]
+    }
+
+    fn classes(&self, heap: &Heap) -> Result<ClassSet> {
+        Ok(heap.collection_classes(|kind| kind != CollectionKind::Map))
+    }
+
+    fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {
+        let lookup = scan.heap.lookup()?;
+        for object in scan.objects {
+            if let Some(collection) = lookup.collection(object).filter(|collection| !collection.is_map()) {
+                scan.heap.monitor().check()?;
+                let row = |(index, item): (i64, Item)| Row { collection: object, index, element: item.key };
+                rows.extend((0..).zip(collection.items()).map(row));
+            }
+        }
+        Ok(())
+    }
+}
