@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Result, SnapshotError};
 
+const STRIDE: usize = 1 << 16;
+
 /// Shows progress. Phases do not overlap.
 pub(crate) trait ProgressView: Send + Sync {
     fn begin(&self, phase: &str, total: u64);
@@ -79,6 +81,17 @@ impl Phase<'_> {
             view.advance(steps);
         }
         self.0.check()
+    }
+
+    /// For a hot loop that counts up or down by one: reports each `STRIDE` steps at once.
+    #[inline(always)]
+    pub fn pass(&self, step: usize) -> Result<()> {
+        if step.is_multiple_of(STRIDE) { self.advance(STRIDE as u64) } else { Ok(()) }
+    }
+
+    /// The items a block at a time, with one step reported for each item.
+    pub fn blocks<'i, T>(&self, items: &'i [T]) -> impl Iterator<Item = Result<&'i [T]>> {
+        items.chunks(STRIDE).map(|block| self.advance(block.len() as u64).map(|()| block))
     }
 }
 

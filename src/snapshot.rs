@@ -7,7 +7,8 @@ use etcetera::BaseStrategy;
 
 use crate::error::Result;
 use crate::format::{self, Input, ReadOptions};
-use crate::heap::{ChunkId, ClassId, ClassSet, Heap, Object, Totals};
+use crate::graph::{Graph, GraphParts, Retention};
+use crate::heap::{Address, ChunkId, ClassId, ClassSet, Heap, Lookup, Object, ObjectIndex, Totals};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 
@@ -16,12 +17,41 @@ pub struct Snapshot {
     /// As the user gave it.
     path: PathBuf,
     heap: Heap,
+    graph: GraphParts,
+    only_live: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct OpenOptions {
     pub read: ReadOptions,
     pub cache: Cache,
+    /// Tables show only the objects that roots lead to.
+    pub only_live: bool,
+}
+
+/// Tells which objects the tables show.
+#[derive(Clone, Copy)]
+pub(crate) enum View<'a> {
+    All,
+    Live(Lookup<'a>, &'a Retention),
+}
+
+impl View<'_> {
+    #[inline]
+    pub fn has(&self, address: Address) -> bool {
+        match self {
+            Self::All => true,
+            Self::Live(lookup, _) => lookup.index_of(address).is_some_and(|object| self.has_numbered(object)),
+        }
+    }
+
+    #[inline]
+    pub fn has_numbered(&self, object: ObjectIndex) -> bool {
+        match self {
+            Self::All => true,
+            Self::Live(_, retention) => retention.is_reachable(object),
+        }
+    }
 }
 
 /// `OOPSQL_CACHE_DIR`, or else a directory in the user's cache.
@@ -39,7 +69,8 @@ impl Snapshot {
     }
 
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
-        Ok(Self { path: path.into(), heap: format::open(input, &options.read, &options.cache)? })
+        let heap = format::open(input, &options.read, &options.cache)?;
+        Ok(Self { path: path.into(), heap, graph: GraphParts::default(), only_live: options.only_live })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -50,21 +81,45 @@ impl Snapshot {
         &self.heap
     }
 
+    pub(crate) fn graph(&self) -> Result<Graph<'_>> {
+        Graph::new(&self.heap, &self.graph)
+    }
+
+    pub(crate) fn view(&self) -> Result<View<'_>> {
+        if !self.only_live {
+            return Ok(View::All);
+        }
+        let graph = self.graph()?;
+        Ok(View::Live(*graph, graph.retention()?))
+    }
+
     /// Appends the chunk's objects that are in view and whose class is wanted.
     pub(crate) fn scan<'a>(&'a self, chunk: ChunkId, wanted: &ClassSet, out: &mut Vec<Object<'a>>) -> Result<()> {
         self.heap.monitor().check()?;
+        let (view, earlier) = (self.view()?, out.len());
         self.heap.scan(chunk, wanted, out);
+        if self.only_live {
+            out.extract_if(earlier.., |object| !view.has(object.address)).for_each(drop);
+        }
         Ok(())
     }
 
     /// Drops the objects that are out of view.
-    pub(crate) fn retain_in_view(&self, _objects: &mut Vec<Object>) -> Result<()> {
+    pub(crate) fn retain_in_view(&self, objects: &mut Vec<Object>) -> Result<()> {
+        let view = self.view()?;
+        objects.retain(|object| view.has(object.address));
         Ok(())
     }
 
     /// Of the class's instances that are in view.
     pub(crate) fn totals(&self, class: ClassId) -> Result<Totals> {
-        Ok(self.heap.class(class).instances)
+        Ok(if self.only_live { self.graph()?.live_totals()?[class.index()] } else { self.heap.class(class).instances })
+    }
+
+    /// Whether the class object or an instance is in view.
+    pub(crate) fn shows_class(&self, class: ClassId) -> Result<bool> {
+        let view = self.view()?;
+        Ok(self.heap.class(class).address.is_none_or(|address| view.has(address)) || self.totals(class)?.count > 0)
     }
 }
 

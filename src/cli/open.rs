@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
@@ -55,7 +55,9 @@ impl Environment {
         };
         let options = OpenOptions {
             read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
-            cache: Cache::new(cache_directory().filter(|_| !arguments.no_cache), monitor.clone()),
+            cache: Cache::new(cache_directory().filter(|_| !arguments.no_cache), monitor.clone())
+                .with_memory_limit(arguments.memory_limit.map_or(usize::MAX, |limit| limit as usize / 2)),
+            only_live: arguments.live,
         };
         Ok(Self {
             monitor,
@@ -69,7 +71,7 @@ impl Environment {
     pub fn open(&self, source: &SnapshotArguments) -> Result<Snapshots, Failure> {
         let mut options = self.options.clone();
         if source.demo {
-            options.cache = Cache::new(None, self.monitor.clone());
+            options.cache = options.cache.without_directory();
         }
         let (path, input) = source.input()?;
         let snapshot = Snapshot::read(&path, input, &options).map_err(|error| Failure::Snapshot(path, error))?;
@@ -80,6 +82,11 @@ impl Environment {
 
     pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {
         Ok(Session::with_options(self.open(source)?, SessionOptions { raw })?)
+    }
+
+    /// Lets work run again after Ctrl-C.
+    pub fn clear_cancel(&self) {
+        self.monitor.cancel_flag().store(false, Ordering::Relaxed);
     }
 
     /// Runs `work` until it is done or cancelled.

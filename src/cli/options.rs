@@ -13,6 +13,12 @@ pub(super) struct OpenArguments {
     /// Which dump of a file that holds several, from 1
     #[arg(long, global = true, value_name = "N")]
     pub dump: Option<NonZeroUsize>,
+    /// Show only the objects that GC roots lead to
+    #[arg(long, global = true)]
+    pub live: bool,
+    /// Use disk for work that needs more memory than this
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
+    pub memory_limit: Option<u64>,
     /// Read no index, and leave none behind
     #[arg(long, global = true)]
     pub no_cache: bool,

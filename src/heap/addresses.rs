@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Address, Heap, Locator};
-use crate::error::{IoContext, Result, SnapshotError};
+use crate::error::{Result, SnapshotError};
 use crate::index::{Bytes, Flat};
 
 /// Object numbers are 32 bits, with a few values to spare as marks.
@@ -202,7 +202,7 @@ fn mark_addresses(heap: &Heap, grid: &Grid) -> Result<Bytes> {
         *word |= before << 32;
         before += marked;
     }
-    words.freeze().trying_to("seal the index")
+    Ok(words.freeze())
 }
 
 fn sort_addresses(heap: &Heap) -> Result<Bytes> {
@@ -214,7 +214,7 @@ fn sort_addresses(heap: &Heap) -> Result<Bytes> {
     addresses.dedup();
     let mut flat = heap.store().zeroed(addresses.len())?;
     flat.copy_from_slice(&addresses);
-    flat.freeze().trying_to("seal the index")
+    Ok(flat.freeze())
 }
 
 fn collect_locators(heap: &Heap, numbering: &Numbering, is_narrow: bool) -> Result<Bytes> {
@@ -238,5 +238,5 @@ fn collect_locators(heap: &Heap, numbering: &Numbering, is_narrow: bool) -> Resu
         fill(heap, numbering, |number, at| shared[number].store(at, Relaxed))?;
         locators.freeze()
     };
-    frozen.trying_to("seal the index")
+    Ok(frozen)
 }

@@ -5,117 +5,148 @@ use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
-use memmap2::{Advice, Mmap, MmapMut};
+use memmap2::{MmapOptions, MmapRaw};
+
+use super::budget::Reservation;
+
+/// A memory map, with its share of the memory limit if no file backs it.
+struct Region {
+    map: MmapRaw,
+    _reservation: Option<Reservation>,
+}
 
 /// A shared, read-only part of a memory map.
 #[derive(Clone)]
 pub(crate) struct Bytes {
-    map: Arc<Mmap>,
-    range: Range<usize>,
+    /// Lies within the region, and is handed out only for as long as `self` is borrowed.
+    view: &'static [u8],
+    region: Arc<Region>,
 }
 
 impl Bytes {
+    /// Another process may change the file. All that is read from it is checked as untrusted, and
+    /// the command line turns the signal for a shrunken file into an error.
     pub fn map(file: &File) -> io::Result<Self> {
-        // SAFETY: another process may change the file. All that is read from it is checked as
-        // untrusted, and the command line turns the signal for a shrunken file into an error.
-        Ok(unsafe { Mmap::map(file) }?.into())
+        let map = MmapOptions::new().map_raw_read_only(file)?;
+        Ok(Self::new(map.len(), Region { map, _reservation: None }))
+    }
+
+    fn new(len: usize, region: Region) -> Self {
+        // SAFETY: the map has at least `len` bytes, stays in place while `region` lives, and is not written again.
+        Self { view: unsafe { std::slice::from_raw_parts(region.map.as_ptr(), len) }, region: Arc::new(region) }
     }
 
     pub fn slice(&self, range: Range<usize>) -> Option<Self> {
-        self.get(range.clone())?;
-        let range = self.range.start + range.start..self.range.start + range.end;
-        Some(Self { map: self.map.clone(), range })
+        Some(Self { view: self.view.get(range)?, region: self.region.clone() })
     }
 }
 
-impl From<Mmap> for Bytes {
-    fn from(map: Mmap) -> Self {
-        Self { range: 0..map.len(), map: Arc::new(map) }
+impl From<memmap2::Mmap> for Bytes {
+    fn from(map: memmap2::Mmap) -> Self {
+        Self::new(map.len(), Region { map: map.into(), _reservation: None })
     }
 }
 
 impl Deref for Bytes {
     type Target = [u8];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[u8] {
-        &self.map[self.range.clone()]
+        self.view
     }
 }
 
-/// A read-only array. In a hot loop, take the slice once.
+/// A read-only array.
 #[derive(Clone)]
-pub(crate) struct Flat<T>(Bytes, PhantomData<T>);
+pub(crate) struct Flat<T: 'static> {
+    /// Lies within the region, and is handed out only for as long as `self` is borrowed.
+    view: &'static [T],
+    _region: Arc<Region>,
+}
 
 impl<T: Pod> From<Bytes> for Flat<T> {
-    fn from(bytes: Bytes) -> Self {
-        Self(bytes, PhantomData)
+    fn from(Bytes { view, region }: Bytes) -> Self {
+        Self { view: bytemuck::cast_slice(&view[..view.len() / size_of::<T>() * size_of::<T>()]), _region: region }
     }
 }
 
 impl<T: Pod> Deref for Flat<T> {
     type Target = [T];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.0[..self.0.len() / size_of::<T>() * size_of::<T>()])
+        self.view
     }
 }
 
-/// An array under construction. It starts as zeros, and dropping it returns its memory at once.
+/// An array under construction. It starts as zeros, only the pages that get touched take room,
+/// and dropping it returns them at once.
 pub(crate) struct FlatMut<T> {
-    map: MmapMut,
+    region: Region,
     len: usize,
     element: PhantomData<T>,
 }
 
 impl<T: Pod> FlatMut<T> {
-    pub(super) fn in_memory(len: usize) -> io::Result<Self> {
-        // An empty anonymous map could not be made read-only.
-        let map = MmapMut::map_anon(len.max(1).saturating_mul(size_of::<T>()))?;
+    /// A map cannot be empty.
+    pub(super) fn byte_count(len: usize) -> usize {
+        len.max(1).saturating_mul(size_of::<T>())
+    }
+
+    pub(super) fn in_memory(len: usize, reservation: Reservation) -> io::Result<Self> {
+        let map = MmapOptions::new().len(Self::byte_count(len)).no_reserve_swap().map_anon()?;
         // Random access is several times faster on huge pages; without them it only costs time.
         #[cfg(target_os = "linux")]
-        map.advise(Advice::HugePage).ok();
-        Ok(Self { map, len, element: PhantomData })
+        map.advise(memmap2::Advice::HugePage).ok();
+        Ok(Self { region: Region { map: map.into(), _reservation: Some(reservation) }, len, element: PhantomData })
     }
 
-    pub fn freeze(self) -> io::Result<Bytes> {
-        let range = 0..self.len * size_of::<T>();
-        Ok(Bytes { map: Arc::new(self.map.make_read_only()?), range })
+    /// The file must be empty, and have no name under which others could write to it.
+    pub(super) fn in_file(len: usize, file: &File) -> io::Result<Self> {
+        file.set_len(Self::byte_count(len) as u64)?;
+        Ok(Self { region: Region { map: MmapRaw::map_raw(file)?, _reservation: None }, len, element: PhantomData })
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub fn freeze(self) -> Bytes {
+        Bytes::new(self.len * size_of::<T>(), self.region)
     }
 }
 
-impl FlatMut<u32> {
-    /// A view that several threads may write.
-    pub fn shared(&mut self) -> &[AtomicU32] {
-        // SAFETY: the map is page-aligned, the types have one size, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts(self.map.as_mut_ptr().cast(), self.len) }
-    }
+macro_rules! shareable {
+    ($($plain:ty => $atomic:ty),*) => {$(
+        impl FlatMut<$plain> {
+            /// A view that several threads may write.
+            pub fn shared(&mut self) -> &[$atomic] {
+                // SAFETY: the map is page-aligned, the types have one size, and the borrow is exclusive.
+                unsafe { std::slice::from_raw_parts(self.region.map.as_mut_ptr().cast(), self.len) }
+            }
+        }
+    )*};
 }
 
-impl FlatMut<u64> {
-    /// A view that several threads may write.
-    pub fn shared(&mut self) -> &[AtomicU64] {
-        // SAFETY: the map is page-aligned, the types have one size, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts(self.map.as_mut_ptr().cast(), self.len) }
-    }
-}
+shareable!(u16 => AtomicU16, u32 => AtomicU32, u64 => AtomicU64);
 
 impl<T: Pod> Deref for FlatMut<T> {
     type Target = [T];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.map[..self.len * size_of::<T>()])
+        // SAFETY: the map is page-aligned and has room for `len` values, and any bytes are a valid `T`.
+        unsafe { std::slice::from_raw_parts(self.region.map.as_ptr().cast(), self.len) }
     }
 }
 
 impl<T: Pod> DerefMut for FlatMut<T> {
-    #[inline]
+    #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.map[..self.len * size_of::<T>()])
+        // SAFETY: as for `deref`, and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(self.region.map.as_mut_ptr().cast(), self.len) }
     }
 }

@@ -10,6 +10,7 @@ use bytemuck::Pod;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::budget::Budget;
 use super::{Bytes, FlatMut, Identity, bundle};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
@@ -23,11 +24,22 @@ const LOCK_POLL: Duration = Duration::from_millis(20);
 pub(crate) struct Cache {
     root: Option<PathBuf>,
     monitor: Monitor,
+    memory: Budget,
 }
 
 impl Cache {
     pub fn new(root: Option<PathBuf>, monitor: Monitor) -> Self {
-        Self { root, monitor }
+        Self { root, monitor, memory: Budget::default() }
+    }
+
+    /// Arrays that do not fit in so many bytes live in mapped files.
+    pub fn with_memory_limit(self, bytes: usize) -> Self {
+        Self { memory: Budget::new(bytes), ..self }
+    }
+
+    /// The same limits, with nothing read or kept.
+    pub fn without_directory(&self) -> Self {
+        Self { root: None, ..self.clone() }
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -76,7 +88,10 @@ impl Store {
     }
 
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<FlatMut<T>> {
-        FlatMut::in_memory(len).trying_to("allocate memory for the index")
+        match self.cache.memory.reserve(FlatMut::<T>::byte_count(len)) {
+            Some(reservation) => FlatMut::in_memory(len, reservation).trying_to("allocate memory for the index"),
+            None => FlatMut::in_file(len, &self.cache.scratch_file()?).trying_to("map a temporary file"),
+        }
     }
 
     /// Flat arrays that belong together.

@@ -6,6 +6,7 @@ mod comparisons;
 mod copy;
 mod dialect;
 mod dots;
+mod double_counting;
 pub(crate) mod error;
 pub(crate) mod field_values;
 pub(crate) mod functions;

@@ -13,6 +13,7 @@ use datafusion::sql::parser::Statement;
 use super::catalog::{CATALOG, Catalog, INSTANCEOF, SCHEMA, Subtypes};
 use super::comparisons::Comparisons;
 use super::dots::Dots;
+use super::double_counting::WarnOfDoubleCounting;
 use super::functions;
 use super::misuse::RefuseMisuse;
 use super::tables::instances;
@@ -70,6 +71,7 @@ impl Session {
         let mut rules: Vec<Arc<dyn AnalyzerRule + Send + Sync>> = vec![comparisons.clone()];
         rules.extend(Analyzer::new().rules);
         rules.push(Arc::new(RefuseMisuse));
+        rules.push(Arc::new(WarnOfDoubleCounting(snapshots.monitor().clone())));
 
         let mut state = SessionStateBuilder::new()
             .with_config(config)
@@ -83,6 +85,7 @@ impl Session {
 
         let context = SessionContext::new_with_state(state.build());
         functions::all().for_each(|function| context.register_udf(function.udf(&snapshots)));
+        functions::graph::AGGREGATES.iter().for_each(|aggregate| context.register_udaf(aggregate.udaf(&snapshots)));
         context.register_udtf(instances::NAME, Arc::new(instances::InstancesFunction(snapshots.clone())));
         Ok(Self { context, snapshots, catalog, dots, options })
     }

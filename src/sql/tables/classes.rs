@@ -4,6 +4,7 @@ use datafusion::common::Result;
 
 use crate::heap::{Class, ClassId, Heap, Totals, ValueType};
 use crate::sql::scan::{Column, Rows, Scan, Table};
+use crate::sql::types::{SqlType, integer_array};
 
 pub(super) struct Classes;
 
@@ -45,11 +46,23 @@ impl Table for Classes {
             }),
             C::integer("instance_count", "Instances of exactly this class.", |row, _| Some(row.totals.count as i64)),
             C::integer("total_shallow_size", "Their bytes.", |row, _| Some(row.totals.bytes as i64)),
+            C::new(
+                "total_retained_size",
+                "The bytes that they retain, with nested instances counted once.",
+                SqlType::Integer.arrow(),
+                |scan, rows| {
+                    let totals = scan.snapshot.graph()?.retained_totals()?;
+                    Ok(integer_array(rows.iter().map(|row| Some(totals[row.id.index()] as i64))))
+                },
+            ),
         ]
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {
         for (id, class) in scan.heap.classes() {
+            if !scan.snapshot.shows_class(id)? {
+                continue;
+            }
             let parent = class.super_class.map(|parent| scan.heap.class(parent));
             rows.push(Row { id, class, parent, totals: scan.snapshot.totals(id)? });
         }

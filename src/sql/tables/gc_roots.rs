@@ -2,6 +2,7 @@
 
 use datafusion::common::Result;
 
+use crate::graph::Graph;
 use crate::heap::Root;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
@@ -16,7 +17,7 @@ impl Table for GcRoots {
         type C = Column<GcRoots>;
         vec![
             C::reference("address", "The object that is kept alive.", |root, _| Some(root.address)),
-            C::text("kind", "Such as `jni_global`, `java_frame` or `sticky_class`.", |root, _| {
+            C::text("kind", "Such as `jni_global`, `java_frame`, `sticky_class` or `inferred`.", |root, _| {
                 Some(<&str>::from(root.kind).into())
             }),
             C::reference("thread", "The thread that the root belongs to.", |root, _| root.thread),
@@ -27,7 +28,11 @@ impl Table for GcRoots {
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Root>) -> Result<()> {
-        rows.extend(scan.heap.roots());
+        let view = scan.snapshot.view()?;
+        rows.extend(scan.heap.roots().iter().filter(|root| view.has(root.address)));
+        if Graph::infers_roots(scan.heap) {
+            rows.extend(scan.snapshot.graph()?.inferred_roots()?);
+        }
         Ok(())
     }
 }

@@ -1,9 +1,12 @@
 //! The `objects` table.
 
+use datafusion::arrow::array::ArrayRef;
 use datafusion::common::Result;
 
 use crate::heap::Object;
+use crate::sql::functions::graph::{dominators, retained_sizes};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
+use crate::sql::types::{SqlType, boolean_array, text_array};
 
 pub(super) struct Objects;
 
@@ -21,6 +24,25 @@ impl Table for Objects {
             fact("kind", "`instance`, `array` or `class`.", Fact::Kind),
             fact("length", "The number of an array's elements.", Fact::Length),
             fact("shallow_size", "Its own bytes in the JVM.", Fact::ShallowSize),
+            Column::<Self>::new(
+                "retained_size",
+                "The bytes that would be freed if it went; NULL if it is unreachable.",
+                SqlType::Integer.arrow(),
+                |scan, rows| retained_sizes(scan.snapshot, rows.iter().map(|row| Some(row.address))),
+            ),
+            Column::<Self>::new(
+                "dominator",
+                "The nearest object on every path to it; NULL at the top of the tree.",
+                SqlType::Reference.arrow(),
+                |scan, rows| dominators(scan.id, scan.snapshot, rows.iter().map(|row| Some(row.address))),
+            ),
+            Column::<Self>::new("reachable", "Whether a GC root leads to it.", SqlType::Boolean.arrow(), reachable),
+            Column::<Self>::new(
+                "reachability",
+                "`strong`, `soft`, `weak`, `final`, `phantom` or `none`.",
+                SqlType::Text.arrow(),
+                reachability,
+            ),
         ]
     }
 
@@ -28,4 +50,16 @@ impl Table for Objects {
         rows.extend(scan.objects);
         Ok(())
     }
+}
+
+fn reachable(scan: &Scan, rows: &[&Object]) -> Result<ArrayRef> {
+    let graph = scan.snapshot.graph()?;
+    let retention = graph.retention()?;
+    Ok(boolean_array(rows.iter().map(|row| Some(retention.is_reachable(graph.index_of(row.address)?)))))
+}
+
+fn reachability(scan: &Scan, rows: &[&Object]) -> Result<ArrayRef> {
+    let graph = scan.snapshot.graph()?;
+    let paths = graph.paths(None)?;
+    Ok(text_array(rows.iter().map(|row| Some(paths.strength(graph.index_of(row.address)?).map_or("none", <&str>::from)))))
 }

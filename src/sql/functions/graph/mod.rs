@@ -1,5 +1,43 @@
-//! The functions that need the graph, one a file.
+//! The functions that need the graph.
 
-use super::Function;
+mod dominators;
+mod lists;
+mod neighbours;
+mod owner;
+mod paths;
+mod retained_set;
 
-pub(super) const FUNCTIONS: &[&Function] = &[];
+use datafusion::common::{Result, plan_datafusion_err};
+use regex::Regex;
+
+pub(crate) use dominators::{DOMINATED, DOMINATED_BY, DOMINATOR, RETAINED_SIZE, dominators, retained_sizes};
+pub(crate) use neighbours::{INBOUNDS, OUTBOUNDS};
+pub(crate) use retained_set::{AGGREGATES, RETAINED_SET_SIZE};
+
+use super::{Call, Function};
+use crate::graph::Graph;
+use crate::heap::ObjectIndex;
+
+pub(super) const FUNCTIONS: &[&Function] = &[
+    &RETAINED_SIZE,
+    &DOMINATOR,
+    &DOMINATED_BY,
+    &DOMINATED,
+    &INBOUNDS,
+    &OUTBOUNDS,
+    &owner::OWNER,
+    &paths::ROOT_PATH,
+    &paths::PATH_TO_ROOT,
+    &paths::PATH_SIGNATURE,
+];
+
+/// `None` for NULL, and for an object that the snapshot lacks.
+fn numbers(call: &Call, graph: &Graph, position: usize) -> Result<Vec<Option<ObjectIndex>>> {
+    Ok(call.addresses(position)?.into_iter().map(|address| graph.index_of(address?)).collect())
+}
+
+/// The second argument, as a regular expression. Empty text is as good as none.
+fn pattern(call: &Call) -> Result<Option<Regex>> {
+    let compile = |text| Regex::new(text).map_err(|error| plan_datafusion_err!("{error}"));
+    call.constant_text(1)?.filter(|text| !text.is_empty()).map(compile).transpose()
+}

@@ -1,0 +1,220 @@
+//! Which references an object has: those in its fields, and those that the JVM implies.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::Graph;
+use crate::error::Result;
+use crate::heap::{Address, ClassId, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static, ValueType};
+
+/// From the strongest to the weakest, as the collector ranks them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Strength {
+    Strong,
+    Soft,
+    Weak,
+    Final,
+    Phantom,
+}
+
+/// How one object holds another.
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Via<'a> {
+    Field(FieldSlot),
+    Element(u32),
+    Static(&'a Static),
+    Unnamed,
+    Class,
+    Super,
+    Loader,
+    Constant,
+    /// From a thread to what its stack holds.
+    Local(&'a Root),
+}
+
+impl<'a> Via<'a> {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Local(root) => root.kind.into(),
+            other => other.into(),
+        }
+    }
+
+    /// The name of the field, if it is one.
+    pub fn name(self, heap: &'a Heap) -> Option<&'a str> {
+        match self {
+            Self::Field(slot) => Some(&heap.field(slot).name),
+            Self::Static(field) => Some(&field.name),
+            _ => None,
+        }
+    }
+
+    /// An element's index, or the depth of a local's frame.
+    pub fn index(self) -> Option<u32> {
+        match self {
+            Self::Element(index) => Some(index),
+            Self::Local(root) => root.frame_depth,
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge<'a> {
+    pub via: Via<'a>,
+    /// The snapshot may lack it.
+    pub target: Address,
+    pub strength: Strength,
+}
+
+/// What it takes to list edges, worked out once for each heap.
+pub(crate) struct Rules {
+    by_class: Vec<ClassRules>,
+    locals: HashMap<Address, Vec<Root>>,
+    thread_positions: HashMap<Address, usize>,
+}
+
+struct ClassRules {
+    address: Option<Address>,
+    object: Option<ObjectIndex>,
+    referent: Option<(FieldSlot, Strength)>,
+    has_locals: bool,
+}
+
+impl<'a> Graph<'a> {
+    pub fn address_of(&self, object: ObjectIndex) -> Option<Address> {
+        Some(self.numbered(object)?.address)
+    }
+
+    pub fn rules(&self) -> Result<&'a Rules> {
+        self.parts.rules.get_or_build(|| Ok(Rules::new(&self.lookup)))
+    }
+
+    /// The distinct objects of the snapshot that this one refers to, in the order of their addresses.
+    pub fn outbound(&self, object: &Object) -> Result<Vec<Address>> {
+        let mut targets = Vec::new();
+        self.rules()?.visit(self, object, |edge| targets.extend(self.index_of(edge.target).map(|_| edge.target)));
+        targets.sort_unstable();
+        targets.dedup();
+        Ok(targets)
+    }
+}
+
+impl Rules {
+    fn new(lookup: &Lookup) -> Self {
+        let class_rules = lookup.classes().map(|(id, class)| ClassRules {
+            address: class.address,
+            object: class.address.and_then(|address| lookup.index_of(address)),
+            referent: (class.instances.count > 0).then(|| referent(lookup, id)).flatten(),
+            has_locals: false,
+        });
+        let threads = lookup.threads().iter().enumerate().filter_map(|(position, thread)| Some((thread.object?, position)));
+        let mut rules = Self { by_class: class_rules.collect(), locals: HashMap::default(), thread_positions: threads.collect() };
+        for root in lookup.roots() {
+            if let Some(thread) = holding_thread(lookup, root) {
+                rules.by_class[thread.class.index()].has_locals = true;
+                rules.locals.entry(thread.address).or_default().push(*root);
+            }
+        }
+        rules
+    }
+
+    /// Where the thread is in `Heap::threads`.
+    pub(super) fn thread_position(&self, thread: Address) -> Option<usize> {
+        self.thread_positions.get(&thread).copied()
+    }
+
+    #[inline(always)]
+    pub(super) fn class_object(&self, class: ClassId) -> Option<ObjectIndex> {
+        self.by_class[class.index()].object
+    }
+
+    #[inline(always)]
+    pub fn visit<'a>(&'a self, heap: &'a Heap, object: &Object, mut visitor: impl FnMut(Edge<'a>)) {
+        let referent = self.by_class[object.class.index()].referent;
+        heap.visit_references(object, |slot, target| {
+            let via = match slot {
+                Slot::Field(field) => Via::Field(field),
+                Slot::Static(field) => Via::Static(field),
+                Slot::Element(index) => Via::Element(index),
+                Slot::Unnamed => Via::Unnamed,
+            };
+            let strength = match (referent, via) {
+                (Some((referent, strength)), Via::Field(field)) if field == referent => strength,
+                _ => Strength::Strong,
+            };
+            visitor(Edge { via, target, strength });
+        });
+        self.visit_implied(heap, object, |via, target| visitor(Edge { via, target, strength: Strength::Strong }));
+    }
+
+    /// Like `visit`, but a long array gives one window of its elements at a time.
+    /// All other edges belong to the window that starts at 0.
+    pub fn visit_window<'a>(
+        &'a self,
+        heap: &'a Heap,
+        object: &Object,
+        window: Range<u32>,
+        mut visitor: impl FnMut(Edge<'a>),
+    ) {
+        let is_long = heap.readable_length(object).is_some_and(|length| length as usize > window.len());
+        if !is_long {
+            if window.start == 0 {
+                self.visit(heap, object, visitor);
+            }
+            return;
+        }
+        let mut strong = |via, target| visitor(Edge { via, target, strength: Strength::Strong });
+        if heap.class(object.class).element == Some(ValueType::Object) {
+            for (index, value) in window.clone().zip(heap.elements(object, window.clone())) {
+                value.address().into_iter().for_each(|target| strong(Via::Element(index), target));
+            }
+        }
+        if window.start == 0 {
+            self.visit_implied(heap, object, strong);
+        }
+    }
+
+    #[inline(always)]
+    fn visit_implied<'a>(&'a self, heap: &'a Heap, object: &Object, mut visitor: impl FnMut(Via<'a>, Address)) {
+        let rules = &self.by_class[object.class.index()];
+        if let Some(class) = rules.address {
+            visitor(Via::Class, class);
+        }
+        if let Shape::Class(class) = object.shape {
+            let class = heap.class(class);
+            let parent = class.super_class.and_then(|parent| heap.class(parent).address);
+            let links = [(Via::Super, parent), (Via::Loader, class.loader)];
+            let links = links.into_iter().filter_map(|(via, target)| Some((via, target?)));
+            let constants = class.constants.iter().map(|&constant| (Via::Constant, constant));
+            links.chain(constants).for_each(|(via, target)| visitor(via, target));
+        }
+        if rules.has_locals {
+            for root in self.locals.get(&object.address).into_iter().flatten() {
+                visitor(Via::Local(root), root.address);
+            }
+        }
+    }
+}
+
+/// What is on a thread's stack is no root of its own: the thread holds it, and so retains it.
+pub(super) fn holding_thread<'a>(lookup: &Lookup<'a>, root: &Root) -> Option<Object<'a>> {
+    use RootKind::*;
+    let is_on_stack = matches!(root.kind, JavaFrame | JniLocal | NativeStack | ThreadBlock | ConservativeStack);
+    lookup.object(root.thread.filter(|_| is_on_stack)?)
+}
+
+fn referent(heap: &Heap, class: ClassId) -> Option<(FieldSlot, Strength)> {
+    let strength = heap.lineage(class).find_map(|class| match heap.class(class).name.strip_prefix("java.lang.ref.")? {
+        "SoftReference" => Some(Strength::Soft),
+        "WeakReference" => Some(Strength::Weak),
+        "FinalReference" | "FinalizerReference" => Some(Strength::Final),
+        "PhantomReference" => Some(Strength::Phantom),
+        _ => None,
+    })?;
+    let base = heap.lineage(class).find(|&class| heap.class(class).name == "java.lang.ref.Reference")?;
+    Some((heap.find_field(base, "referent")?, strength))
+}

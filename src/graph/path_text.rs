@@ -1,0 +1,104 @@
+//! A path as one line of text.
+
+use std::fmt::Write;
+
+use super::steps::holder_class;
+use super::{Graph, Step, Strength, Via};
+use crate::heap::{Frame, Root, RootKind, Shape};
+
+pub(super) const ARROW: &str = " -> ";
+/// The most steps in a pattern whose repeats are folded.
+pub(super) const MAX_PERIOD: usize = 8;
+/// Fewer repeats are written out.
+const MIN_REPEATS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    Full,
+    /// Without addresses and indexes.
+    Signature,
+}
+
+impl<'a> Graph<'a> {
+    pub fn path_text(&self, steps: &[Step<'a>]) -> String {
+        let (mut text, mut rest) = (String::new(), steps);
+        while !rest.is_empty() {
+            let (period, repeats) = self.repetition(rest);
+            text += if text.is_empty() { "" } else { ARROW };
+            text += if repeats > 1 { "(" } else { "" };
+            for (nth, step) in rest[..period].iter().enumerate() {
+                text += if nth == 0 { "" } else { ARROW };
+                self.write_step(&mut text, step, if repeats > 1 { Detail::Signature } else { Detail::Full });
+            }
+            if repeats > 1 {
+                write!(text, ") x {repeats}").ok();
+            }
+            rest = &rest[period * repeats..];
+        }
+        text
+    }
+
+    /// The length of the pattern that the steps start with, and how often it comes.
+    fn repetition(&self, steps: &[Step<'a>]) -> (usize, usize) {
+        let key = |step: &Step<'a>| {
+            let via = step.onward.map(|edge| (std::mem::discriminant(&edge.via), edge.via.name(self.heap())));
+            (holder_class(&step.object), via, step.root)
+        };
+        let repeats = |period: usize| {
+            1 + steps.iter().zip(&steps[period..]).take_while(|(one, other)| key(one) == key(other)).count() / period
+        };
+        let periods = 1..=MAX_PERIOD.min(steps.len() / MIN_REPEATS);
+        periods.map(|period| (period, repeats(period))).find(|&(_, repeats)| repeats >= MIN_REPEATS).unwrap_or((1, 1))
+    }
+
+    pub(super) fn write_step(&self, text: &mut String, step: &Step<'a>, detail: Detail) {
+        let (heap, via) = (self.heap(), step.onward.map(|edge| edge.via));
+        if let Some(kind) = step.root {
+            self.write_root(text, step, kind);
+        }
+        *text += if matches!(step.object.shape, Shape::Class(_)) { "class " } else { "" };
+        let name = step.class_name(heap);
+        match (via, step.field(heap)) {
+            (Some(Via::Element(index)), _) if detail == Detail::Full => {
+                write!(text, "{}[{index}]", name.strip_suffix("[]").unwrap_or(name)).ok();
+            }
+            (_, Some(field)) => text.extend([name, ".", &field]),
+            _ => *text += name,
+        }
+        if detail == Detail::Full {
+            write!(text, " @{}", step.object.address).ok();
+        }
+        if let Some(strength) = step.onward.map(|edge| edge.strength).filter(|&strength| strength != Strength::Strong) {
+            text.extend([" (", strength.into(), ")"]);
+        }
+        if let Some(Via::Local(local)) = via
+            && let Some(frame) = self.frame_of(local)
+        {
+            write_frame(text, frame);
+        }
+    }
+
+    fn write_root(&self, text: &mut String, step: &Step, kind: RootKind) {
+        text.extend(["[", kind.into()]);
+        if self.descends_from(step.object.class, "java.lang.Thread")
+            && let Some(name) = self.thread_facts(&step.object).name
+        {
+            text.extend([" \"", &name, "\""]);
+        }
+        *text += "] ";
+    }
+
+    fn frame_of(&self, local: &Root) -> Option<&'a Frame> {
+        let heap = self.heap();
+        let thread = heap.threads().get(self.rules().ok()?.thread_position(local.thread?)?)?;
+        heap.frames(thread).nth(local.frame_depth? as usize)
+    }
+}
+
+fn write_frame(text: &mut String, frame: &Frame) {
+    let (class, method) = (frame.class_name.as_deref().unwrap_or("?"), frame.method.as_deref().unwrap_or("?"));
+    text.extend([" in ", class, ".", method]);
+    if let Some(line) = frame.line {
+        write!(text, ":{line}").ok();
+    }
+}

@@ -1,0 +1,38 @@
+//! Counts the memory that arrays take, against a limit.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The bytes that are still free.
+#[derive(Clone, Debug)]
+pub(super) struct Budget(Arc<AtomicUsize>);
+
+/// Dropping it gives the bytes back.
+pub(super) struct Reservation {
+    budget: Budget,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn new(bytes: usize) -> Self {
+        Self(Arc::new(bytes.into()))
+    }
+
+    pub fn reserve(&self, bytes: usize) -> Option<Reservation> {
+        self.0.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).ok()?;
+        Some(Reservation { budget: self.clone(), bytes })
+    }
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self::new(usize::MAX)
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.budget.0.fetch_add(self.bytes, Relaxed);
+    }
+}

@@ -1,0 +1,98 @@
+//! `root_path`, `path_to_root` and `path_signature`
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, StructArray};
+use datafusion::arrow::datatypes::{DataType, Field, Fields};
+use datafusion::common::{Result, exec_err};
+
+use super::lists::{list_array, list_of};
+use super::{numbers, pattern};
+use crate::graph::Step;
+use crate::sql::functions::{Call, Function, Parameter, Returns};
+use crate::sql::reference::reference_array;
+use crate::sql::types::{SqlType, integer_array, text_array};
+
+/// The paths of all the nodes of a long list have steps in the square of its length.
+const MAX_BATCH_STEPS: usize = 1 << 24;
+
+pub(super) const ROOT_PATH: Function = Function {
+    name: "root_path",
+    usage: "r [, 'avoid regex']",
+    description: "The shortest path from a root, strong if there is one, as a list of steps from the root down. \
+                  It avoids each `Class.field` that matches.",
+    parameters: &[Parameter::Reference, Parameter::Text],
+    optional: 1,
+    returns: Returns::Computed(|_, _| Ok(list_of(DataType::Struct(step_fields())))),
+    evaluate: root_path,
+    ..Function::OF_REFERENCE
+};
+
+pub(super) const PATH_TO_ROOT: Function = Function {
+    name: "path_to_root",
+    description: "That path as text, with long repeats folded.",
+    returns: Returns::Always(SqlType::Text),
+    evaluate: path_to_root,
+    ..ROOT_PATH
+};
+
+pub(super) const PATH_SIGNATURE: Function = Function {
+    name: "path_signature",
+    description: "That path without addresses, indexes and repeats, to group by.",
+    returns: Returns::Always(SqlType::Text),
+    evaluate: |call| {
+        let graph = call.snapshot.graph()?;
+        Ok(text_array(graph.signatures(&numbers(call, &graph, 0)?)?))
+    },
+    ..Function::OF_REFERENCE
+};
+
+fn step_fields() -> Fields {
+    let members = [
+        ("address", SqlType::Reference),
+        ("class_name", SqlType::Text),
+        ("field", SqlType::Text),
+        ("idx", SqlType::Integer),
+        ("root_kind", SqlType::Text),
+    ];
+    members.into_iter().map(|(name, of)| Field::new(name, of.arrow(), true)).collect()
+}
+
+/// Hands over the path of each row.
+fn for_each_path<'a>(call: &Call<'a>, mut take: impl FnMut(Option<Vec<Step<'a>>>) -> Result<()>) -> Result<()> {
+    let (avoid, graph) = (pattern(call)?, call.snapshot.graph()?);
+    let paths = graph.paths(avoid.as_ref())?;
+    for object in numbers(call, &graph, 0)? {
+        take(object.map(|object| graph.steps(&paths, object)).transpose()?.flatten())?;
+    }
+    Ok(())
+}
+
+fn root_path(call: &Call) -> Result<ArrayRef> {
+    let (mut steps, mut lengths) = (Vec::new(), Vec::new());
+    for_each_path(call, |path| {
+        if steps.len() > MAX_BATCH_STEPS {
+            return exec_err!("these paths are too long to list for so many objects: use path_signature, or fewer rows");
+        }
+        lengths.push(path.as_ref().map(Vec::len));
+        steps.extend(path.into_iter().flatten());
+        Ok(())
+    })?;
+    let members = vec![
+        reference_array(call.id, steps.iter().map(|step| Some(step.object.address))),
+        text_array(steps.iter().map(|step| Some(step.class_name(call.heap)))),
+        text_array(steps.iter().map(|step| step.field(call.heap))),
+        integer_array(steps.iter().map(|step| step.onward?.via.index().map(i64::from))),
+        text_array(steps.iter().map(|step| step.root.map(<&str>::from))),
+    ];
+    list_array(Arc::new(StructArray::try_new(step_fields(), members, None)?), &lengths)
+}
+
+fn path_to_root(call: &Call) -> Result<ArrayRef> {
+    let (graph, mut texts) = (call.snapshot.graph()?, Vec::new());
+    for_each_path(call, |path| {
+        texts.push(path.map(|steps| graph.path_text(&steps)));
+        Ok(())
+    })?;
+    Ok(text_array(texts))
+}
