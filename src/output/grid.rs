@@ -7,7 +7,7 @@ use super::Result;
 use super::cells::for_each_row;
 use crate::sql::present::Presentation;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Grid {
     pub(super) headings: Vec<String>,
     pub(super) is_numeric: Vec<bool>,
@@ -35,6 +35,16 @@ impl Grid {
             self.rows.push(cells.to_vec());
             Ok(())
         })
+    }
+
+    pub(super) fn without(&self, column: Option<&str>) -> Self {
+        let mut rest = self.clone();
+        if let Some(at) = self.headings.iter().position(|heading| Some(heading.as_str()) == column) {
+            rest.headings.remove(at);
+            rest.is_numeric.remove(at);
+            rest.rows.iter_mut().for_each(|cells| drop(cells.remove(at)));
+        }
+        rest
     }
 
     pub fn is_empty(&self) -> bool {

@@ -12,6 +12,7 @@ mod markdown;
 mod pager;
 mod plan;
 mod readable;
+mod report;
 mod table;
 
 use std::io::{self, Write};
@@ -27,6 +28,7 @@ use datafusion::parquet::errors::ParquetError;
 pub(crate) use destination::Destination;
 pub(crate) use grid::{Grid, Row};
 pub(crate) use readable::{aligned, grouped};
+pub(crate) use report::{Report, ReportFormat};
 
 use crate::sql::{QueryError, Snapshots};
 

@@ -5,6 +5,7 @@ mod export;
 mod index;
 mod manuals;
 mod queries;
+mod report;
 
 use std::io::{self, Write};
 
@@ -14,6 +15,8 @@ use crate::output::{Destination, OutputError};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
+    /// Write a report on leaks, waste and threads, as one HTML or Markdown file
+    Report(report::Arguments),
     /// List the saved queries, or show one
     Queries(queries::Arguments),
     /// Build a snapshot's whole index ahead of time
@@ -33,6 +36,7 @@ pub(super) enum Command {
 impl Command {
     pub fn run(&self, environment: &Environment) -> Result<(), Failure> {
         match self {
+            Self::Report(arguments) => report::run(arguments, environment),
             Self::Queries(arguments) => queries::run(arguments),
             Self::Reference => manuals::reference(environment),
             Self::Completions { shell } => manuals::completions(*shell),

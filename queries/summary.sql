@@ -1,0 +1,9 @@
+-- How much of the heap is live, and how firmly it is held.
+-- `none` is garbage: no GC root reaches it.
+select reachability,
+       count(*) as objects,
+       sum(shallow_size) as shallow_size,
+       round(100.0 * sum(shallow_size) / sum(sum(shallow_size)) over (), 1) as percent
+from objects
+group by reachability
+order by shallow_size desc, reachability;

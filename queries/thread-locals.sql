@@ -1,0 +1,21 @@
+-- The values of thread locals, by the static field that has the `ThreadLocal`.
+-- A stale entry has lost its `ThreadLocal`, but its thread still holds the value.
+-- @param limit=30 The number of rows.
+with entries as (
+  select field(this, 'referent', 'ref') as local, field(this, 'value', 'ref') as value
+  from instances('^java\.lang\.ThreadLocal\$ThreadLocalMap\$Entry$')
+  where retained_size(this) is not null
+),
+names as (
+  select ref_value as local, min(class_name || '.' || name) as name from static_fields group by ref_value
+)
+select coalesce(name, class_name(local), '(stale)') as thread_local,
+       class_name(value) as value_class,
+       count(*) as threads,
+       retained_set_size(value) as retained_size,
+       min(value) as example
+from entries left join names using (local)
+where value is not null
+group by 1, 2
+order by retained_size desc, thread_local, value_class
+limit $limit;

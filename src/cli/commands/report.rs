@@ -1,0 +1,52 @@
+//! `oopsql report`
+
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use crate::cli::failure::Failure;
+use crate::cli::open::Environment;
+use crate::cli::runner::Runner;
+use crate::cli::source::SnapshotArguments;
+use crate::output::{Destination, OutputError, Report, ReportFormat};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub(in crate::cli) struct Arguments {
+    #[command(flatten)]
+    source: SnapshotArguments,
+    /// Write the report to this file, whole or not at all
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The report's format [default: by the extension of -o; markdown on a terminal; else html]
+    #[arg(long, ignore_case = true)]
+    format: Option<ReportFormat>,
+    /// Quote the most duplicated strings, which may be secret
+    #[arg(long)]
+    include_strings: bool,
+}
+
+pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<(), Failure> {
+    let mut destination = match &arguments.output {
+        Some(path) => Destination::file(path).map_err(|error| Failure::Usage(error.to_string()))?,
+        None => Destination::standard_output(),
+    };
+    let by_extension = || ReportFormat::from_str(arguments.output.as_ref()?.extension()?.to_str()?, true).ok();
+    let for_terminal = destination.terminal().map(|_| ReportFormat::Markdown);
+    let format = arguments.format.or_else(by_extension).or(for_terminal).unwrap_or_default();
+
+    // The exit unmaps the snapshot sooner than dropping it would.
+    let session = ManuallyDrop::new(environment.session(&arguments.source, false)?);
+    let runner = Runner { session: &session, environment };
+    let name = session.snapshots().main().path().file_name().unwrap_or_default().to_string_lossy();
+    let report = Report::compile(&name, arguments.include_strings, |query, values| {
+        let answer = runner.fetch_or_excuse(query, values)?;
+        if let Err(excuse) = &answer {
+            environment.monitor.warn(format!("a section is left out: {excuse}"));
+        }
+        Ok::<_, Failure>(answer)
+    })?;
+    report.write(format, destination.writer()).map_err(OutputError::from)?;
+    Ok(destination.commit()?)
+}

@@ -1,0 +1,135 @@
+//! Turns the rows of each query into what its section shows.
+
+use super::tree::Block;
+use crate::output::readable::is_bytes;
+use crate::output::{Grid, Row, escape, grouped};
+use crate::sql::functions::format_bytes;
+
+const MAX_TEXT: usize = 2000;
+/// Between the steps of a path, as `path_to_root` writes it.
+const STEP: &str = " → ";
+
+pub(super) const ORIGIN: &str = "select format, java_version, truncated, \
+                                 to_char(taken_at, '%Y-%m-%d %H:%M:%S UTC') as taken_at from snapshot_info";
+
+/// A section shows all of these that it has, in this order.
+#[derive(Default)]
+pub(super) struct Body {
+    pub sentence: Option<String>,
+    pub suspects: Vec<Suspect>,
+    pub blocks: Vec<Block>,
+    pub table: Option<Table>,
+    pub stacks: Vec<Stack>,
+}
+
+pub(super) struct Table {
+    pub headings: Vec<Cell>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+pub(super) struct Cell {
+    pub text: String,
+    pub is_numeric: bool,
+}
+
+pub(super) struct Suspect {
+    pub holder: String,
+    pub percent: f64,
+    pub size: String,
+    /// Such as `500 entries of`.
+    pub entries: String,
+    pub entry_class: String,
+    pub path: Vec<String>,
+}
+
+pub(super) struct Stack {
+    pub name: String,
+    pub facts: String,
+    pub frames: Vec<String>,
+}
+
+impl Body {
+    pub fn note(sentence: &str) -> Self {
+        Self { sentence: Some(text(sentence)), ..Self::default() }
+    }
+}
+
+/// Short enough for a page, and without the characters that would reorder it.
+pub(super) fn text(raw: &str) -> String {
+    match raw.char_indices().nth(MAX_TEXT) {
+        Some((cut, _)) => format!("{}…", escape::for_terminal(&raw[..cut])),
+        None => escape::for_terminal(raw).into_owned(),
+    }
+}
+
+pub(super) fn origin(grid: &Grid) -> Vec<String> {
+    let facts = |row: Row| {
+        let fact = |words: &str, column| {
+            Some(row.text(column)).filter(|value| !value.is_empty()).map(|value| format!("{words} {value}"))
+        };
+        let cut =
+            (row.text("truncated") == "true").then(|| "The snapshot is cut off, so the figures are too low".into());
+        [fact("Format", "format"), fact("Java", "java_version"), fact("Taken", "taken_at"), cut]
+    };
+    grid.rows().flat_map(facts).flatten().collect()
+}
+
+pub(super) fn table(grid: &Grid) -> Body {
+    let columns = || grid.headings.iter().zip(grid.is_numeric.iter().copied());
+    let cell = |row: Row, heading: &str, is_numeric| {
+        let text = match row.integer(heading).filter(|_| is_numeric) {
+            Some(bytes) if is_bytes(heading) => format_bytes(bytes),
+            Some(number) => grouped(number),
+            None => text(row.text(heading)),
+        };
+        Cell { text, is_numeric }
+    };
+    let headings = columns().map(|(heading, is_numeric)| Cell { text: heading.replace('_', " "), is_numeric });
+    let rows = grid.rows().map(|row| columns().map(|(heading, is_numeric)| cell(row, heading, is_numeric)).collect());
+    Body { table: Some(Table { headings: headings.collect(), rows: rows.collect() }), ..Body::default() }
+}
+
+pub(super) fn totals(grid: &Grid) -> Body {
+    let total = |is_live: bool| {
+        let rows = || grid.rows().filter(move |row| (row.text("reachability") != "none") == is_live);
+        let sum = |column| rows().filter_map(|row| row.integer(column)).fold(0, i64::saturating_add);
+        format!("{} in {} objects", format_bytes(sum("shallow_size")), grouped(sum("objects")))
+    };
+    Body { sentence: Some(format!("Live: {}. Dead: {}.", total(true), total(false))), ..table(grid) }
+}
+
+pub(super) fn failed_thread(grid: &Grid) -> Body {
+    let sentence =
+        grid.rows().next().map(|row| format!("The thread \"{}\" ran out of memory.", text(row.text("thread"))));
+    Body { sentence, ..table(&grid.without(Some("thread"))) }
+}
+
+pub(super) fn suspects(grid: &Grid) -> Body {
+    let suspect = |row: Row| Suspect {
+        holder: text(row.text("holder")),
+        percent: row.text("percent").parse().unwrap_or(0.0),
+        size: format_bytes(row.integer("retained_size").unwrap_or(0)),
+        entries: match row.integer("entries").unwrap_or(0) {
+            1 => "one".into(),
+            count => format!("{} entries of", grouped(count)),
+        },
+        entry_class: text(row.text("entry_class")),
+        path: row.text("path").split(STEP).map(text).collect(),
+    };
+    Body { suspects: grid.rows().map(suspect).collect(), ..Body::default() }
+}
+
+pub(super) fn stacks(grid: &Grid) -> Body {
+    let rows: Vec<Row> = grid.rows().collect();
+    let stack = |rows: &[Row]| {
+        let retained = rows[0].integer("retained_size").map(|bytes| format!("retains {}", format_bytes(bytes)));
+        let state = Some(text(rows[0].text("state"))).filter(|state| !state.is_empty());
+        Stack {
+            name: text(Some(rows[0].text("name")).filter(|name| !name.is_empty()).unwrap_or(rows[0].text("address"))),
+            facts: [state, retained].into_iter().flatten().collect::<Vec<_>>().join(", "),
+            frames: rows.iter().map(|row| text(row.text("frame"))).filter(|frame| !frame.is_empty()).collect(),
+        }
+    };
+    let threads = rows.chunk_by(|a, b| ["address", "name"].iter().all(|column| a.text(column) == b.text(column)));
+    Body { stacks: threads.map(stack).collect(), ..Body::default() }
+}

@@ -1,0 +1,133 @@
+//! The report: the results of saved queries, put into words and pictures, as HTML or Markdown.
+
+mod bodies;
+mod tree;
+
+use std::io::{self, Write};
+
+use askama::Template;
+
+use super::{Grid, escape};
+use crate::queries::{Library, LibraryError, SavedQuery};
+use crate::sql::{Parameter, Parameters};
+use bodies::Body;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum ReportFormat {
+    #[default]
+    Html,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+struct Chapter {
+    title: &'static str,
+    query: &'static str,
+    limit: Option<i64>,
+    body: fn(&Grid) -> Body,
+    if_empty: &'static str,
+    /// The column that quotes strings from the heap.
+    secret: Option<&'static str>,
+}
+
+const fn table(title: &'static str, query: &'static str, limit: Option<i64>) -> Chapter {
+    Chapter { title, query, limit, body: bodies::table, if_empty: "None.", secret: None }
+}
+
+const CHAPTERS: &[Chapter] = &[
+    Chapter {
+        body: bodies::suspects,
+        if_empty: "No single field holds a large share of the heap.",
+        ..table("Leak suspects", "leak-suspects", None)
+    },
+    Chapter { body: bodies::totals, ..table("Live and dead", "summary", None) },
+    Chapter {
+        body: bodies::failed_thread,
+        if_empty: "The snapshot marks no thread as having run out of memory.",
+        ..table("Out of memory", "oom-thread", None)
+    },
+    Chapter { body: tree::picture, ..table("Dominator tree", "dominator-tree", None) },
+    table("Histogram", "histogram", Some(25)),
+    Chapter { secret: Some("value"), ..table("Duplicate strings", "duplicate-strings", Some(10)) },
+    table("Duplicate arrays", "duplicate-arrays", Some(10)),
+    table("Zeroed arrays", "zeroed-arrays", Some(10)),
+    table("Empty collections", "empty-collections", Some(10)),
+    table("Boxed primitives", "boxed-primitives", None),
+    Chapter { body: bodies::stacks, ..table("Threads", "thread-stacks", None) },
+];
+
+pub(crate) struct Report {
+    snapshot: String,
+    facts: Vec<String>,
+    has_strings: bool,
+    sections: Vec<Section>,
+}
+
+struct Section {
+    title: &'static str,
+    query: SavedQuery,
+    /// The flags that give the same rows.
+    flags: String,
+    body: Body,
+}
+
+impl Report {
+    /// `fetch` gives a query's rows, or a sentence on why the snapshot has none to give.
+    pub fn compile<E: From<LibraryError>>(
+        snapshot: &str,
+        has_strings: bool,
+        mut fetch: impl FnMut(&str, &Parameters) -> Result<Result<Grid, String>, E>,
+    ) -> Result<Self, E> {
+        let library = Library::built_in();
+        let mut sections = Vec::new();
+        for chapter in CHAPTERS {
+            let query = library.get(chapter.query)?.clone();
+            let limit = chapter.limit.map(|limit| ("limit".to_owned(), Parameter::Integer(limit)));
+            let body = match fetch(&query.text, &query.bind(&limit.into_iter().collect())?)? {
+                Ok(grid) if grid.is_empty() => Body::note(chapter.if_empty),
+                Ok(grid) => (chapter.body)(&grid.without(chapter.secret.filter(|_| !has_strings))),
+                Err(excuse) => Body::note(&format!("Not available: {excuse}")),
+            };
+            let limit = chapter.limit.map(|limit| format!(" -v limit={limit}")).unwrap_or_default();
+            sections.push(Section { title: chapter.title, flags: format!("--run {}{limit}", query.name), query, body });
+        }
+        let facts =
+            fetch(bodies::ORIGIN, &Parameters::new())?.map_or_else(|excuse| vec![excuse], |grid| bodies::origin(&grid));
+        let facts = facts.iter().map(|fact| bodies::text(fact)).collect();
+        Ok(Self { snapshot: bodies::text(snapshot), facts, has_strings, sections })
+    }
+
+    pub fn write(&self, format: ReportFormat, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            ReportFormat::Html => Html { report: self }.write_into(out),
+            ReportFormat::Markdown => Markdown { report: self }.write_into(out),
+        }
+    }
+
+    fn privacy(&self) -> &'static str {
+        match self.has_strings {
+            true => "This report quotes strings from the heap, which may be secret.",
+            false => "This report has the names of classes, fields and threads, and no other text from the heap.",
+        }
+    }
+}
+
+/// The template escapes every value.
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Html<'a> {
+    report: &'a Report,
+}
+
+/// Each value from the heap must go through `escaped`.
+#[derive(Template)]
+#[template(path = "report.md", escape = "none")]
+struct Markdown<'a> {
+    report: &'a Report,
+}
+
+impl Markdown<'_> {
+    fn escaped(&self, text: &str) -> String {
+        escape::for_markdown(text)
+    }
+}
