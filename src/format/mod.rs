@@ -3,6 +3,7 @@
 mod cursor;
 mod hprof;
 mod input;
+mod phd;
 mod unpack;
 
 pub(crate) use input::Input;
@@ -32,11 +33,14 @@ impl Default for ReadOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Signature {
     Hprof,
+    OpenJ9,
 }
 
 impl Signature {
     fn of(start: &[u8]) -> Option<Self> {
-        start.starts_with(hprof::MAGIC).then_some(Self::Hprof)
+        let signatures =
+            [(hprof::MAGIC, Self::Hprof), (phd::BINARY_MAGIC, Self::OpenJ9), (phd::TEXT_MAGIC, Self::OpenJ9)];
+        signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, signature)| signature)
     }
 }
 
@@ -49,6 +53,7 @@ pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result
     let content = unpack::unpack(input.load(options, cache)?, options, cache)?;
     match Signature::of(&content.bytes) {
         Some(Signature::Hprof) => hprof::open(content, options, cache),
+        Some(Signature::OpenJ9) => phd::open(content, options, cache),
         None => Err(foreign(&content.bytes)),
     }
 }

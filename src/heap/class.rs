@@ -75,11 +75,17 @@ pub(crate) struct Static {
 impl Static {
     /// The JVM lists some of its own references as statics: real edges, but not the user's fields.
     pub fn is_internal(&self) -> bool {
-        self.name.starts_with('<')
+        ["<", "$staticOverhead", "$classOverhead", "$class$"].iter().any(|start| self.name.starts_with(start))
     }
 }
 
 impl Class {
+    /// A class of which only the name is known so far.
+    pub fn named(address: Option<Address>, name: String) -> Self {
+        let element = name.strip_suffix("[]").map(|element| element.parse().unwrap_or(ValueType::Object));
+        Self { address, name, element, ..Self::default() }
+    }
+
     pub fn static_value(&self, name: &str) -> Option<Value> {
         self.statics.iter().find(|field| field.name == name).map(|field| field.value)
     }
@@ -88,6 +94,17 @@ impl Class {
     pub fn element_name(&self) -> Option<&str> {
         self.element.and(self.name.strip_suffix("[]"))
     }
+}
+
+/// The number of superclasses of each class, or else a class whose superclasses do not end.
+pub(crate) fn class_depths(classes: &[Class]) -> Result<Vec<usize>, ClassId> {
+    /// Real hierarchies are a few dozen classes deep.
+    const MAX_DEPTH: usize = 512;
+    let depth = |(id, class): (u32, &Class)| {
+        let ancestors = std::iter::successors(class.super_class, |parent| classes[parent.index()].super_class);
+        Some(ancestors.take(MAX_DEPTH).count()).filter(|&depth| depth < MAX_DEPTH).ok_or(ClassId(id))
+    };
+    (0..).zip(classes).map(depth).collect()
 }
 
 /// Turns `java/lang/String` or `[[I` into the name in Java source. Such a name is left as it is.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Heap;
+use super::{Heap, Object, Region, Shape};
 use crate::error::{Result, SnapshotError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -10,21 +10,25 @@ pub(crate) enum Facet {
     /// Without these, an object's data is a list of its references, and nothing else.
     FieldValues,
     ArrayLengths,
-    /// Superclasses and loaders.
-    Hierarchy,
+    Superclasses,
+    Loaders,
+    Threads,
     Interfaces,
     Methods,
 }
 
 impl Facet {
     /// What a heap dump of the usual kind has.
-    pub const USUAL: [Self; 3] = [Self::FieldValues, Self::ArrayLengths, Self::Hierarchy];
+    pub const USUAL: [Self; 5] =
+        [Self::FieldValues, Self::ArrayLengths, Self::Superclasses, Self::Loaders, Self::Threads];
 
     fn content(self) -> &'static str {
         match self {
             Self::FieldValues => "field names, primitive values or text, only objects and the references between them",
             Self::ArrayLengths => "array lengths",
-            Self::Hierarchy => "superclasses or class loaders",
+            Self::Superclasses => "superclasses",
+            Self::Loaders => "class loaders; a javacore beside it would",
+            Self::Threads => "threads or stacks; a javacore beside it would",
             Self::Interfaces => "interfaces",
             Self::Methods => "methods; a core file or a live process does",
         }
@@ -35,6 +39,14 @@ impl Heap {
     #[inline]
     pub fn offers(&self, facet: Facet) -> bool {
         self.info().offers.contains(&facet)
+    }
+
+    /// The named part of the heap that an object is in.
+    pub fn region(&self, object: &Object) -> Option<&str> {
+        match object.shape {
+            Shape::Class(class) => self.class(class).region.as_deref(),
+            _ => Region::name_at(&self.model.regions, object.locator),
+        }
     }
 
     /// Fails with the one sentence that says what is missing.

@@ -85,7 +85,7 @@ impl Heap {
     #[inline]
     pub fn readable_length(&self, array: &Object) -> Option<u32> {
         let width = self.model.encoding.width(self.class(array.class).element?);
-        array.length().filter(|&length| length as usize * width <= array.data.len())
+        array.length().filter(|&length| self.has_values && length as usize * width <= array.data.len())
     }
 
     /// The elements in `range`, as far as the array and its data go.
@@ -94,7 +94,7 @@ impl Heap {
         let encoding = self.model.encoding;
         let element = self.class(array.class).element.unwrap_or(ValueType::Byte);
         let width = encoding.width(element);
-        let end = range.end.min(array.length().unwrap_or(0)) as usize;
+        let end = range.end.min(array.length().filter(|_| self.has_values).unwrap_or(0)) as usize;
         let data = array.data.get(range.start as usize * width..array.data.len().min(end * width)).unwrap_or(&[]);
         data.chunks_exact(width).filter_map(move |bytes| encoding.read(element, bytes))
     }
@@ -129,6 +129,13 @@ impl Heap {
         mut visitor: impl FnMut(Slot<'a>, Value),
     ) {
         match object.shape {
+            Shape::Instance | Shape::Array { .. } if !self.has_values => {
+                let encoding = &self.model.encoding;
+                let references = object.data.chunks_exact(encoding.width(ValueType::Object));
+                references
+                    .filter_map(|bytes| encoding.read(ValueType::Object, bytes))
+                    .for_each(|value| visitor(Slot::Unnamed, value));
+            }
             Shape::Instance if object.data.is_empty() => {}
             Shape::Instance => {
                 for &slot in fields(self.field_table(object.class)) {

@@ -49,6 +49,8 @@ pub(crate) struct Heap {
     model: Model,
     source: Box<dyn Source>,
     store: Store,
+    /// `Facet::FieldValues`, for the hot paths.
+    has_values: bool,
     class_class: ClassId,
     /// The class objects form one more chunk, whose locators follow all those of the source.
     class_chunk: ChunkId,
@@ -77,6 +79,7 @@ impl Heap {
         model.classes[class_class].instances = totals;
         model.classes[class_class].chunks.push(class_chunk);
         Ok(Self {
+            has_values: model.info.offers.contains(&Facet::FieldValues),
             class_class: ClassId(class_class as u32),
             class_chunk,
             first_class_locator: model.chunks.iter().map(|chunk| chunk.span.end).max().unwrap_or(0),

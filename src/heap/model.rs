@@ -60,7 +60,13 @@ pub(crate) struct Chunk {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub start: Locator,
-    pub name: String,
+    pub name: Option<String>,
+}
+
+impl Region {
+    pub fn name_at(regions: &[Self], at: Locator) -> Option<&str> {
+        regions[..regions.partition_point(|region| region.start <= at)].last()?.name.as_deref()
+    }
 }
 
 /// The length of an array in a snapshot that does not record it. No Java array is that long.

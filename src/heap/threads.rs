@@ -63,7 +63,7 @@ impl Lookup<'_> {
             None => held("threadStatus").and_then(|status| status.integer()).map(platform_state),
         };
         ThreadFacts {
-            id: own("tid").and_then(|id| id.integer()),
+            id: own("tid").or_else(|| own("id")).and_then(|id| id.integer()),
             name: name
                 .and_then(|name| self.string(&name).or_else(|| self.array_text(&name, None)))
                 .map(|name| name.to_string()),

@@ -8,7 +8,7 @@ use datafusion::common::{Result, plan_err};
 use foldhash::HashMap;
 
 use super::error::suggestion;
-use crate::heap::{ClassId, Heap};
+use crate::heap::{ClassId, Facet, Heap};
 
 /// The class name that the user means. A dot may stand for a `$`.
 pub(crate) fn resolve<'a>(heap: &'a Heap, written: &str) -> Result<&'a str> {
@@ -28,6 +28,7 @@ pub(crate) fn resolve<'a>(heap: &'a Heap, written: &str) -> Result<&'a str> {
 
 /// Like `resolve`, for a class whose subtypes are asked for.
 pub(crate) fn resolve_supertype<'a>(heap: &'a Heap, written: &str) -> Result<&'a str> {
+    heap.require(Facet::Superclasses)?;
     let name = resolve(heap, written)?;
     if heap.classes_named(name.trim_end_matches("[]")).iter().map(|&class| heap.may_be_interface(class)).min()
         == Some(true)

@@ -7,10 +7,7 @@ use super::records::{ClassKey, ClassRecord};
 use super::survey::Survey;
 use super::tally::Tally;
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Address, CLASS_CLASS, Class, ClassId, Field, Static, ValueType};
-
-/// Real hierarchies are a few dozen classes deep.
-const MAX_DEPTH: usize = 512;
+use crate::heap::{Address, CLASS_CLASS, Class, ClassId, Field, Locator, Region, Static, ValueType, class_depths};
 
 #[derive(Default)]
 pub(super) struct Classes {
@@ -19,16 +16,25 @@ pub(super) struct Classes {
     pub tallies: Vec<Option<Tally>>,
     /// Superclasses come before their subclasses.
     pub top_down: Vec<ClassId>,
+    /// For the classes that have a record, which come first.
+    pub stated_sizes: Vec<u32>,
     by_id: HashMap<u64, ClassId>,
 }
 
 impl Classes {
     /// Leaves sizes to `sizes`; until then, `object_size` is 0 for each class that has a record.
-    pub fn assemble(outline: &Outline, survey: &mut Survey, warnings: &mut Vec<String>) -> Result<Self> {
+    pub fn assemble(
+        outline: &Outline,
+        survey: &mut Survey,
+        regions: &[Region],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         let mut classes = Self::default();
         let mut records = std::mem::take(&mut survey.classes);
         records.retain(|record| classes.add_record(record, outline));
         for (index, record) in records.iter().enumerate() {
+            classes.stated_sizes.push(record.instance_size);
+            classes.list[index].region = Region::name_at(regions, Locator(record.offset as u64)).map(str::to_owned);
             classes.list[index].super_class =
                 record.super_class.map(|parent| classes.with_id(parent.get(), None, outline));
         }
@@ -39,7 +45,7 @@ impl Classes {
             classes.add(Class { name: CLASS_CLASS.into(), ..Class::default() });
         }
         classes.sort_top_down(&records)?;
-        let unreadable = classes.place_fields(outline.id_size);
+        let unreadable = classes.place_fields(outline);
         if unreadable > 0 {
             warnings.push(format!(
                 "{unreadable} objects may have unreadable fields: their class is missing or does not match them"
@@ -79,8 +85,7 @@ impl Classes {
         }
         let name = (outline.class_name(id))
             .unwrap_or_else(|| format!("<unknown class {id:#x}>{}", if element.is_some() { "[]" } else { "" }));
-        let element = name.strip_suffix("[]").map(|element| element.parse().unwrap_or(ValueType::Object));
-        let class = self.add(Class { address: Address::new(id), name, element, ..Class::default() });
+        let class = self.add(Class::named(Address::new(id), name));
         self.by_id.insert(id, class);
         class
     }
@@ -118,32 +123,25 @@ impl Classes {
     }
 
     fn sort_top_down(&mut self, records: &[ClassRecord]) -> Result<()> {
-        let depth = |class: usize| {
-            let ancestors =
-                std::iter::successors(self.list[class].super_class, |parent| self.list[parent.index()].super_class);
-            ancestors.take(MAX_DEPTH).count()
-        };
-        let depths: Vec<usize> = (0..self.list.len()).map(depth).collect();
-        if let Some(class) = depths.iter().position(|&depth| depth == MAX_DEPTH) {
-            let what =
-                format!("the superclasses of {} form a cycle, or are over {MAX_DEPTH} deep", self.list[class].name);
-            return Err(SnapshotError::damaged(what, records.get(class).map_or(0, |record| record.offset)));
-        }
+        let depths = class_depths(&self.list).map_err(|class| {
+            let what = format!("the superclasses of {} form a cycle", self.list[class.index()].name);
+            SnapshotError::damaged(what, records.get(class.index()).map_or(0, |record| record.offset))
+        })?;
         self.top_down = (0..self.list.len() as u32).map(ClassId).collect();
         self.top_down.sort_by_key(|class| depths[class.index()]);
         Ok(())
     }
 
     /// Gives fields their offsets and Java's order. Returns how many objects do not match their class.
-    fn place_fields(&mut self, id_size: usize) -> u64 {
-        let is_reversed = self.has_reversed_fields();
+    fn place_fields(&mut self, outline: &Outline) -> u64 {
+        let is_reversed = !outline.is_android && self.has_reversed_fields();
         let mut lengths = vec![0u32; self.list.len()];
         let mut unreadable = 0;
         for &id in &self.top_down {
             let class = &mut self.list[id.index()];
             let mut length = class.super_class.map_or(0, |parent| lengths[parent.index()]);
             for field in class.fields.iter_mut().rev() {
-                length += field.value_type.width(id_size) as u32;
+                length += field.value_type.width(outline.id_size) as u32;
                 field.offset = length;
             }
             lengths[id.index()] = length;

@@ -1,5 +1,6 @@
-//! HPROF, the heap dump format of HotSpot and of the old profiling agent.
+//! HPROF, the heap dump format of HotSpot, the old profiling agent, and Android.
 
+mod android;
 mod classes;
 mod outline;
 mod parts;
@@ -13,9 +14,10 @@ mod tally;
 use super::ReadOptions;
 use super::input::Content;
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Facet, Format, Heap, Info, Model};
+use crate::heap::{Facet, Format, Heap, Info, Model, Totals};
 use crate::index::Cache;
 use crate::monitor::Monitor;
+use android::Android;
 use classes::Classes;
 use outline::Outline;
 use parts::Parts;
@@ -27,12 +29,17 @@ pub(super) const MAGIC: &[u8] = b"JAVA PROFILE ";
 pub(super) fn open(content: Content, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     let parts = Parts::gather(&content, options, cache)?;
     let store = cache.store(content.identity).variant((parts.identity(), options.dump, options.layout));
-    let model = store.record("classes", || read_model(&parts, content.is_cut, options, cache.monitor()))?;
-    let source = HprofSource::new(parts, &model);
+    let (model, android) = store.record("classes", || read_model(&parts, content.is_cut, options, cache.monitor()))?;
+    let source = HprofSource::new(parts, &model, android);
     Heap::new(model, Box::new(source), store)
 }
 
-fn read_model(parts: &Parts, is_cut: bool, options: &ReadOptions, monitor: &Monitor) -> Result<Model> {
+fn read_model(
+    parts: &Parts,
+    is_cut: bool,
+    options: &ReadOptions,
+    monitor: &Monitor,
+) -> Result<(Model, Option<Android>)> {
     let outline = Outline::read(parts, monitor)?;
     let mut warnings = Vec::new();
     let dump_count = outline.dumps.len();
@@ -46,8 +53,12 @@ fn read_model(parts: &Parts, is_cut: bool, options: &ReadOptions, monitor: &Moni
         .ok_or_else(|| SnapshotError::Unsupported(format!("there is no dump {number}: the file holds {dump_count}")))?;
 
     let mut survey = survey::survey(parts, &dump.stretches, outline.id_size, monitor)?;
-    let mut classes = Classes::assemble(&outline, &mut survey, &mut warnings)?;
-    let layout = sizes::assign(&mut classes, &survey.addresses, outline.id_size, options.layout);
+    let regions = android::regions(&survey.region_marks, &dump.stretches, &outline);
+    let mut classes = Classes::assemble(&outline, &mut survey, &regions, &mut warnings)?;
+    let layout = match outline.is_android {
+        true => android::assign_sizes(&mut classes),
+        false => sizes::assign(&mut classes, &survey.addresses, outline.id_size, options.layout),
+    };
     let stacks = stacks::resolve(&outline, &survey.roots);
 
     let truncated = !dump.is_finished || (is_cut && number == dump_count);
@@ -72,12 +83,20 @@ fn read_model(parts: &Parts, is_cut: bool, options: &ReadOptions, monitor: &Moni
         classes: classes.list,
         chunks: survey.chunks,
         addresses: survey.addresses,
-        regions: Vec::new(),
+        regions,
         roots: stacks.roots,
         threads: stacks.threads,
         frames: stacks.frames,
         warnings,
     };
-    HprofSource::new(parts.clone(), &model).total_stack_chunks(&mut model);
-    Ok(model)
+    let android = outline.is_android.then(|| Android::of(&model.classes));
+    let source = HprofSource::new(parts.clone(), &model, android);
+    if android.is_some() {
+        for class in &mut model.classes {
+            (class.instances, class.chunks) = (Totals::default(), Vec::new());
+        }
+        model.count_objects(&source, monitor)?;
+    }
+    source.total_stack_chunks(&mut model);
+    Ok((model, android))
 }

@@ -20,7 +20,8 @@ const DUMP_TAG: u8 = 0x0C;
 pub(super) const SEGMENT_TAG: u8 = 0x1C;
 pub(super) const END_TAG: u8 = 0x2C;
 
-const VERSIONS: [&[u8]; 2] = [b"1.0.1\0", b"1.0.2\0"];
+const VERSIONS: [&[u8]; 3] = [b"1.0.1\0", b"1.0.2\0", ANDROID_VERSION];
+const ANDROID_VERSION: &[u8] = b"1.0.3\0";
 /// The JVM's own limit for a symbol.
 const MAX_NAME_BYTES: usize = 65_535;
 /// So many of a side file's first bytes identify a copy of it.
@@ -52,6 +53,7 @@ pub(super) struct FrameRecord {
 #[derive(Default)]
 pub(super) struct Outline<'a> {
     pub id_size: usize,
+    pub is_android: bool,
     /// There is at least one.
     pub dumps: Vec<Dump>,
     pub frames: HashMap<u64, FrameRecord>,
@@ -122,6 +124,7 @@ impl<'a> Outline<'a> {
                 MAGIC.len(),
             ));
         }
+        self.is_android = version == ANDROID_VERSION;
         self.id_size = cursor.u32().ok_or_else(cut)? as usize;
         if !matches!(self.id_size, 4 | 8) {
             return Err(SnapshotError::damaged(

@@ -9,6 +9,9 @@ const CLASS_TAG: u8 = 0x20;
 const INSTANCE_TAG: u8 = 0x21;
 const OBJECT_ARRAY_TAG: u8 = 0x22;
 const PRIMITIVE_ARRAY_TAG: u8 = 0x23;
+const UNREACHABLE_TAG: u8 = 0x90;
+const EMPTIED_ARRAY_TAG: u8 = 0xC3;
+const REGION_TAG: u8 = 0xFE;
 
 pub(super) fn encoding(id_size: usize) -> Encoding {
     Encoding {
@@ -38,6 +41,10 @@ pub(super) struct ObjectRecord<'a> {
     pub data: &'a [u8],
 }
 
+pub(super) fn instance_header_length(id_size: usize) -> usize {
+    1 + id_size + 4 + id_size + 4
+}
+
 /// Reads the next record if it is a whole and sound object, with ids of `ID` bytes.
 #[inline(always)]
 pub(super) fn object<'a, const ID: usize>(position: &mut Cursor<'a>) -> Option<ObjectRecord<'a>> {
@@ -49,9 +56,9 @@ pub(super) fn object<'a, const ID: usize>(position: &mut Cursor<'a>) -> Option<O
             let length = cursor.u32()?;
             (ClassKey::ObjectArray(cursor.word(ID)?), length, ID)
         }
-        PRIMITIVE_ARRAY_TAG => {
+        PRIMITIVE_ARRAY_TAG | EMPTIED_ARRAY_TAG => {
             let (length, element) = (cursor.u32()?, primitive_type(cursor.u8()?)?);
-            (ClassKey::PrimitiveArray(element), length, element.width(ID))
+            (ClassKey::PrimitiveArray(element), length, if tag == PRIMITIVE_ARRAY_TAG { element.width(ID) } else { 0 })
         }
         _ => return None,
     };
@@ -71,6 +78,8 @@ pub(super) struct ClassRecord {
     pub offset: usize,
     pub super_class: Option<Address>,
     pub loader: Option<Address>,
+    /// The true size on Android; elsewhere a sum of the widths in the file.
+    pub instance_size: u32,
     pub constants: Vec<Address>,
     /// By the ids of their names.
     pub statics: Vec<(u64, Value)>,
@@ -88,6 +97,10 @@ pub(super) struct RootRecord {
 pub(super) enum Record {
     Class(ClassRecord),
     Root(RootRecord),
+    /// The objects that follow are in the heap with this name.
+    Region(u64),
+    /// Says that an object is unreachable, which the graph finds out anyway.
+    Remark,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -117,8 +130,18 @@ pub(super) fn other(cursor: &mut Cursor, offset: usize, id_size: usize) -> Resul
         0x06 => (RootKind::ThreadBlock, 0, 1),
         0x07 => (RootKind::MonitorUsed, 0, 0),
         0x08 => (RootKind::ThreadObject, 0, 2),
+        0x89 => (RootKind::InternedString, 0, 0),
+        0x8A => (RootKind::Finalizing, 0, 0),
+        0x8B => (RootKind::Debugger, 0, 0),
+        0x8C => (RootKind::ReferenceCleanup, 0, 0),
+        0x8D => (RootKind::VmInternal, 0, 0),
+        0x8E => (RootKind::JniMonitor, 0, 2),
+        UNREACHABLE_TAG => return cursor.word(id_size).map(|_| Record::Remark).ok_or(Fault::Short),
+        REGION_TAG => return cursor.u32().and_then(|_| cursor.word(id_size)).map(Record::Region).ok_or(Fault::Short),
         CLASS_TAG => return class(cursor, offset, id_size).map(Record::Class),
-        INSTANCE_TAG..=PRIMITIVE_ARRAY_TAG => return Err(object_fault(tag, cursor, id_size).unwrap_or(Fault::Short)),
+        INSTANCE_TAG..=PRIMITIVE_ARRAY_TAG | EMPTIED_ARRAY_TAG => {
+            return Err(object_fault(tag, cursor, id_size).unwrap_or(Fault::Short));
+        }
         _ => return Err(Fault::UnknownTag(tag)),
     };
     let mut body = Cursor::new(cursor.take((1 + ids) * id_size + numbers * 4).ok_or(Fault::Short)?);
@@ -133,7 +156,7 @@ fn object_fault(tag: u8, cursor: &mut Cursor, id_size: usize) -> Option<Fault> {
     }
     cursor.take(8)?;
     let code = cursor.u8()?;
-    (tag == PRIMITIVE_ARRAY_TAG && primitive_type(code).is_none()).then_some(Fault::UnknownType(code))
+    (tag >= PRIMITIVE_ARRAY_TAG && primitive_type(code).is_none()).then_some(Fault::UnknownType(code))
 }
 
 fn class(cursor: &mut Cursor, offset: usize, id_size: usize) -> Result<ClassRecord, Fault> {
@@ -151,8 +174,8 @@ fn class(cursor: &mut Cursor, offset: usize, id_size: usize) -> Result<ClassReco
     let address = Address::new(id(cursor)?).ok_or(Fault::NullId)?;
     let _trace = cursor.u32().ok_or(Fault::Short)?;
     let (super_class, loader) = (Address::new(id(cursor)?), Address::new(id(cursor)?));
-    // Signers, protection domain, two reserved ids, and a size that is not the JVM's.
-    cursor.take(4 * id_size + 4).ok_or(Fault::Short)?;
+    // Signers, protection domain, and two reserved ids.
+    let instance_size = cursor.take(4 * id_size).and_then(|_| cursor.u32()).ok_or(Fault::Short)?;
     let mut constants = Vec::new();
     for _ in 0..count(cursor)? {
         let _pool_index = count(cursor)?;
@@ -160,5 +183,5 @@ fn class(cursor: &mut Cursor, offset: usize, id_size: usize) -> Result<ClassReco
     }
     let statics = (0..count(cursor)?).map(|_| Ok((id(cursor)?, value(cursor)?))).collect::<Result<_, _>>()?;
     let fields = (0..count(cursor)?).map(|_| Ok((id(cursor)?, value_type(cursor)?))).collect::<Result<_, _>>()?;
-    Ok(ClassRecord { address, offset, super_class, loader, constants, statics, fields })
+    Ok(ClassRecord { address, offset, super_class, loader, instance_size, constants, statics, fields })
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::android::Android;
 use super::outline::{HEADER_SIZE, SEGMENT_TAG};
 use super::parts::Parts;
 use super::records::{self, ClassKey, ObjectRecord};
@@ -19,6 +20,7 @@ pub(super) struct HprofSource {
     primitive_arrays: [Option<ClassId>; 9],
     /// The class of virtual threads' stacks, and the offset of its `size`.
     stack_chunk: Option<(ClassId, u32)>,
+    android: Option<Android>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ struct ClassFacts {
 }
 
 impl HprofSource {
-    pub fn new(parts: Parts, model: &Model) -> Self {
+    pub fn new(parts: Parts, model: &Model, android: Option<Android>) -> Self {
         let mut source = Self {
             parts,
             id_size: model.info.id_size.into(),
@@ -38,6 +40,7 @@ impl HprofSource {
             by_id: HashMap::default(),
             primitive_arrays: [None; 9],
             stack_chunk: None,
+            android,
         };
         for (id, class) in (0..).map(ClassId).zip(&model.classes).filter(|(_, class)| class.instances.count > 0) {
             if let Some(element) = class.element.filter(|&element| element != ValueType::Object) {
@@ -96,7 +99,27 @@ impl HprofSource {
         };
         let length = record.length;
         is_wanted(class)
-            .then(|| object(class, Shape::Array { length }, self.layout.array_size(element, length), record.data))
+            .then(|| object(class, Shape::Array { length }, self.array_size(record, element, at), record.data))
+    }
+
+    #[inline(always)]
+    fn array_size(&self, array: &ObjectRecord, element: ValueType, at: usize) -> u64 {
+        let tail_size = self.android.as_ref().and_then(|android| {
+            android.tail_size(
+                array.address,
+                u64::from(array.length) * self.layout.width(element),
+                self.string_before(at, android),
+            )
+        });
+        tail_size.unwrap_or_else(|| self.layout.array_size(element, array.length))
+    }
+
+    #[cold]
+    fn string_before(&self, at: usize, android: &Android) -> Option<Address> {
+        let class = android.inline_string?.0.get();
+        let length = records::instance_header_length(4) + self.by_id.get(&class)?.data_length as usize;
+        let record = records::object::<4>(&mut Cursor::new(self.parts.get(&(at.checked_sub(length)?..at))))?;
+        (record.class == ClassKey::Instance(class)).then_some(record.address)
     }
 
     #[inline(always)]

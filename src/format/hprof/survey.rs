@@ -31,6 +31,8 @@ pub(super) struct Survey {
     pub tallies: Vec<Tally>,
     pub classes: Vec<ClassRecord>,
     pub roots: Vec<RootRecord>,
+    /// Where each named heap starts, with the id of its name.
+    pub region_marks: Vec<(usize, u64)>,
     pub chunks: Vec<Chunk>,
     pub addresses: AddressSpace,
     instance_tallies: HashMap<u64, u32>,
@@ -158,6 +160,8 @@ impl Survey {
                 match records::other(&mut rest, base + at, ID) {
                     Ok(Record::Class(class)) => self.classes.push(class),
                     Ok(Record::Root(root)) => self.roots.push(root),
+                    Ok(Record::Region(name)) => self.region_marks.push((base + at, name)),
+                    Ok(Record::Remark) => {}
                     Err(fault) => return Ok((at, Some(fault))),
                 }
                 cursor = rest;
@@ -208,6 +212,7 @@ impl Survey {
         }
         self.classes.extend(later.classes);
         self.roots.extend(later.roots);
+        self.region_marks.extend(later.region_marks);
         self.chunks.extend(later.chunks);
         self.addresses.merge(later.addresses);
         self.end = later.end;

@@ -21,7 +21,7 @@ use super::error::suggestion;
 use super::functions::{ARRAY_LENGTH, STEP};
 use super::reference::REFERENCE;
 use super::types::{SqlType, type_name};
-use crate::heap::Heap;
+use crate::heap::{Facet, Heap};
 
 #[derive(Debug)]
 pub(super) struct Dots {
@@ -65,6 +65,7 @@ impl Dots {
 
     fn step(&self, object: Expr, written: &str) -> Result<Expr> {
         let heap = self.snapshots.main().heap();
+        heap.require(Facet::FieldValues)?;
         let name = spelling(heap, written)?;
         let declared = declared_types(heap, name);
         let untyped = STEP.call(&self.snapshots, vec![object.clone(), lit(name)]);

@@ -7,7 +7,7 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 
 use super::{Fact, Scan, Table};
-use crate::heap::{Address, Object};
+use crate::heap::{Address, Facet, Object};
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, boolean_array, fraction_array, integer_array, text_array};
 
@@ -17,6 +17,7 @@ pub(crate) struct ColumnInfo {
     pub data_type: DataType,
     pub description: String,
     pub fact: Option<Fact>,
+    pub needs: Option<Facet>,
 }
 
 type Build<T> = Box<dyn for<'a> Fn(&Scan<'a>, &[<T as Table>::Row<'a>]) -> Result<ArrayRef> + Send + Sync>;
@@ -34,7 +35,8 @@ impl<T: Table> Column<T> {
         data_type: DataType,
         build: impl for<'a> Fn(&Scan<'a>, &[T::Row<'a>]) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Self {
-        let info = ColumnInfo { name: name.into(), data_type, description: description.into(), fact: None };
+        let info =
+            ColumnInfo { name: name.into(), data_type, description: description.into(), fact: None, needs: None };
         Self { info, build: Box::new(build) }
     }
 
@@ -49,7 +51,15 @@ impl<T: Table> Column<T> {
             fact.of_objects(scan.id, scan.heap, &rows.iter().map(|row| object(row, scan)).collect::<Vec<_>>())
         });
         column.info.fact = Some(fact);
+        column.info.needs = (fact == Fact::Length).then_some(Facet::ArrayLengths);
         column
+    }
+
+    /// Without field values, a query that reads the column fails. Without another facet, the
+    /// column is NULL and there is a warning, so that `select *` still works.
+    pub fn needing(mut self, facet: Facet) -> Self {
+        self.info.needs = Some(facet);
+        self
     }
 
     pub fn reference(

@@ -16,13 +16,16 @@ pub(crate) use facts::Fact;
 pub(crate) use provider::HeapTable;
 
 use super::SnapshotId;
-use crate::heap::{ClassSet, Heap, Object};
+use crate::heap::{ClassSet, Facet, Heap, Object};
 use crate::snapshot::Snapshot;
 
 pub(crate) trait Table: Sized + Send + Sync + 'static {
     type Row<'a>;
 
     const ROWS: Rows;
+
+    /// What a snapshot must offer for the table to have any rows.
+    const NEEDS: Option<Facet> = None;
 
     fn columns(&self) -> Vec<Column<Self>>;
 

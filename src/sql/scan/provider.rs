@@ -14,7 +14,7 @@ use datafusion::physical_plan::ExecutionPlan;
 use super::exec::{HeapScanExec, Projection};
 use super::selection::{Pushdown, Selection};
 use super::{Column, ColumnInfo, Rows, Scan, Table};
-use crate::heap::{ClassSet, Heap};
+use crate::heap::{ClassSet, Facet, Heap};
 use crate::sql::{SnapshotId, Snapshots};
 
 const BATCH_ROWS: usize = 8192;
@@ -51,6 +51,7 @@ pub(crate) struct HeapTable {
     pub(super) rows: Rows,
     pub(super) snapshots: Snapshots,
     pub(super) snapshot: SnapshotId,
+    needs: Option<Facet>,
     schema: SchemaRef,
 }
 
@@ -65,6 +66,7 @@ impl HeapTable {
             columns: infos,
             table: Arc::new((table, columns)),
             rows: T::ROWS,
+            needs: T::NEEDS,
             snapshots: snapshots.clone(),
             snapshot: SnapshotId::default(),
             schema: Arc::new(Schema::new(fields)),
@@ -73,6 +75,23 @@ impl HeapTable {
 
     pub fn snapshots(&self) -> &Snapshots {
         &self.snapshots
+    }
+
+    fn check_facets(&self, projected: &[usize], filters: &[Expr]) -> Result<()> {
+        let snapshot = self.snapshots.get(self.snapshot)?;
+        self.needs.map(|facet| snapshot.heap().require(facet)).transpose()?;
+        let is_filtered =
+            |name: &str| filters.iter().any(|filter| filter.column_refs().iter().any(|column| column.name == name));
+        for (_, column) in
+            self.columns.iter().enumerate().filter(|(at, column)| projected.contains(at) || is_filtered(&column.name))
+        {
+            match column.needs.map(|facet| (facet, snapshot.heap().require(facet))) {
+                Some((Facet::FieldValues, Err(lack))) => return Err(lack.into()),
+                Some((_, Err(lack))) => self.snapshots.monitor().warn(format!("{} is NULL: {lack}", column.name)),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// Whether the filter needs no more than an object's class.
@@ -112,7 +131,8 @@ impl TableProvider for HeapTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let columns = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
+        let columns: Vec<usize> = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
+        self.check_facets(&columns, filters)?;
         let projection = Projection { schema: Arc::new(self.schema.project(&columns)?), columns };
         let selection = Selection::new(self, filters, state)?;
         Ok(Arc::new(HeapScanExec::new(self.clone(), projection, selection, limit, state.config().target_partitions())?))

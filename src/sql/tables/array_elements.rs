@@ -3,7 +3,7 @@
 use datafusion::common::Result;
 
 use super::value_columns::value_columns;
-use crate::heap::{ClassSet, Heap, Object, Value};
+use crate::heap::{ClassSet, Facet, Heap, Object, Value};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct ArrayElements;
@@ -18,6 +18,7 @@ impl Table for ArrayElements {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::PerElement;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<ArrayElements>;

@@ -9,7 +9,7 @@ use datafusion::arrow::datatypes::{
 };
 use datafusion::common::Result;
 
-use crate::heap::{ClassSet, Heap, Object, Value, ValueType};
+use crate::heap::{ClassSet, Facet, Heap, Object, Value, ValueType};
 use crate::sql::field_values::value_array;
 use crate::sql::reference::REFERENCE;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
@@ -34,7 +34,8 @@ impl Table for Arrays {
                 "`elements[1]` is the first.",
                 DataType::LargeList(item(element)),
                 move |scan, rows| lists(scan, rows, element),
-            ),
+            )
+            .needing(Facet::FieldValues),
         ]
     }
 

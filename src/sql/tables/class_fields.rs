@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Class, ValueType};
+use crate::heap::{Class, Facet, ValueType};
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(super) struct ClassFields;
@@ -18,6 +18,7 @@ impl Table for ClassFields {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::Listed;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<ClassFields>;

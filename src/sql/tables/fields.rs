@@ -3,7 +3,7 @@
 use datafusion::common::Result;
 
 use super::value_columns::value_columns;
-use crate::heap::{ClassSet, FieldSlot, Heap, Object, Slot, Value};
+use crate::heap::{ClassSet, Facet, FieldSlot, Heap, Object, Slot, Value};
 use crate::sql::class_names::name_array;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 use crate::sql::types::SqlType;
@@ -20,6 +20,7 @@ impl Table for Fields {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::AnyPerObject;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Fields>;

@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, Frame};
+use crate::heap::{Address, Facet, Frame};
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(super) struct StackFrames;
@@ -17,6 +17,7 @@ impl Table for StackFrames {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::Listed;
+    const NEEDS: Option<Facet> = Some(Facet::Threads);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<StackFrames>;

@@ -3,7 +3,7 @@
 use datafusion::common::Result;
 
 use super::value_columns::value_columns;
-use crate::heap::{Class, ClassSet, Heap, Shape, Slot, Static};
+use crate::heap::{Class, ClassSet, Facet, Heap, Shape, Slot, Static};
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(super) struct StaticFields;
@@ -12,6 +12,7 @@ impl Table for StaticFields {
     type Row<'a> = (&'a Class, &'a Static);
 
     const ROWS: Rows = Rows::AnyPerObject;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<StaticFields>;

@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{ClassSet, Heap, Object, STRING_CLASS, Text};
+use crate::heap::{ClassSet, Facet, Heap, Object, STRING_CLASS, Text};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct Strings;
@@ -22,12 +22,15 @@ impl Table for Strings {
         type C = Column<Strings>;
         vec![
             C::fact("address", "The string.", Fact::Address, |row, _| row.string),
-            C::text("value", "Its text. A lone surrogate reads as U+FFFD.", |row, _| Some(row.text?.to_str())),
-            C::integer("length", "As Java counts it, in UTF-16 units.", |row, _| Some(row.text?.length() as i64)),
+            C::text("value", "Its text. A lone surrogate reads as U+FFFD.", |row, _| Some(row.text?.to_str()))
+                .needing(Facet::FieldValues),
+            C::integer("length", "As Java counts it, in UTF-16 units.", |row, _| Some(row.text?.length() as i64))
+                .needing(Facet::FieldValues),
             C::fact("shallow_size", "Its own bytes, without its array.", Fact::ShallowSize, |row, _| row.string),
             C::integer("array_size", "The bytes of its array, which strings may share.", |row, _| {
                 Some(row.array_size? as i64)
-            }),
+            })
+            .needing(Facet::FieldValues),
         ]
     }
 

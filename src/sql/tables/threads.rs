@@ -3,7 +3,7 @@
 use datafusion::common::Result;
 use foldhash::HashSet;
 
-use crate::heap::{Address, ThreadFacts, ThreadState};
+use crate::heap::{Address, Facet, ThreadFacts, ThreadState};
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(super) struct Threads;
@@ -18,6 +18,7 @@ impl Table for Threads {
     type Row<'a> = Row;
 
     const ROWS: Rows = Rows::Listed;
+    const NEEDS: Option<Facet> = Some(Facet::Threads);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Threads>;
