@@ -18,12 +18,7 @@ pub(super) struct RankedTree {
 }
 
 /// `starts` and `entries` are rows of references. The roots must be distinct.
-pub(super) fn solve(
-    store: &Store,
-    starts: FlatMut<u32>,
-    entries: FlatMut<u32>,
-    roots: &[u32],
-) -> Result<RankedTree> {
+pub(super) fn solve(store: &Store, starts: FlatMut<u32>, entries: FlatMut<u32>, roots: &[u32]) -> Result<RankedTree> {
     let Search { ranks, mut parents, crossings } = search(store, starts, entries, roots)?;
     let (ends, sources) = group_by_target(store, crossings, parents.len())?;
     let semis = semidominators(store, &parents, ends, sources)?;
@@ -116,7 +111,12 @@ struct Shortcut {
 }
 
 /// Going down the ranks, each entry of `ends` is replaced by the semidominator.
-fn semidominators(store: &Store, parents: &[u32], mut ends: FlatMut<u32>, sources: FlatMut<u32>) -> Result<FlatMut<u32>> {
+fn semidominators(
+    store: &Store,
+    parents: &[u32],
+    mut ends: FlatMut<u32>,
+    sources: FlatMut<u32>,
+) -> Result<FlatMut<u32>> {
     let phase = store.monitor().phase("Finding dominators", parents.len() as u64);
     let mut shortcuts = store.zeroed::<Shortcut>(parents.len())?;
     let mut way = Stack::new(store, parents.len())?;
@@ -125,7 +125,8 @@ fn semidominators(store: &Store, parents: &[u32], mut ends: FlatMut<u32>, source
         let mut semi = parents[rank];
         for &source in &sources[ends[rank - 1] as usize..ends[rank] as usize] {
             let is_later = source as usize > rank;
-            semi = semi.min(if is_later { lowest_above(&mut shortcuts, &mut way, source, rank as u32) } else { source });
+            semi =
+                semi.min(if is_later { lowest_above(&mut shortcuts, &mut way, source, rank as u32) } else { source });
         }
         shortcuts[rank] = Shortcut { ancestor: parents[rank], lowest: semi };
         ends[rank] = semi;

@@ -6,7 +6,9 @@ use foldhash::HashMap;
 
 use super::Graph;
 use crate::error::Result;
-use crate::heap::{Address, ClassId, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static, ValueType};
+use crate::heap::{
+    Address, ClassId, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static, ValueType,
+};
 
 /// From the strongest to the weakest, as the collector ranks them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
@@ -111,8 +113,10 @@ impl Rules {
             referent: (class.instances.count > 0).then(|| referent(lookup, id)).flatten(),
             has_locals: false,
         });
-        let threads = lookup.threads().iter().enumerate().filter_map(|(position, thread)| Some((thread.object?, position)));
-        let mut rules = Self { by_class: class_rules.collect(), locals: HashMap::default(), thread_positions: threads.collect() };
+        let threads =
+            lookup.threads().iter().enumerate().filter_map(|(position, thread)| Some((thread.object?, position)));
+        let mut rules =
+            Self { by_class: class_rules.collect(), locals: HashMap::default(), thread_positions: threads.collect() };
         for root in lookup.roots() {
             if let Some(thread) = holding_thread(lookup, root) {
                 rules.by_class[thread.class.index()].has_locals = true;
@@ -208,13 +212,14 @@ pub(super) fn holding_thread<'a>(lookup: &Lookup<'a>, root: &Root) -> Option<Obj
 }
 
 fn referent(heap: &Heap, class: ClassId) -> Option<(FieldSlot, Strength)> {
-    let strength = heap.lineage(class).find_map(|class| match heap.class(class).name.strip_prefix("java.lang.ref.")? {
-        "SoftReference" => Some(Strength::Soft),
-        "WeakReference" => Some(Strength::Weak),
-        "FinalReference" | "FinalizerReference" => Some(Strength::Final),
-        "PhantomReference" => Some(Strength::Phantom),
-        _ => None,
-    })?;
+    let strength =
+        heap.lineage(class).find_map(|class| match heap.class(class).name.strip_prefix("java.lang.ref.")? {
+            "SoftReference" => Some(Strength::Soft),
+            "WeakReference" => Some(Strength::Weak),
+            "FinalReference" | "FinalizerReference" => Some(Strength::Final),
+            "PhantomReference" => Some(Strength::Phantom),
+            _ => None,
+        })?;
     let base = heap.lineage(class).find(|&class| heap.class(class).name == "java.lang.ref.Reference")?;
     Some((heap.find_field(base, "referent")?, strength))
 }

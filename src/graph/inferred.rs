@@ -14,7 +14,8 @@ impl Graph<'_> {
         likely.retain(|root| recorded.binary_search(root).is_err());
         likely.sort_unstable();
         likely.dedup();
-        let sources = is_incomplete(self).then(|| self.sources_beyond(&[&recorded[..], &likely].concat())).transpose()?;
+        let sources =
+            is_incomplete(self).then(|| self.sources_beyond(&[&recorded[..], &likely].concat())).transpose()?;
         let sources = sources.as_ref().map_or(&[][..], Stack::items);
         let mut roots = self.store().zeroed(likely.len() + sources.len())?;
         roots.iter_mut().zip(likely.iter().chain(sources)).for_each(|(slot, &root)| *slot = root);

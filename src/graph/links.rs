@@ -72,7 +72,6 @@ impl Links {
     pub fn targets(&self, object: u32) -> impl Iterator<Item = u32> {
         self.row(object).map(|(target, _)| target)
     }
-
 }
 
 impl LinksMut {

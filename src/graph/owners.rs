@@ -113,7 +113,8 @@ impl Graph<'_> {
                         && let Some(target) = lookup.index_of(edge.target)
                         && retention.dominator(target) == Some(owner)
                         && matches!(shared_held[target.index()].load(Relaxed), NO_LABEL | SKIPPED)
-                        && let Some(&label) = edge.via.name(lookup.heap()).and_then(|name| labels.of_field.get(&(class, name)))
+                        && let Some(&label) =
+                            edge.via.name(lookup.heap()).and_then(|name| labels.of_field.get(&(class, name)))
                     {
                         shared_held[target.index()].store(label, Relaxed);
                     }

@@ -52,7 +52,12 @@ impl Graph<'_> {
             } else {
                 self.store().arrays("paths", || self.search_breadth_first(self.links()?))?
             };
-            Ok(Paths { parents: parents.into(), strengths: strengths.into(), avoided, long_arrays: LongArrays::default() })
+            Ok(Paths {
+                parents: parents.into(),
+                strengths: strengths.into(),
+                avoided,
+                long_arrays: LongArrays::default(),
+            })
         })
     }
 

@@ -31,7 +31,11 @@ impl Graph<'_> {
             return Ok(self.retention()?.size(object).unwrap_or(0));
         }
         let sizes = &self.links()?.sizes;
-        Ok(self.freed_with(group)?.into_iter().map(|object| shallow_size(self, sizes, object)).fold(0, u64::saturating_add))
+        Ok(self
+            .freed_with(group)?
+            .into_iter()
+            .map(|object| shallow_size(self, sizes, object))
+            .fold(0, u64::saturating_add))
     }
 
     fn freed_with(&self, group: &[ObjectIndex]) -> Result<Vec<u32>> {
@@ -42,7 +46,8 @@ impl Graph<'_> {
 
         let paths = self.paths(None)?;
         let reachable = group.iter().filter(|&&member| paths.strength(member).is_some());
-        let mut candidates: Vec<u32> = reachable.map(|member| member.0).filter(|&member| members.insert(member)).collect();
+        let mut candidates: Vec<u32> =
+            reachable.map(|member| member.0).filter(|&member| members.insert(member)).collect();
         let member_count = candidates.len();
         self.add_descendants(&mut candidates, &mut doomed)?;
         self.rescue(&candidates[member_count..], &members, &mut doomed)?;
@@ -81,7 +86,8 @@ impl Graph<'_> {
                 steps += 1;
                 self.check_at(steps)?;
                 let Some(object) = rescued.pop() else { break };
-                rescued.extend(links.targets(object).filter(|&target| !members.contains(target) && doomed.remove(target)));
+                rescued
+                    .extend(links.targets(object).filter(|&target| !members.contains(target) && doomed.remove(target)));
             }
         }
         Ok(())

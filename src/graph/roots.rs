@@ -70,7 +70,12 @@ impl<'a> Graph<'a> {
 
     pub fn inferred_roots(&self) -> Result<impl Iterator<Item = Root>> {
         let objects = self.root_set()?.inferred.iter().filter_map(|&root| self.numbered(ObjectIndex(root)));
-        Ok(objects.map(|root| Root { address: root.address, kind: RootKind::Inferred, thread: None, frame_depth: None }))
+        Ok(objects.map(|root| Root {
+            address: root.address,
+            kind: RootKind::Inferred,
+            thread: None,
+            frame_depth: None,
+        }))
     }
 
     /// Says what makes reachability less than certain in this snapshot.

@@ -82,11 +82,16 @@ impl Graph<'_> {
     pub fn signatures(&self, objects: &[Option<ObjectIndex>]) -> Result<Vec<Option<String>>> {
         let paths = self.paths(None)?;
         let signatures = self.parts.signatures.0.get_or_build(|| {
-            Ok(Mutex::new(Signatures { leading_to: self.store().zeroed(self.index_end())?, prefixes: Prefixes::default() }))
+            Ok(Mutex::new(Signatures {
+                leading_to: self.store().zeroed(self.index_end())?,
+                prefixes: Prefixes::default(),
+            }))
         })?;
         let mut signatures = signatures.lock().unwrap_or_else(PoisonError::into_inner);
         let reachable = objects.iter().map(|object| object.filter(|&object| paths.strength(object).is_some()));
-        reachable.map(|object| object.map_or(Ok(None), |object| self.signature(&paths, &mut signatures, object))).collect()
+        reachable
+            .map(|object| object.map_or(Ok(None), |object| self.signature(&paths, &mut signatures, object)))
+            .collect()
     }
 
     fn signature(&self, paths: &Paths, known: &mut Signatures, end: ObjectIndex) -> Result<Option<String>> {

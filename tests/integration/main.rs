@@ -1,8 +1,11 @@
 //! All integration tests, in one binary because each would link DataFusion.
 
+mod cli;
 #[cfg(feature = "jvm-tests")]
 mod cores;
 mod graph;
+mod hprof;
+mod openj9;
 mod oql;
 mod reader;
 mod shell;

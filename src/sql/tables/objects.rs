@@ -61,5 +61,7 @@ fn reachable(scan: &Scan, rows: &[&Object]) -> Result<ArrayRef> {
 fn reachability(scan: &Scan, rows: &[&Object]) -> Result<ArrayRef> {
     let graph = scan.snapshot.graph()?;
     let paths = graph.paths(None)?;
-    Ok(text_array(rows.iter().map(|row| Some(paths.strength(graph.index_of(row.address)?).map_or("none", <&str>::from)))))
+    Ok(text_array(
+        rows.iter().map(|row| Some(paths.strength(graph.index_of(row.address)?).map_or("none", <&str>::from))),
+    ))
 }

@@ -48,6 +48,8 @@ pub struct ClassSpec<'a> {
     /// `java.lang.Object` if 0.
     pub parent: Id,
     pub loader: Id,
+    /// Only Android's counts.
+    pub stated_size: i32,
     pub fields: &'a [(&'a str, Value)],
     pub statics: &'a [(&'a str, Value)],
 }
@@ -138,7 +140,18 @@ impl HeapBuilder {
         self.load_class(id, name);
         self.classes.insert(name.into(), id);
         let parent = if spec.parent == 0 { self.object_class } else { spec.parent };
-        let mut body = vec![Ref(id), Int(0), Ref(parent), Ref(spec.loader), NULL, NULL, NULL, NULL, Int(0), Short(0)];
+        let mut body = vec![
+            Ref(id),
+            Int(0),
+            Ref(parent),
+            Ref(spec.loader),
+            NULL,
+            NULL,
+            NULL,
+            NULL,
+            Int(spec.stated_size),
+            Short(0),
+        ];
         body.push(Short(spec.statics.len() as i16));
         for &(name, value) in spec.statics {
             body.extend([self.name(name), Byte(value.code() as i8), value]);

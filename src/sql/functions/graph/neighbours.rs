@@ -32,6 +32,7 @@ fn inbounds(call: &Call) -> Result<ArrayRef> {
 
 fn outbounds(call: &Call) -> Result<ArrayRef> {
     let graph = call.snapshot.graph()?;
-    let lists = call.objects(0)?.into_iter().map(|object| Ok(object.map(|object| graph.outbound(&object)).transpose()?));
+    let lists =
+        call.objects(0)?.into_iter().map(|object| Ok(object.map(|object| graph.outbound(&object)).transpose()?));
     reference_lists(call.id, lists)
 }

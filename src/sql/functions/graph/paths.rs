@@ -72,7 +72,9 @@ fn root_path(call: &Call) -> Result<ArrayRef> {
     let (mut steps, mut lengths) = (Vec::new(), Vec::new());
     for_each_path(call, |path| {
         if steps.len() > MAX_BATCH_STEPS {
-            return exec_err!("these paths are too long to list for so many objects: use path_signature, or fewer rows");
+            return exec_err!(
+                "these paths are too long to list for so many objects: use path_signature, or fewer rows"
+            );
         }
         lengths.push(path.as_ref().map(Vec::len));
         steps.extend(path.into_iter().flatten());

@@ -60,7 +60,8 @@ pub(crate) const RETAINED_SET_SIZE: Aggregate = Aggregate {
     description: "Aggregate: the bytes that would be freed if all objects of the group went.",
     returns: || DataType::Int64,
     evaluate: |parts| {
-        let add = |sum: u64, part: &Part| part.graph.retained_set_size(&part.members).map(|size| sum.saturating_add(size));
+        let add =
+            |sum: u64, part: &Part| part.graph.retained_set_size(&part.members).map(|size| sum.saturating_add(size));
         Ok(ScalarValue::from(parts.iter().try_fold(0, add)? as i64))
     },
 };

@@ -1,0 +1,5 @@
+//! The command line: scripts, parameters, formats and files.
+
+mod files;
+mod formats;
+mod scripts;
