@@ -1,1 +1,10 @@
-//! The object reader and collections.
+//! Objects and collections as values.
+
+mod bytes;
+mod damage;
+mod descriptions;
+mod fixtures;
+mod limits;
+mod old_collections;
+#[cfg(feature = "jvm-tests")]
+mod round_trip;
