@@ -30,7 +30,7 @@ pub(crate) const HEX: Function = Function {
 pub(crate) const TEXT_OF: Function = Function {
     name: "__text",
     returns: Returns::Always(SqlType::Text),
-    heading: Some(|arguments| Some(arguments[0].schema_name().to_string())),
+    heading: Some(|arguments| Some(format!("text({})", arguments[0].schema_name()))),
     evaluate: |call| Ok(text_array(call.heap.lookup()?.texts(&call.objects(0)?))),
     ..Function::OF_REFERENCE
 };
@@ -45,6 +45,7 @@ pub(crate) const BOX_VALUE: Function = Function {
             Some(other) => SqlType::arrow(other),
         })
     }),
+    heading: Some(|arguments| Some(format!("unbox({}, {})", arguments[0].schema_name(), arguments[1].as_literal()?))),
     evaluate: box_value,
     ..TEXT_OF
 };
