@@ -1,6 +1,7 @@
 //! The object reader, as the library offers it.
 
 use crate::error::Result;
+use crate::heap::Facet;
 use crate::{Address, ReadLimits, Snapshot};
 
 impl Snapshot {
@@ -17,6 +18,7 @@ impl Snapshot {
     /// # Ok::<(), oopsql::SnapshotError>(())
     /// ```
     pub fn read_object(&self, address: Address, limits: ReadLimits) -> Result<String> {
+        self.heap().require(Facet::FieldValues)?;
         Ok(self.heap().lookup()?.read_object(address, limits))
     }
 }

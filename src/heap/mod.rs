@@ -61,6 +61,7 @@ pub(crate) struct Heap {
     text_forms: Vec<OnceLock<describe::TextForm>>,
     added_collections: OnceLock<Descriptions>,
     collections: OnceLock<collections::Catalog>,
+    key_indexes: collections::KeptIndexes,
     addresses: Lazy<AddressIndex>,
 }
 
@@ -89,6 +90,7 @@ impl Heap {
             text_forms: model.classes.iter().map(|_| OnceLock::new()).collect(),
             added_collections: OnceLock::new(),
             collections: OnceLock::new(),
+            key_indexes: collections::KeptIndexes::default(),
             addresses: Lazy::default(),
             model,
             source,

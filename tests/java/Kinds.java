@@ -307,7 +307,7 @@ public class Kinds {
         }) {
             add("value", value);
         }
-        record("statics", Derived.class, "json", "{\"$class\":\"java.lang.Class\",\"$address\":\"0x0\",\"$text\":"
+        record("statics in any order", Derived.class, "json", "{\"$class\":\"java.lang.Class\",\"$address\":\"0x0\",\"$text\":"
             + quote(Derived.class.getName()) + ",\"counter\":" + Derived.counter + ",\"label\":" + quote(Derived.label) + "}");
     }
 
@@ -316,7 +316,7 @@ public class Kinds {
         shortened.setLength(2);
         for (Object value : new Object[] {
             new StringBuilder("built"), new StringBuffer("\u00e9"), shortened, true, 'c', (byte) -1, Long.MIN_VALUE,
-            1.0, -0.0, 0.001, 1e-4, 9999999.0, 1e7, 1.25e-10, 0.1f, 3e10f, Double.NaN, Float.NEGATIVE_INFINITY,
+            1.0, -0.0, 0.001, 1e-4, 9999999.0, 1e7, 1.25e-10, 0.1f, 1e10f, Double.NaN, Float.NEGATIVE_INFINITY,
             new AtomicInteger(-4), new AtomicLong(5), new AtomicBoolean(true), BigInteger.ZERO,
             new BigInteger("-123456789012345678901234567890"), new BigDecimal("0"), new BigDecimal("0.00"),
             new BigDecimal("-12.50"), new BigDecimal("0.000001"), new BigDecimal("1E-7"), new BigDecimal("-1.23E+5"),

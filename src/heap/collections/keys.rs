@@ -1,9 +1,20 @@
-//! What makes two keys of a map the same.
+//! Finds a map's value by its key.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::fast::RandomState;
+
+use super::Collection;
 use crate::heap::{Address, Lookup, Object, Value};
 
+/// A query may ask one large map once for each of its rows, so the indexes of a few are kept.
+const KEPT_INDEXES: usize = 16;
+const MIN_KEPT_KEYS: usize = 2048;
+
+/// What makes two keys the same.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Key<'a> {
     Identity(Address),
@@ -14,6 +25,22 @@ pub(crate) enum Key<'a> {
     Boolean(bool),
 }
 
+/// The entries of a map and of its defaults, by their keys' identities and values.
+pub(crate) struct KeyIndex {
+    hasher: RandomState,
+    /// Sorted by hash; for one hash, in the order of iteration.
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    hash: u64,
+    key: Address,
+    value: Option<Address>,
+}
+
+#[derive(Default)]
+pub(in crate::heap) struct KeptIndexes(Mutex<VecDeque<(Address, Arc<KeyIndex>)>>);
+
 impl Key<'_> {
     pub fn number(number: f64) -> Self {
         let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
@@ -22,12 +49,53 @@ impl Key<'_> {
 }
 
 impl<'a> Lookup<'a> {
-    /// The number or boolean in a box.
-    pub fn box_key(&self, object: &Object) -> Option<Key<'a>> {
-        match self.boxed(object)? {
-            Value::Char(_) => None,
-            Value::Boolean(value) => Some(Key::Boolean(value)),
-            value => value.integer().map(Key::Integer).or(value.fraction().map(Key::number)),
+    /// The number or boolean in a box, or else the object's text.
+    pub fn value_key(&self, object: &Object<'a>) -> Option<Key<'a>> {
+        match self.boxed(object) {
+            None | Some(Value::Char(_)) => self.text(object).map(Key::Text),
+            Some(Value::Boolean(value)) => Some(Key::Boolean(value)),
+            Some(value) => value.integer().map(Key::Integer).or(value.fraction().map(Key::number)),
         }
+    }
+
+    /// `None` unless the object is a known map.
+    pub fn key_index(&self, map: &Object<'a>) -> Option<Arc<KeyIndex>> {
+        let collection = self.collection(map).filter(Collection::is_map)?;
+        let kept = || self.key_indexes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, index)) = kept().iter().find(|(address, _)| *address == map.address) {
+            return Some(index.clone());
+        }
+        let index = Arc::new(KeyIndex::new(*self, collection));
+        if index.entries.len() >= MIN_KEPT_KEYS {
+            let mut kept = kept();
+            kept.push_front((map.address, index.clone()));
+            kept.truncate(KEPT_INDEXES);
+        }
+        Some(index)
+    }
+}
+
+impl KeyIndex {
+    fn new<'a>(lookup: Lookup<'a>, map: Collection<'a>) -> Self {
+        let (hasher, mut entries) = (RandomState::default(), Vec::new());
+        for item in map.with_defaults().flat_map(|map| map.items()) {
+            let Some(key) = item.key else { continue };
+            let by_value = lookup.object(key).and_then(|object| lookup.value_key(&object));
+            let hashes = [Key::Identity(key)].into_iter().chain(by_value).map(|key| hasher.hash_one(key));
+            entries.extend(hashes.map(|hash| Entry { hash, key, value: item.value }));
+        }
+        entries.sort_by_key(|entry| entry.hash);
+        Self { hasher, entries }
+    }
+
+    /// The value of the first entry with this key; `Some(None)` if that is null.
+    pub fn get<'a>(&self, lookup: Lookup<'a>, key: &Key<'a>) -> Option<Option<Address>> {
+        let hash = self.hasher.hash_one(key);
+        let candidates = &self.entries[self.entries.partition_point(|entry| entry.hash < hash)..];
+        let has_key = |entry: &&Entry| match key {
+            Key::Identity(address) => entry.key == *address,
+            _ => lookup.object(entry.key).and_then(|object| lookup.value_key(&object)).as_ref() == Some(key),
+        };
+        Some(candidates.iter().take_while(|entry| entry.hash == hash).find(has_key)?.value)
     }
 }

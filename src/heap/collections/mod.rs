@@ -13,6 +13,7 @@ use catalog::Binding;
 pub(super) use catalog::Catalog;
 use description::{Array, Part, Storage, Wrapper};
 pub(crate) use description::{CollectionKind, Descriptions};
+pub(super) use keys::KeptIndexes;
 pub(crate) use keys::Key;
 use path::Path;
 

@@ -18,7 +18,10 @@ struct Walk<'c, 'a> {
 }
 
 pub(super) fn contents(collection: &Collection, limit: usize) -> Contents {
-    Walk::finished(collection, Some(limit)).contents
+    let mut contents = Walk::finished(collection, Some(limit)).contents;
+    let recorded_size = || collection.number(collection.binding.description.size.as_ref()?);
+    contents.is_damaged |= contents.items.is_empty() && limit > 0 && recorded_size() > Some(0);
+    contents
 }
 
 pub(super) fn count(collection: &Collection) -> Option<u64> {

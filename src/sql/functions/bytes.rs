@@ -21,7 +21,7 @@ pub(crate) const BYTES: Function = Function {
 };
 
 fn evaluate(call: &Call) -> Result<ArrayRef> {
-    let (lookup, objects) = (call.heap.lookup()?, call.objects(0)?);
+    let (lookup, objects) = (call.values()?, call.objects(0)?);
     let (starts, counts) = (call.counts(1, 0)?, call.counts(2, usize::MAX)?);
     let parts = objects.iter().zip(starts).zip(counts).map(|((object, start), count)| {
         let rest = lookup.bytes(object.as_ref()?)?.get(start?..).unwrap_or_default();

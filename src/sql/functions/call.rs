@@ -6,7 +6,7 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use datafusion::logical_expr::ColumnarValue;
 
-use crate::heap::{Address, Heap, Object};
+use crate::heap::{Address, Facet, Heap, Lookup, Object};
 use crate::snapshot::Snapshot;
 use crate::sql::SnapshotId;
 use crate::sql::reference::references;
@@ -37,6 +37,12 @@ impl<'a> Call<'a> {
     /// `None` for NULL, and for an object that the snapshot lacks.
     pub fn objects(&self, position: usize) -> Result<Vec<Option<Object<'a>>>> {
         Ok(self.heap.lookup()?.objects(self.addresses(position)?.into_iter()))
+    }
+
+    /// Access to objects, for a function that reads their fields or elements.
+    pub fn values(&self) -> Result<Lookup<'a>> {
+        self.heap.require(Facet::FieldValues)?;
+        Ok(self.heap.lookup()?)
     }
 
     pub fn integers(&self, position: usize) -> Result<Int64Array> {

@@ -21,7 +21,7 @@ pub(crate) const FIND_BYTES: Function = Function {
 };
 
 fn evaluate(call: &Call) -> Result<ArrayRef> {
-    let (lookup, objects) = (call.heap.lookup()?, call.objects(0)?);
+    let (lookup, objects) = (call.values()?, call.objects(0)?);
     let tokens = cast(&call.array(1)?, &DataType::LargeBinary)?;
     let mut finder = Finder::new(b"");
     Ok(integer_array(objects.iter().zip(tokens.as_binary::<i64>()).map(|(object, token)| {

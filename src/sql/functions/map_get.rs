@@ -4,10 +4,9 @@ use datafusion::arrow::array::{ArrayRef, AsArray};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, Float64Type};
 use datafusion::common::{Result, exec_err};
-use foldhash::HashMap;
 
 use super::{Call, Function, Parameter};
-use crate::heap::{Address, Item, Key, Lookup, Object};
+use crate::heap::{Key, Object};
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, type_name};
 
@@ -21,56 +20,30 @@ pub(crate) const MAP_GET: Function = Function {
     ..Function::OF_REFERENCE
 };
 
-/// A row, and the keys to try for it in turn.
-type Wanted<'a> = (usize, [Option<Key<'a>>; 2]);
-
 fn evaluate(call: &Call) -> Result<ArrayRef> {
-    let (lookup, maps) = (call.heap.lookup()?, call.objects(0)?);
-    let mut rows: Vec<Wanted> = keys(call)?.into_iter().enumerate().collect();
-    let address = |row: &Wanted| maps[row.0].map(|map| map.address);
-    rows.sort_by_key(address);
+    let (lookup, maps, keys) = (call.values()?, call.objects(0)?, keys(call)?);
+    let mut rows: Vec<(usize, Object)> = (0..).zip(maps).filter_map(|(row, map)| Some((row, map?))).collect();
+    rows.sort_by_key(|(_, map)| map.address);
     let mut values = vec![None; call.rows];
-    let mut found = HashMap::default();
     // Each map is read once, for all the rows that ask it.
-    for rows in rows.chunk_by(|one, other| address(one) == address(other)) {
+    for rows in rows.chunk_by(|one, other| one.1.address == other.1.address) {
         call.heap.monitor().check()?;
-        let Some(map) = maps[rows[0].0].and_then(|map| lookup.collection(&map)).filter(|map| map.is_map()) else {
-            continue;
-        };
-        found.clear();
-        found.extend(rows.iter().flat_map(|row| row.1.iter().flatten()).map(|key| (key.clone(), None)));
-        map.with_defaults().for_each(|map| search(lookup, &map.items(), &mut found));
-        for (row, keys) in rows {
-            values[*row] = keys.iter().flatten().find_map(|key| found[key]).flatten();
+        let Some(index) = lookup.key_index(&rows[0].1) else { continue };
+        for &(row, _) in rows {
+            values[row] = keys[row].iter().flatten().find_map(|key| index.get(lookup, key)).flatten();
         }
     }
     Ok(reference_array(call.id, values))
 }
 
-/// Gives each wanted key that has no value yet the value of its first entry.
-fn search<'a>(lookup: Lookup<'a>, entries: &[Item], wanted: &mut HashMap<Key<'a>, Option<Option<Address>>>) {
-    for entry in entries {
-        let Some(object) = entry.key.and_then(|key| lookup.object(key)) else { continue };
-        for key in [Some(Key::Identity(object.address)), value_key(lookup, &object)].into_iter().flatten() {
-            if let Some(value) = wanted.get_mut(&key) {
-                value.get_or_insert(entry.value);
-            }
-        }
-    }
-}
-
-fn value_key<'a>(lookup: Lookup<'a>, object: &Object<'a>) -> Option<Key<'a>> {
-    lookup.box_key(object).or_else(|| lookup.text(object).map(Key::Text))
-}
-
-/// A reference finds the very object, or else an equal string, box or other value.
+/// The keys to try in turn for each row. A reference finds the very object, or else an equal string, box or other value.
 fn keys<'a>(call: &Call<'a>) -> Result<Vec<[Option<Key<'a>>; 2]>> {
     let (lookup, given) = (call.heap.lookup()?, call.array(1)?);
     let only = |key| [key, None];
     Ok(match SqlType::of_arrow(given.data_type()) {
         Some(SqlType::Reference) => {
             let keys = |object: Object<'a>| {
-                let equal = lookup.is_value(object.class).then(|| value_key(lookup, &object)).flatten();
+                let equal = lookup.is_value(object.class).then(|| lookup.value_key(&object)).flatten();
                 [Some(Key::Identity(object.address)), equal]
             };
             call.objects(1)?.into_iter().map(|object| object.map_or(only(None), keys)).collect()

@@ -4,11 +4,13 @@ mod address_of;
 mod bytes;
 mod call;
 mod class_name;
+mod content_hash;
 mod field;
 mod find_bytes;
 mod format_bytes;
 pub(crate) mod graph;
 mod instance_of;
+mod is_zeroed;
 mod map_get;
 mod meanings;
 mod object_at;
@@ -42,6 +44,8 @@ const FUNCTIONS: &[&Function] = &[
     &to_string::TO_STRING,
     &bytes::BYTES,
     &find_bytes::FIND_BYTES,
+    &content_hash::CONTENT_HASH,
+    &is_zeroed::IS_ZEROED,
     &read_object::READ_OBJECT,
     &field::FIELD,
     &static_field::STATIC_FIELD,

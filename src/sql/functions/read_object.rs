@@ -22,7 +22,7 @@ pub(crate) const READ_OBJECT: Function = Function {
 };
 
 fn evaluate(call: &Call) -> Result<ArrayRef> {
-    let (lookup, usual) = (call.heap.lookup()?, ReadLimits::default());
+    let (lookup, usual) = (call.values()?, ReadLimits::default());
     let limits = call.counts(1, usual.depth)?.into_iter().zip(call.counts(2, usual.bytes)?);
     let (mut results, mut total) = (Vec::with_capacity(call.rows), 0);
     for (object, (depth, bytes)) in call.objects(0)?.into_iter().zip(limits) {

@@ -58,7 +58,7 @@ impl Charset {
 }
 
 fn evaluate(call: &Call) -> Result<ArrayRef> {
-    let (lookup, objects) = (call.heap.lookup()?, call.objects(0)?);
+    let (lookup, objects) = (call.values()?, call.objects(0)?);
     let charset = call.constant_text(1)?.map(Charset::named).transpose()?;
     let decoded = |object| charset.and_then(|charset| Some(charset.decode(lookup.bytes(object)?)));
     let identity = |object: &Object| format!("{}@{}", lookup.class(object.class).name, object.address).into();

@@ -7,7 +7,6 @@ use datafusion::arrow::array::{Array, ArrayRef, UInt32Array};
 use datafusion::arrow::compute::{interleave, take};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue, internal_err, plan_err};
-use datafusion::logical_expr::expr::schema_name_from_exprs;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
@@ -125,7 +124,7 @@ impl ScalarUDFImpl for HeapUdf {
     fn schema_name(&self, args: &[Expr]) -> Result<String> {
         match self.function.heading.and_then(|heading| heading(args)) {
             Some(heading) => Ok(heading),
-            None => Ok(format!("{}({})", self.name(), schema_name_from_exprs(args)?)),
+            None => Ok(format!("{}({})", self.name(), args.iter().map(as_written).collect::<Vec<_>>().join(", "))),
         }
     }
 
@@ -167,6 +166,15 @@ impl ScalarUDFImpl for HeapUdf {
         } else {
             ColumnarValue::Array(result)
         })
+    }
+}
+
+/// An argument in a heading: `'a'` and `1`, where DataFusion has `Utf8("a")` and `Int64(1)`.
+fn as_written(argument: &Expr) -> String {
+    match argument.as_literal() {
+        Some(ScalarValue::Utf8(Some(text))) => format!("'{}'", text.replace('\'', "''")),
+        Some(ScalarValue::Int64(Some(number))) => number.to_string(),
+        _ => argument.schema_name().to_string(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, ClassSet, CollectionKind, Heap, Item, Object};
+use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Item, Object};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct CollectionElements;
@@ -17,6 +17,7 @@ impl Table for CollectionElements {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::AnyPerObject;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<CollectionElements>;

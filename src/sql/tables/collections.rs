@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{ClassSet, Collection, Heap, Object};
+use crate::heap::{ClassSet, Collection, Facet, Heap, Object};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct Collections;
@@ -16,6 +16,7 @@ impl Table for Collections {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::AnyPerObject;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Collections>;

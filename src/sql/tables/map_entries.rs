@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, ClassSet, CollectionKind, Heap, Object};
+use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Object};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct MapEntries;
@@ -17,6 +17,7 @@ impl Table for MapEntries {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::AnyPerObject;
+    const NEEDS: Option<Facet> = Some(Facet::FieldValues);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<MapEntries>;

@@ -39,7 +39,10 @@ fn agrees(expected: &Value, json: &Value, row: &[String]) -> bool {
         "name" => true,
         "json" => wanted.is_array() == json.is_array() && members(wanted, is_ordered) == members(json, is_ordered),
         "class" => *wanted == json["$class"] && rows == "0",
-        "size" => wanted.as_u64() == size.parse().ok() && (name.contains(" [") || *rows == wanted.as_u64().unwrap_or(0).to_string()),
+        "size" => {
+            wanted.as_u64() == size.parse().ok()
+                && (name.contains(" [") || *rows == wanted.as_u64().unwrap_or(0).to_string())
+        }
         "text" => wanted == text,
         "utf8" => wanted == utf8,
         _ => panic!("{aspect}"),
