@@ -6,7 +6,7 @@ select class_name,
        sum(size) as elements,
        sum(greatest(capacity - size, 0)) as spare_slots
 from collections
-where capacity > 0 and size is not null
+where capacity > 0 and size is not null and wraps is null
 group by 1, 2
 order by spare_slots desc, class_name, min_percent_full
 limit $limit;

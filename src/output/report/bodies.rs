@@ -7,7 +7,7 @@ use crate::sql::functions::format_bytes;
 
 const MAX_TEXT: usize = 2000;
 /// Between the steps of a path, as `path_to_root` writes it.
-const STEP: &str = " → ";
+const STEP: &str = " -> ";
 
 pub(super) const ORIGIN: &str = "select format, java_version, truncated, \
                                  to_char(taken_at, '%Y-%m-%d %H:%M:%S UTC') as taken_at from snapshot_info";
@@ -108,7 +108,7 @@ pub(super) fn suspects(grid: &Grid) -> Body {
     let suspect = |row: Row| Suspect {
         holder: text(row.text("holder")),
         percent: row.text("percent").parse().unwrap_or(0.0),
-        size: format_bytes(row.integer("retained_size").unwrap_or(0)),
+        size: format_bytes(row.integer("held_bytes").unwrap_or(0)),
         entries: match row.integer("entries").unwrap_or(0) {
             1 => "one".into(),
             count => format!("{} entries of", grouped(count)),

@@ -1,0 +1,164 @@
+//! Finds the field to blame for an object, by going up its path from a root.
+
+use std::fmt;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use regex::Regex;
+
+use super::roles::{Role, Roles, is_of_jdk};
+use crate::error::Result;
+use crate::graph::paths::Paths;
+use crate::graph::steps::holder_class;
+use crate::graph::{Graph, Via};
+use crate::heap::{Frame, Object, ObjectIndex, Root, RootKind, Shape};
+
+/// Matches the references from a thread to what its stack holds.
+const LOCALS: &str = r"\.<(java_frame|jni_local|native_stack|thread_block|conservative_stack)>$";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Holder<'a> {
+    /// Some snapshots have no names for fields.
+    Field { class: &'a str, name: Option<&'a str> },
+    /// The class and method of the nearest frame outside the JDK.
+    Stack(Option<(&'a str, &'a str)>),
+    Root(RootKind),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Blame<'a> {
+    pub holder: Holder<'a>,
+    /// What the holder refers to.
+    pub container: ObjectIndex,
+    avoids_locals: bool,
+}
+
+pub(super) struct Blamer<'a> {
+    shortest: Climber<'a>,
+    /// Built on first need, as it takes a search of the whole heap.
+    without_locals: Option<Climber<'a>>,
+}
+
+impl<'a> Blamer<'a> {
+    pub fn new(graph: Graph<'a>, roles: &'a Roles) -> Result<Self> {
+        let shortest = Climber { graph, roles, paths: graph.paths(None)?, avoids_locals: false, known: HashMap::default() };
+        Ok(Self { shortest, without_locals: None })
+    }
+
+    /// A thread that runs out of memory is often inside the leaking collection, with a shorter path to it than
+    /// the field that is at fault. So a stack is blamed only where no field can be.
+    pub fn blame(&mut self, object: ObjectIndex) -> Result<Blame<'a>> {
+        let first = self.shortest.blame(object)?;
+        if !matches!(first.holder, Holder::Stack(_)) {
+            return Ok(first);
+        }
+        let climber = match &mut self.without_locals {
+            Some(climber) => climber,
+            unbuilt => {
+                let paths = self.shortest.graph.paths(Some(&Regex::new(LOCALS).expect("the pattern is valid")))?;
+                unbuilt.insert(Climber { paths, avoids_locals: true, known: HashMap::default(), ..self.shortest })
+            }
+        };
+        let is_as_strong = climber.paths.strength(object) == self.shortest.paths.strength(object);
+        if is_as_strong { climber.blame(object) } else { Ok(first) }
+    }
+
+    pub fn path(&self, blame: &Blame) -> Result<Option<String>> {
+        let Climber { graph, paths, .. } =
+            self.without_locals.as_ref().filter(|_| blame.avoids_locals).unwrap_or(&self.shortest);
+        Ok(graph.steps(paths, blame.container)?.map(|steps| graph.path_text(&steps)))
+    }
+}
+
+struct Climber<'a> {
+    graph: Graph<'a>,
+    roles: &'a Roles,
+    paths: Arc<Paths>,
+    avoids_locals: bool,
+    /// For the objects that earlier climbs passed through.
+    known: HashMap<ObjectIndex, Blame<'a>>,
+}
+
+impl<'a> Climber<'a> {
+    fn blame(&mut self, start: ObjectIndex) -> Result<Blame<'a>> {
+        let (mut current, mut passed) = (start, Vec::new());
+        let blame = loop {
+            let found = |holder| Blame { holder, container: current, avoids_locals: self.avoids_locals };
+            let Some(parent) = self.paths.parent(current) else {
+                break found(Holder::Root(self.graph.root_set()?.kind(current)));
+            };
+            if let Some(holder) = self.holder_of(current)? {
+                break found(holder);
+            }
+            if let Some(&blame) = self.known.get(&parent) {
+                break blame;
+            }
+            passed.push(parent);
+            current = parent;
+        };
+        self.known.extend(passed.into_iter().map(|object| (object, blame)));
+        Ok(blame)
+    }
+
+    /// `None` if the last reference on the object's path only passes the blame on.
+    fn holder_of(&self, number: ObjectIndex) -> Result<Option<Holder<'a>>> {
+        let Some(parent) = self.paths.parent(number).and_then(|parent| self.graph.numbered(parent)) else {
+            return Ok(None);
+        };
+        match self.roles.of(parent.class) {
+            Role::Carrier => Ok(None),
+            Role::Plain => self.direct_holder(number),
+            // Its value is known by the field that has the `ThreadLocal`.
+            Role::ThreadLocalEntry => {
+                let key = self.graph.follow(&parent, "referent").and_then(|key| self.graph.index_of(key.address));
+                let holder = key.map(|key| self.direct_holder(key)).transpose()?.flatten();
+                Ok(holder.filter(|holder| matches!(holder, Holder::Field { .. })))
+            }
+        }
+    }
+
+    fn direct_holder(&self, number: ObjectIndex) -> Result<Option<Holder<'a>>> {
+        let heap = self.graph.heap();
+        let with_object = |number| Some((number, self.graph.numbered(number)?));
+        let Some(((source, parent), object)) = self.paths.parent(number).and_then(with_object).zip(self.graph.numbered(number))
+        else {
+            return Ok(None);
+        };
+        let Some(edge) = self.graph.step(&self.paths, source, parent, Some(object.address))?.onward else { return Ok(None) };
+        let field = |class| Some(Holder::Field { class: &heap.class(class).name, name: edge.via.name(heap) });
+        Ok(match edge.via {
+            Via::Local(root) => Some(Holder::Stack(self.caller(root))),
+            Via::Static(_) | Via::Unnamed if matches!(parent.shape, Shape::Class(_)) => field(holder_class(&parent)),
+            _ if is_link(&parent, &object) => None,
+            Via::Field(slot) if self.roles.can_be_blamed(slot.declared_in) => field(slot.declared_in),
+            Via::Unnamed if self.roles.can_be_blamed(parent.class) => field(parent.class),
+            _ => None,
+        })
+    }
+
+    fn caller(&self, local: &Root) -> Option<(&'a str, &'a str)> {
+        let heap = self.graph.heap();
+        let thread = heap.threads().get(self.graph.rules().ok()?.thread_position(local.thread?)?)?;
+        let named = |frame: &'a Frame| frame.class_name.as_deref().zip(frame.method.as_deref());
+        let depth = local.frame_depth? as usize;
+        let frames = || heap.frames(thread).skip(depth).filter_map(named);
+        frames().find(|(class, _)| !is_of_jdk(class)).or_else(|| frames().next())
+    }
+}
+
+/// Whoever holds the start of a chain holds all of it.
+fn is_link(parent: &Object, child: &Object) -> bool {
+    parent.class == child.class
+}
+
+impl fmt::Display for Holder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Field { class, name: Some(name) } => write!(f, "{class}.{name}"),
+            Self::Field { class, name: None } => f.write_str(class),
+            Self::Stack(Some((class, method))) => write!(f, "the stack of {class}.{method}"),
+            Self::Stack(None) => f.write_str("a thread's stack"),
+            Self::Root(kind) => write!(f, "the {} root set", <&str>::from(kind)),
+        }
+    }
+}

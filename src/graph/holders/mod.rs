@@ -1,0 +1,197 @@
+//! Shares the live heap out among the fields that hold it.
+//!
+//! The dominator tree is cut into pieces: down through what is large, and no further than where memory
+//! fans out into many small things. Each piece is then charged to the nearest field on its path from a root.
+
+mod blame;
+mod roles;
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::tree::Tree;
+use super::{Graph, Retention};
+use crate::error::Result;
+use crate::heap::{Address, ClassId, Object, ObjectIndex, Shape, Totals};
+use blame::{Blame, Blamer, Holder};
+use roles::{Role, Roles};
+
+/// An object is looked into, and a holder listed, if it has one part in so many of the live heap.
+const FINEST_SHARE: u64 = 1000;
+/// An entry is looked into if it has one part in so many of its collection.
+const OUTSTANDING_SHARE: u64 = 5;
+/// A chain has so many objects of one class among the next `CHAIN_SIGHT` heaviest descendants.
+const CHAIN_LINKS: usize = 8;
+const CHAIN_SIGHT: usize = 64;
+/// So many loaders with one class suggest that the loaders are the leak, rather than its statics.
+const LEAKED_LOADERS: usize = 3;
+
+pub(crate) struct Holding {
+    /// Such as `Shop.customers`.
+    pub holder: String,
+    pub bytes: u64,
+    /// Of the live heap, from 0 to 1.
+    pub share: f64,
+    /// The class of the entries that have most of the bytes, and their number.
+    pub entries: Option<(ClassId, u64)>,
+    /// What the field refers to. If several objects have the field, that of the largest piece.
+    pub container: Option<Address>,
+    pub path: Option<String>,
+}
+
+struct Account {
+    bytes: u64,
+    entries: HashMap<ClassId, Totals>,
+}
+
+struct Ledger<'a> {
+    graph: Graph<'a>,
+    retention: &'a Retention,
+    tree: &'a Tree,
+    roles: &'a Roles,
+    blamer: Blamer<'a>,
+    live_bytes: u64,
+    /// Each with the size and the blame of its largest piece.
+    accounts: HashMap<Holder<'a>, (Account, u64, Blame<'a>)>,
+}
+
+impl Graph<'_> {
+    /// From the largest down.
+    pub fn holdings(&self) -> Result<Vec<Holding>> {
+        let (retention, tree, roles) = (self.retention()?, self.tree()?, Roles::new(self.heap()));
+        let all = (0..self.index_end() as u32).map(ObjectIndex);
+        let tops = all.filter(|&object| retention.is_reachable(object) && retention.dominator(object).is_none());
+        let mut ledger = Ledger {
+            graph: *self,
+            retention,
+            tree,
+            roles: &roles,
+            blamer: Blamer::new(*self, &roles)?,
+            live_bytes: tops.clone().filter_map(|top| retention.size(top)).fold(1, u64::saturating_add),
+            accounts: HashMap::default(),
+        };
+        tops.into_iter().try_for_each(|top| ledger.share_out(top))?;
+        ledger.close()
+    }
+}
+
+impl<'a> Ledger<'a> {
+    fn size(&self, object: ObjectIndex) -> u64 {
+        self.retention.size(object).unwrap_or(0)
+    }
+
+    fn children(&self, object: ObjectIndex) -> impl Iterator<Item = ObjectIndex> + use<'a> {
+        self.tree.children(object).into_iter().flatten()
+    }
+
+    fn is_large(&self, bytes: u64) -> bool {
+        bytes > self.live_bytes / FINEST_SHARE
+    }
+
+    fn share_out(&mut self, top: ObjectIndex) -> Result<()> {
+        let mut pending = vec![top];
+        while let Some(number) = pending.pop() {
+            self.graph.monitor().check()?;
+            let Some(object) = self.graph.numbered(number) else { continue };
+            let bytes = self.size(number);
+            if !self.is_large(bytes) || self.is_of_leaked_loader(&object, bytes) {
+                self.charge(number, bytes, [number], None)?;
+            } else if self.is_chain(number, &object) {
+                self.charge(number, bytes, [number], Some(object.class))?;
+            } else if self.roles.of(object.class) == Role::Plain {
+                self.charge_alone(number, &object)?;
+                pending.extend(self.children(number));
+            } else {
+                let first = pending.len();
+                pending.extend(self.children(number).filter(|&child| self.stands_out(child, bytes)));
+                let apart = &pending[first..];
+                let rest = apart.iter().fold(bytes, |rest, &child| rest.saturating_sub(self.size(child)));
+                self.charge(number, rest, self.children(number).filter(|child| !apart.contains(child)), None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a part of a collection deserves a look of its own.
+    fn stands_out(&self, child: ObjectIndex, whole: u64) -> bool {
+        let is_named = |child: Object| {
+            matches!(child.shape, Shape::Class(_)) || self.roles.of(child.class) == Role::ThreadLocalEntry
+        };
+        let bytes = self.size(child);
+        self.is_large(bytes) && (bytes >= whole / OUTSTANDING_SHARE || self.graph.numbered(child).is_some_and(is_named))
+    }
+
+    fn is_of_leaked_loader(&self, object: &Object, bytes: u64) -> bool {
+        let Shape::Class(class) = object.shape else { return false };
+        bytes < self.live_bytes / 2 && self.graph.classes_named(&self.graph.class(class).name).len() >= LEAKED_LOADERS
+    }
+
+    fn is_chain(&self, number: ObjectIndex, object: &Object) -> bool {
+        let heaviest = |&parent: &ObjectIndex| self.children(parent).max_by_key(|&child| self.size(child));
+        let descendants = std::iter::successors(Some(number), heaviest).take(CHAIN_SIGHT);
+        let links = descendants.filter_map(|link| self.graph.numbered(link)).filter(|link| link.class == object.class);
+        object.shape == Shape::Instance && links.count() >= CHAIN_LINKS
+    }
+
+    fn account(&mut self, piece: ObjectIndex, bytes: u64) -> Result<&mut Account> {
+        let blame = self.blamer.blame(piece)?;
+        let empty = || (Account { bytes: 0, entries: HashMap::default() }, bytes, blame);
+        let (account, largest, example) = self.accounts.entry(blame.holder).or_insert_with(empty);
+        if bytes > *largest {
+            (*largest, *example) = (bytes, blame);
+        }
+        account.bytes = account.bytes.saturating_add(bytes);
+        Ok(account)
+    }
+
+    /// The object without what it retains.
+    fn charge_alone(&mut self, number: ObjectIndex, object: &Object) -> Result<()> {
+        self.account(number, object.size)?.entries.entry(object.class).or_default().add(object.size);
+        Ok(())
+    }
+
+    /// Counts as entries the first objects under `parts` that are not a collection's own, and all links of a chain.
+    fn charge(
+        &mut self,
+        piece: ObjectIndex,
+        bytes: u64,
+        parts: impl IntoIterator<Item = ObjectIndex>,
+        chain: Option<ClassId>,
+    ) -> Result<()> {
+        let (graph, tree, retention, roles) = (self.graph, self.tree, self.retention, self.roles);
+        let chain = chain.filter(|&class| roles.of(class) == Role::Plain);
+        let entries = &mut self.account(piece, bytes)?.entries;
+        let mut pending = Vec::new();
+        let mut parts = parts.into_iter();
+        while let Some(number) = pending.pop().or_else(|| parts.next()) {
+            graph.monitor().check()?;
+            let Some(object) = graph.numbered(number) else { continue };
+            let before = pending.len();
+            if chain.is_some() || roles.of(object.class) != Role::Plain {
+                pending.extend(tree.children(number).into_iter().flatten());
+            }
+            if chain.map_or(pending.len() == before, |link| link == object.class) {
+                entries.entry(object.class).or_default().add(retention.size(number).unwrap_or(0));
+            }
+        }
+        Ok(())
+    }
+
+    fn close(&self) -> Result<Vec<Holding>> {
+        let mut holdings = Vec::new();
+        for (holder, (account, _, example)) in self.accounts.iter().filter(|(_, (account, ..))| self.is_large(account.bytes)) {
+            let entries = account.entries.iter().max_by_key(|&(class, totals)| (totals.bytes, class));
+            holdings.push(Holding {
+                holder: holder.to_string(),
+                bytes: account.bytes,
+                share: account.bytes as f64 / self.live_bytes as f64,
+                entries: entries.map(|(&class, totals)| (class, totals.count)),
+                container: self.graph.address_of(example.container),
+                path: self.blamer.path(example)?,
+            });
+        }
+        holdings.sort_by_cached_key(|holding| (Reverse(holding.bytes), holding.holder.clone()));
+        Ok(holdings)
+    }
+}

@@ -1,0 +1,66 @@
+//! The saved queries that look into the JDK's classes, against what `Waste.java` holds, on each JDK.
+
+use super::{assert_has, query_names, saved};
+use crate::support::Sandbox;
+use crate::support::jvm::{Jdk, Jvm};
+
+const DUMP: &str = "waste.hprof";
+
+/// A query, some of its columns, and a row of them. An array has 16 bytes before its elements.
+const EXPECTED: [(&str, &str, &str); 13] = [
+    ("duplicate-arrays", "class_name length copies wasted_bytes", "int[]|5000|40|780624"),
+    ("zeroed-arrays", "class_name length arrays wasted_bytes", "long[]|100000|3|2400048"),
+    ("empty-collections", "class_name collections wasted_bytes", "Waste$Bag|700|308000"),
+    ("collection-fill", "class_name min_percent_full collections spare_slots", "Waste$Bag|25|300|21000"),
+    ("largest-collections", "size capacity owner", "20000|32768|Waste.large"),
+    ("boxed-primitives", "class_name boxes distinct_values wasted_bytes", "java.lang.Double|600|3|9600"),
+    ("thread-locals", "thread_local value_class threads retained_size", "Waste.SCRATCH|byte[]|1|123456"),
+    ("executor-queues", "queue_class waiting", "java.util.concurrent.LinkedBlockingQueue|12"),
+    ("duplicate-classes", "class_name loaders", "Waste$Twin|3"),
+    ("direct-buffers", "owner buffers native_bytes", "Waste.kept|1|3000000"),
+    ("finalizer-queue", "class_name waiting registered", "Waste$Pending|25|25"),
+    ("reference-stats", "class_name objects not_strongly_held retained_size", "Waste$Soft|5|5|5080"),
+    ("system-properties", "name value", "waste.colour|green"),
+];
+
+fn check(jdk: Jdk) {
+    let sandbox = Sandbox::new();
+    Jvm::start(jdk, &mut jdk.java(&sandbox, &["-Xmx128m"], "Waste")).dump(&sandbox.path(DUMP));
+    for (query, columns, row) in EXPECTED {
+        assert_has(&saved(&sandbox, &[DUMP], query, columns), row);
+    }
+    // The literal is one more copy. A string takes 24 bytes, and its 20 characters 56, or 40 in Latin-1.
+    let wasted = 5000 * (24 + if jdk == Jdk(8) { 56 } else { 40 });
+    let strings = saved(&sandbox, &[DUMP], "duplicate-strings", "value copies wasted_bytes");
+    assert_eq!(strings[0], format!("said again and again|5001|{wasted}"));
+    let loaders = saved(&sandbox, &[DUMP], "class-loaders", "class_name classes");
+    assert_eq!(loaders.iter().filter(|row| *row == "Waste$TwinLoader|1").count(), 3);
+    for name in query_names(&sandbox).iter().filter(|name| EXPECTED.iter().all(|(query, ..)| query != name)) {
+        assert_eq!(sandbox.run(&[DUMP, "--run", name]).assert_quiet().code, Some(0), "{name}");
+    }
+}
+
+#[test]
+fn jdk_8() {
+    check(Jdk(8));
+}
+
+#[test]
+fn jdk_11() {
+    check(Jdk(11));
+}
+
+#[test]
+fn jdk_17() {
+    check(Jdk(17));
+}
+
+#[test]
+fn jdk_21() {
+    check(Jdk(21));
+}
+
+#[test]
+fn jdk_25() {
+    check(Jdk(25));
+}
