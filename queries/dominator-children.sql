@@ -10,7 +10,7 @@ with children as (
 select class_name(child) as class_name,
        count(*) as objects,
        sum(bytes) as retained_size,
-       first_value(child order by bytes desc, child) as largest
+       first_value(child order by bytes desc, address_of(child)) as largest
 from (select child, retained_size(child) as bytes from children)
 group by 1
 order by retained_size desc, class_name

@@ -2,29 +2,31 @@
 -- Siblings that are too small alone are merged by class, and have no address.
 -- @param min_percent=0.2 The least share of the heap to list.
 -- @param depth=16 The number of levels.
-with recursive smallest as (
+with recursive cutoff as (
   select cast(sum(total_shallow_size) * $min_percent / 100 as bigint) as smallest from classes
 ),
 tree as (
-  select 1 as depth, smallest, object_at(0) as parent,
-         case when retained_size >= smallest then address end as address,
+  select 1 as depth, smallest, cast(null as bigint) as parent_id,
+         case when retained_size >= smallest then address_of(address) end as id,
          class_name, count(*) as objects, sum(retained_size) as bytes
-  from objects, smallest
+  from cutoff, objects
   where reachable and dominator is null
   group by 2, 4, 5
   having sum(retained_size) >= smallest
   union all
-  select depth + 1, smallest, parent, case when bytes >= smallest then child end, class_name(child), count(*), sum(bytes)
+  select depth + 1, smallest, id, case when bytes >= smallest then address_of(child) end,
+         class_name(child), count(*), sum(bytes)
   from (
-    select depth, smallest, parent, child, retained_size(child) as bytes
-    from (select depth, smallest, address as parent, unnest(dominated(address)) as child from tree where depth < $depth)
+    select depth, smallest, id, child, retained_size(child) as bytes
+    from (select depth, smallest, id, unnest(dominated(object_at(id))) as child from tree where depth < $depth)
   )
   group by 1, 2, 3, 4, 5
   having sum(bytes) >= smallest
 )
-select depth, parent, address,
-       array_element(root_path(address), -1)['field'] as field,
-       case when class_name = 'java.lang.Class' and address is not null then 'class ' || c.name else class_name end as class_name,
+select t.depth, object_at(parent_id) as parent, object_at(id) as address,
+       case when address_of(step['address']) = parent_id then step['field'] end as field,
+       coalesce('class ' || c.name, class_name) as class_name,
        objects, bytes as retained_size
-from tree left join (select address as class_object, name from classes) c on address = class_object
-order by depth, retained_size desc, address, class_name;
+from (select *, array_element(root_path(object_at(id)), -2) as step from tree) t
+left join classes c on address_of(c.address) = id
+order by t.depth, bytes desc, id, t.class_name;

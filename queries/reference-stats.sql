@@ -12,7 +12,7 @@ select class_name,
        count(*) - count(target) as cleared,
        count(h.address) as not_strongly_held,
        coalesce(retained_set_size(h.address), 0) as retained_size
-from loosely_held h right join all_references r on h.address = r.target
+from loosely_held h right join all_references r on address_of(h.address) = address_of(r.target)
 group by class_name
 order by retained_size desc, objects desc, class_name
 limit $limit;

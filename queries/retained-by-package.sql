@@ -3,10 +3,14 @@
 -- @param depth=3 How many parts of a package's name to keep.
 -- @param skip='^(java|javax|jdk|sun|com\.sun)\.|^[a-z]+\[' A regular expression for the classes to leave out.
 -- @param limit=30 The number of rows.
-with packages as (
+with names as (
+  -- The name of a hidden class, such as a lambda's, ends in a number.
+  select address, regexp_replace(name, '\.(0x[0-9a-f]+|[0-9]+)(\[\])*$', '') as name from classes
+),
+packages as (
   select address,
          array_to_string(array_slice(array_pop_back(string_to_array(name, '.')), 1, $depth), '.') as package
-  from classes
+  from names
   where name !~ $skip
 ),
 members as (

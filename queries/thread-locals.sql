@@ -7,14 +7,14 @@ with entries as (
   where retained_size(this) is not null
 ),
 names as (
-  select ref_value as local, min(class_name || '.' || name) as name from static_fields group by ref_value
+  select address_of(ref_value) as named, min(class_name || '.' || name) as name from static_fields group by 1
 )
 select coalesce(name, class_name(local), '(stale)') as thread_local,
        class_name(value) as value_class,
        count(*) as threads,
        retained_set_size(value) as retained_size,
        min(value) as example
-from entries left join names using (local)
+from entries left join names on named = address_of(local)
 where value is not null
 group by 1, 2
 order by retained_size desc, thread_local, value_class

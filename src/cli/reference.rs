@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::console::{DOT_COMMANDS, DotCommand};
 use crate::queries::Library;
+use crate::sql::functions::graph::AGGREGATES;
 use crate::sql::tables::FIXED_TABLES;
 use crate::sql::types::type_name;
 use crate::sql::{self, Snapshots};
@@ -54,6 +55,7 @@ impl Reference {
 /// How each function is called, and what it gives.
 pub(super) fn functions() -> Vec<[String; 2]> {
     let scalars = sql::functions::all().map(|function| (function.name, function.usage, function.description));
-    let documented = scalars.filter(|(name, ..)| !name.starts_with("__"));
+    let aggregates = AGGREGATES.iter().map(|function| (function.name, function.usage, function.description));
+    let documented = scalars.chain(aggregates).filter(|(name, ..)| !name.starts_with("__"));
     documented.map(|(name, usage, description)| [format!("{name}({usage})"), description.to_owned()]).collect()
 }

@@ -59,7 +59,7 @@ pub(super) fn run(console: &mut Console) -> Result<(), Failure> {
 
 /// Neither an error nor Ctrl-C ends the shell.
 fn attempt(console: &mut Console, work: impl FnOnce(&mut Console) -> Result<(), Failure>) {
-    console.runner().environment.monitor.cancel_flag().store(false, Ordering::Relaxed);
+    console.runner().environment.clear_cancel();
     if let Err(failure) = work(console) {
         failure.report();
     }

@@ -19,7 +19,10 @@ const LOCALS: &str = r"\.<(java_frame|jni_local|native_stack|thread_block|conser
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Holder<'a> {
     /// Some snapshots have no names for fields.
-    Field { class: &'a str, name: Option<&'a str> },
+    Field {
+        class: &'a str,
+        name: Option<&'a str>,
+    },
     /// The class and method of the nearest frame outside the JDK.
     Stack(Option<(&'a str, &'a str)>),
     Root(RootKind),
@@ -41,7 +44,8 @@ pub(super) struct Blamer<'a> {
 
 impl<'a> Blamer<'a> {
     pub fn new(graph: Graph<'a>, roles: &'a Roles) -> Result<Self> {
-        let shortest = Climber { graph, roles, paths: graph.paths(None)?, avoids_locals: false, known: HashMap::default() };
+        let shortest =
+            Climber { graph, roles, paths: graph.paths(None)?, avoids_locals: false, known: HashMap::default() };
         Ok(Self { shortest, without_locals: None })
     }
 
@@ -120,15 +124,20 @@ impl<'a> Climber<'a> {
     fn direct_holder(&self, number: ObjectIndex) -> Result<Option<Holder<'a>>> {
         let heap = self.graph.heap();
         let with_object = |number| Some((number, self.graph.numbered(number)?));
-        let Some(((source, parent), object)) = self.paths.parent(number).and_then(with_object).zip(self.graph.numbered(number))
+        let Some(((source, parent), object)) =
+            self.paths.parent(number).and_then(with_object).zip(self.graph.numbered(number))
         else {
             return Ok(None);
         };
-        let Some(edge) = self.graph.step(&self.paths, source, parent, Some(object.address))?.onward else { return Ok(None) };
+        let Some(edge) = self.graph.step(&self.paths, source, parent, Some(object.address))?.onward else {
+            return Ok(None);
+        };
         let field = |class| Some(Holder::Field { class: &heap.class(class).name, name: edge.via.name(heap) });
         Ok(match edge.via {
             Via::Local(root) => Some(Holder::Stack(self.caller(root))),
-            Via::Static(_) | Via::Unnamed if matches!(parent.shape, Shape::Class(_)) => field(holder_class(&parent)),
+            Via::Static(_) | Via::Constant | Via::Unnamed if matches!(parent.shape, Shape::Class(_)) => {
+                field(holder_class(&parent))
+            }
             _ if is_link(&parent, &object) => None,
             Via::Field(slot) if self.roles.can_be_blamed(slot.declared_in) => field(slot.declared_in),
             Via::Unnamed if self.roles.can_be_blamed(parent.class) => field(parent.class),

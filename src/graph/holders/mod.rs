@@ -178,15 +178,27 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
+    /// Classes of one name count as one.
+    fn main_entries(&self, account: &Account) -> Option<(ClassId, u64)> {
+        let mut by_name: HashMap<&str, (ClassId, Totals)> = HashMap::default();
+        for (&class, more) in &account.entries {
+            let (_, totals) = by_name.entry(&self.graph.class(class).name).or_insert((class, Totals::default()));
+            *totals = Totals { count: totals.count + more.count, bytes: totals.bytes.saturating_add(more.bytes) };
+        }
+        let (_, (class, totals)) = by_name.into_iter().max_by_key(|&(name, (_, totals))| (totals.bytes, name))?;
+        Some((class, totals.count))
+    }
+
     fn close(&self) -> Result<Vec<Holding>> {
         let mut holdings = Vec::new();
-        for (holder, (account, _, example)) in self.accounts.iter().filter(|(_, (account, ..))| self.is_large(account.bytes)) {
-            let entries = account.entries.iter().max_by_key(|&(class, totals)| (totals.bytes, class));
+        for (holder, (account, _, example)) in
+            self.accounts.iter().filter(|(_, (account, ..))| self.is_large(account.bytes))
+        {
             holdings.push(Holding {
                 holder: holder.to_string(),
                 bytes: account.bytes,
                 share: account.bytes as f64 / self.live_bytes as f64,
-                entries: entries.map(|(&class, totals)| (class, totals.count)),
+                entries: self.main_entries(account),
                 container: self.graph.address_of(example.container),
                 path: self.blamer.path(example)?,
             });

@@ -18,7 +18,9 @@ impl Table for Holders {
             C::text("holder", "A field as `Class.field`; failing that, a stack or a kind of root.", |row, _| {
                 Some(row.holder.as_str().into())
             }),
-            C::integer("held_bytes", "The bytes charged to it. No byte is in two rows.", |row, _| Some(row.bytes as i64)),
+            C::integer("held_bytes", "The bytes charged to it. No byte is in two rows.", |row, _| {
+                Some(row.bytes as i64)
+            }),
             C::fraction("percent", "Their share of the live heap.", |row, _| Some(100.0 * row.share)),
             C::integer("entries", "How many objects of `entry_class` it holds.", |row, _| Some(row.entries?.1 as i64)),
             C::text("entry_class", "The class of the entries that have most of the bytes.", |row, scan| {

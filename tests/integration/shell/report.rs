@@ -19,10 +19,7 @@ fn names_the_leak_and_needs_no_other_file() {
         &page,
         &["<code>Library.receipts</code> holds", "in 1,000 entries of <code>Library$Receipt</code>"],
     );
-    assert_contains(
-        &page,
-        &["Live: ", "receipts: LinkedHashMap", "Library.print(Library.java:111)", "from holders"],
-    );
+    assert_contains(&page, &["Live: ", "receipts: LinkedHashMap", "Library.print(Library.java:111)", "from holders"]);
     assert!(!page.contains("src=") && !page.contains("://") && !page.contains("Not available"));
     report(&sandbox, &[DEMO, "-o", "r.md"]);
     let text = String::from_utf8(sandbox.read("r.md")).unwrap();

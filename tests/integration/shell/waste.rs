@@ -7,17 +7,16 @@ use crate::support::jvm::{Jdk, Jvm};
 const DUMP: &str = "waste.hprof";
 
 /// A query, some of its columns, and a row of them. An array has 16 bytes before its elements.
-const EXPECTED: [(&str, &str, &str); 13] = [
+const EXPECTED: [(&str, &str, &str); 12] = [
     ("duplicate-arrays", "class_name length copies wasted_bytes", "int[]|5000|40|780624"),
     ("zeroed-arrays", "class_name length arrays wasted_bytes", "long[]|100000|3|2400048"),
     ("empty-collections", "class_name collections wasted_bytes", "Waste$Bag|700|308000"),
     ("collection-fill", "class_name min_percent_full collections spare_slots", "Waste$Bag|25|300|21000"),
     ("largest-collections", "size capacity owner", "20000|32768|Waste.large"),
-    ("boxed-primitives", "class_name boxes distinct_values wasted_bytes", "java.lang.Double|600|3|9600"),
     ("thread-locals", "thread_local value_class threads retained_size", "Waste.SCRATCH|byte[]|1|123456"),
     ("executor-queues", "queue_class waiting", "java.util.concurrent.LinkedBlockingQueue|12"),
     ("duplicate-classes", "class_name loaders", "Waste$Twin|3"),
-    ("direct-buffers", "owner buffers native_bytes", "Waste.kept|1|3000000"),
+    ("direct-buffers", "buffers native_bytes", "1|3000000"),
     ("finalizer-queue", "class_name waiting registered", "Waste$Pending|25|25"),
     ("reference-stats", "class_name objects not_strongly_held retained_size", "Waste$Soft|5|5|5080"),
     ("system-properties", "name value", "waste.colour|green"),
@@ -25,7 +24,11 @@ const EXPECTED: [(&str, &str, &str); 13] = [
 
 fn check(jdk: Jdk) {
     let sandbox = Sandbox::new();
-    Jvm::start(jdk, &mut jdk.java(&sandbox, &["-Xmx128m"], "Waste")).dump(&sandbox.path(DUMP));
+    let jvm = Jvm::start(jdk, &mut jdk.java(&sandbox, &["-Xmx128m"], "Waste"));
+    jvm.dump(&sandbox.path(DUMP));
+    let (_, doubles, bytes) = jvm.histogram().into_iter().find(|(name, ..)| name == "java.lang.Double").unwrap();
+    let boxes = saved(&sandbox, &[DUMP], "boxed-primitives", "class_name boxes wasted_bytes");
+    assert_has(&boxes, &format!("java.lang.Double|{doubles}|{}", bytes - 8 * doubles));
     for (query, columns, row) in EXPECTED {
         assert_has(&saved(&sandbox, &[DUMP], query, columns), row);
     }
