@@ -22,6 +22,8 @@ pub(crate) struct Monitor {
     view: Option<Arc<dyn ProgressView>>,
     cancelled: Arc<AtomicBool>,
     warnings: Arc<Mutex<Warnings>>,
+    /// Which of several snapshots the warnings are about.
+    subject: Option<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -35,9 +37,13 @@ impl Monitor {
         Self { view: Some(view), ..Self::default() }
     }
 
+    pub fn about(&self, subject: &str) -> Self {
+        Self { subject: Some(subject.into()), ..self.clone() }
+    }
+
     /// Queues a warning, unless the same one is already queued.
     pub fn warn(&self, text: impl Into<String>) {
-        let text = text.into();
+        let text = self.subject.as_ref().map_or(String::new(), |subject| format!("{subject}: ")) + &text.into();
         let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
         if warnings.seen.insert(text.clone()) {
             warnings.pending.push(text);

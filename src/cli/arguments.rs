@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, Parser};
 
 use super::commands::Command;
+use super::failure::Failure;
+use super::fleet::FleetArguments;
 use super::library::LibraryArguments;
 use super::options::OpenArguments;
+use super::runner::Sink;
 use super::source::SnapshotArguments;
-use crate::output::Format;
+use crate::output::{Destination, Format};
 use crate::queries::Language;
 use crate::sql::Parameter;
 
@@ -38,6 +41,8 @@ pub(super) struct Arguments {
 pub(super) struct QueryArguments {
     #[command(flatten)]
     pub source: SnapshotArguments,
+    #[command(flatten)]
+    pub fleet: FleetArguments,
     /// Run these statements
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub command: Vec<String>,
@@ -58,6 +63,12 @@ pub(super) struct QueryArguments {
     /// Bind $NAME to a number, boolean, address or text; quotes force text
     #[arg(short = 'v', long = "var", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     pub parameters: Vec<(String, Parameter)>,
+    #[command(flatten)]
+    pub output: OutputArguments,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct OutputArguments {
     /// The format of results [default: by the extension of -o, else table]
     #[arg(long, ignore_case = true)]
     pub format: Option<Format>,
@@ -70,6 +81,37 @@ pub(super) struct QueryArguments {
     /// Exit with 4 if any result has a row
     #[arg(long)]
     pub fail_on_rows: bool,
+}
+
+impl OutputArguments {
+    /// `screen` is the destination without `-o`.
+    pub fn sink(&self, screen: fn() -> Destination) -> Result<Sink, Failure> {
+        let destination = match &self.output {
+            Some(path) => Destination::file(path).map_err(|error| Failure::Usage(error.to_string()))?,
+            None => screen(),
+        };
+        Sink::new(
+            destination,
+            self.format.or_else(|| Format::of_path(self.output.as_ref()?)).unwrap_or_default(),
+            self.raw,
+        )
+    }
+
+    /// Keeps the output of a run that went well. A closed pipe does not get rows past `--fail-on-rows`.
+    pub fn conclude(
+        &self,
+        outcome: Result<(), Failure>,
+        has_rows: bool,
+        commit: impl FnOnce() -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let has_failed_gate = self.fail_on_rows && has_rows;
+        match outcome {
+            Ok(()) => commit()?,
+            Err(failure) if has_failed_gate && failure.is_closed_pipe() => {}
+            Err(failure) => return Err(failure),
+        }
+        if has_failed_gate { Err(Failure::RowsFound) } else { Ok(()) }
+    }
 }
 
 impl QueryArguments {

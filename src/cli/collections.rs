@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 
 use super::failure::Failure;
-use crate::heap::{Descriptions, Heap};
+use crate::heap::Descriptions;
 
 #[derive(Clone, Debug, clap::Args)]
 pub(super) struct CollectionArguments {
@@ -15,13 +15,12 @@ pub(super) struct CollectionArguments {
 }
 
 impl CollectionArguments {
-    pub fn apply(&self, heap: &Heap) -> Result<(), Failure> {
+    pub fn load(&self) -> Result<Descriptions, Failure> {
         let mut added = Descriptions::default();
         for path in self.files.iter().chain(&configured_file()) {
             added.append(read(path)?);
         }
-        heap.add_collections(added);
-        Ok(())
+        Ok(added)
     }
 }
 

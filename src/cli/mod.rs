@@ -5,6 +5,7 @@ mod collections;
 mod commands;
 mod console;
 mod failure;
+mod fleet;
 mod lexer;
 mod library;
 mod open;

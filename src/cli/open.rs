@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -10,16 +11,17 @@ use tokio::runtime::Runtime;
 
 use super::collections::CollectionArguments;
 use super::failure::{Failure, say};
+use super::fleet::{Fleet, FleetArguments};
 use super::options::OpenArguments;
 use super::progress::TerminalProgress;
 use super::source::SnapshotArguments;
 use super::{STACK_BYTES, signals};
-use crate::format::ReadOptions;
+use crate::format::{Input, ReadOptions};
 use crate::heap::LayoutOverrides;
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{OpenOptions, Snapshot, cache_directory};
-use crate::sql::{QueryError, Session, SessionOptions, Snapshots};
+use crate::sql::{FleetOptions, Member, QueryError, Session, SessionOptions, Snapshots, Unreadable};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -75,9 +77,48 @@ impl Environment {
         }
         let (path, input) = source.input()?;
         let snapshot = Snapshot::read(&path, input, &options).map_err(|error| Failure::Snapshot(path, error))?;
-        self.collections.apply(snapshot.heap())?;
+        snapshot.heap().add_collections(self.collections.load()?);
         self.show_warnings();
-        Ok(Snapshots::new(snapshot))
+        Ok(Snapshots::single(snapshot))
+    }
+
+    pub fn open_all(&self, source: &SnapshotArguments, arguments: &FleetArguments) -> Result<Snapshots, Failure> {
+        let Fleet { files, is_many, has_given_names } =
+            Fleet::of(&[source.snapshot.as_slice(), &arguments.more].concat())?;
+        if !is_many && !has_given_names {
+            return self.open(source);
+        }
+        let members = files.into_iter().map(|(name, path)| self.member(name, path)).collect::<Result<_, _>>()?;
+        self.fleet(members, FleetOptions { is_many, skips_unreadable: arguments.skip_unreadable })
+    }
+
+    /// A session in which the two are named `before` and `after`.
+    pub fn comparison(&self, before: &Path, after: &Arc<Snapshot>) -> Result<Session, Failure> {
+        let members = vec![self.member("before".into(), before.into())?, Member::pinned("after".into(), after.clone())];
+        let snapshots = self.fleet(members, FleetOptions { is_many: true, skips_unreadable: false })?;
+        Ok(Session::with_options(snapshots, SessionOptions::default())?)
+    }
+
+    fn fleet(&self, members: Vec<Member>, options: FleetOptions) -> Result<Snapshots, Failure> {
+        let snapshots = Snapshots::new(members, options, self.monitor.clone())
+            .map_err(|Unreadable { path, cause }| Failure::Snapshot(path, cause))?;
+        self.show_warnings();
+        Ok(snapshots)
+    }
+
+    fn member(&self, name: String, path: PathBuf) -> Result<Member, Failure> {
+        let source = SnapshotArguments::of_path(path.clone());
+        if source.is_standard_input() || path.exists() && !path.is_file() {
+            return Ok(Member::pinned(name, self.open(&source)?.main().clone()));
+        }
+        let options = OpenOptions { cache: self.options.cache.about(&name), ..self.options.clone() };
+        let collections = self.collections.load()?;
+        Ok(Member::new(name, move || {
+            let snapshot = Snapshot::read(&path, Input::Path(path.clone()), &options)
+                .map_err(|cause| Unreadable { path: path.clone(), cause })?;
+            snapshot.heap().add_collections(collections.clone());
+            Ok(Arc::new(snapshot))
+        }))
     }
 
     pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {

@@ -7,23 +7,22 @@ use super::arguments::QueryArguments;
 use super::console::{Console, Script};
 use super::failure::Failure;
 use super::open::Environment;
-use super::runner::Sink;
 use super::shell;
-use crate::output::{Destination, Format};
+use crate::output::Destination;
 use crate::queries::{self, Language, Library};
-use crate::sql::Parameters;
+use crate::sql::{Parameters, Session, SessionOptions};
 
 pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Result<(), Failure> {
     let library = arguments.library.load()?;
     let job = job(arguments, &library)?;
-    let destination = match (&arguments.output, &job) {
-        (Some(path), _) => Destination::file(path).map_err(|error| Failure::Usage(error.to_string()))?,
-        (None, Job::Shell) => Destination::paged(),
-        (None, _) => Destination::standard_output(),
-    };
-    let format = arguments.format.or_else(|| Format::of_path(arguments.output.as_ref()?)).unwrap_or_default();
-    let sink = Sink::new(destination, format, arguments.raw)?;
-    let mut console = Console::new(environment.session(&arguments.source, arguments.raw)?, environment, sink, library);
+    let sink = arguments.output.sink(if matches!(job, Job::Shell) {
+        Destination::paged
+    } else {
+        Destination::standard_output
+    })?;
+    let snapshots = environment.open_all(&arguments.source, &arguments.fleet)?;
+    let session = Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?;
+    let mut console = Console::new(session, environment, sink, library);
     console.parameters.extend(arguments.parameters.iter().cloned());
     console.language = arguments.language();
 
@@ -32,13 +31,7 @@ pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Resu
         Job::Saved(name) => console.run_saved(name, &[]),
         Job::Scripts(scripts) => scripts.iter().try_for_each(|script| console.run_script(script)),
     };
-    let has_failed_gate = arguments.fail_on_rows && console.has_rows();
-    match outcome {
-        Ok(()) => console.finish()?,
-        Err(failure) if has_failed_gate && failure.is_closed_pipe() => {}
-        Err(failure) => return Err(failure),
-    }
-    if has_failed_gate { Err(Failure::RowsFound) } else { Ok(()) }
+    arguments.output.conclude(outcome, console.has_rows(), || console.finish())
 }
 
 enum Job<'a> {

@@ -112,6 +112,9 @@ impl Runner<'_> {
     async fn plan(self, statement: Parsed, values: &Parameters) -> Result<LogicalPlan, QueryError> {
         match statement? {
             Statement::Sql(statement) => self.session.plan(*statement, values).await,
+            Statement::Oql(_) if self.session.snapshots().spans_all() => {
+                Err(QueryError::Failed("OQL reads one snapshot: open just one, or use SQL".into()))
+            }
             Statement::Oql(statement) => oql::plan(*statement, values, self.session).await,
         }
     }

@@ -13,7 +13,7 @@ const STANDARD_INPUT: &str = "-";
 pub(super) struct SnapshotArguments {
     /// A heap dump, bare or in gzip, zstd, zip or tar; - for standard input
     #[arg(value_name = "SNAPSHOT")]
-    snapshot: Option<PathBuf>,
+    pub snapshot: Option<PathBuf>,
     /// Use a small built-in heap
     #[arg(long, conflicts_with = "snapshot")]
     pub demo: bool,

@@ -49,6 +49,11 @@ pub(crate) fn may_be_snapshot(start: &[u8]) -> bool {
     Signature::of(start).is_some() || unpack::Container::of(start).is_some() || hprof::is_side_file(start)
 }
 
+/// Whether the file is read along with a snapshot beside it, and is none itself.
+pub(crate) fn is_companion(path: &std::path::Path) -> bool {
+    hprof::is_side_path(path) || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"javacore."))
+}
+
 pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     let content = unpack::unpack(input.load(options, cache)?, options, cache)?;
     match Signature::of(&content.bytes) {

@@ -42,6 +42,11 @@ impl Cache {
         Self { root: None, ..self.clone() }
     }
 
+    /// The same cache, whose warnings name one of several snapshots.
+    pub fn about(&self, subject: &str) -> Self {
+        Self { monitor: self.monitor.about(subject), ..self.clone() }
+    }
+
     pub fn monitor(&self) -> &Monitor {
         &self.monitor
     }

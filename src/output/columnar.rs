@@ -1,6 +1,7 @@
 //! Parquet and Arrow files.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::Schema;
 use datafusion::arrow::ipc::writer::FileWriter;
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::basic::Compression;
@@ -10,11 +11,20 @@ use super::{Out, Result, ResultWriter};
 use crate::sql::present::Presentation::Columnar;
 
 /// A row group is held in memory until it is written.
-const MAX_ROW_GROUP_BYTES: usize = 128 << 20;
+pub(super) const MAX_ROW_GROUP_BYTES: usize = 128 << 20;
 
 pub(super) fn parquet<'a>(no_rows: &RecordBatch, out: Out<'a>) -> Result<ArrowWriter<Out<'a>>> {
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    Ok(ArrowWriter::try_new(out, Columnar.batch(no_rows)?.schema(), Some(properties))?)
+    let schema = Columnar.batch(no_rows)?.schema();
+    Ok(ArrowWriter::try_new(out, schema.clone(), Some(properties(&schema)))?)
+}
+
+/// A dictionary pays for text. For addresses and sizes it takes longer to fill than it saves.
+pub(super) fn properties(schema: &Schema) -> WriterProperties {
+    let plain = schema.fields().iter().filter(|field| field.data_type().is_numeric());
+    let builder = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    plain
+        .fold(builder, |builder, field| builder.set_column_dictionary_enabled(field.name().as_str().into(), false))
+        .build()
 }
 
 pub(super) fn arrow<'a>(no_rows: &RecordBatch, out: Out<'a>) -> Result<FileWriter<Out<'a>>> {

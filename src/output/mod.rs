@@ -10,6 +10,7 @@ mod grid;
 mod json;
 mod markdown;
 mod pager;
+mod parquet_export;
 mod plan;
 mod readable;
 mod report;
@@ -27,8 +28,9 @@ use datafusion::parquet::errors::ParquetError;
 
 pub(crate) use destination::Destination;
 pub(crate) use grid::{Grid, Row};
+pub(crate) use parquet_export::write_parquet;
 pub(crate) use readable::{aligned, grouped};
-pub(crate) use report::{Report, ReportFormat};
+pub(crate) use report::{Basis, Report, ReportFormat};
 
 use crate::sql::{QueryError, Snapshots};
 

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
-use datafusion::catalog::{SchemaProvider, TableProvider};
+use datafusion::catalog::{
+    CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList, SchemaProvider,
+    TableProvider,
+};
 use datafusion::common::{Result, exec_err, plan_err};
 
-use super::Snapshots;
 use super::error::suggestion;
 use super::scan::HeapTable;
 use super::tables::class_instances::{self, Extent};
 use super::tables::{FIXED_TABLES, FixedTable};
+use super::{SnapshotId, Snapshots};
 
 pub(super) const CATALOG: &str = "oopsql";
 pub(super) const SCHEMA: &str = "public";
@@ -39,6 +42,16 @@ impl Catalog {
         }
     }
 
+    /// The snapshot that a bare name stands for, in any letter case.
+    pub fn snapshot_named(&self, written: &str) -> Option<(SnapshotId, &str)> {
+        let find = |test: &dyn Fn(&str) -> bool| self.snapshots.members().find(|&(_, name)| test(name));
+        find(&|name| name == written).or_else(|| find(&|name| name.eq_ignore_ascii_case(written)))
+    }
+
+    pub fn of_snapshot(&self, id: SnapshotId) -> Result<Self> {
+        Ok(Self::new(&self.snapshots.only(id)?))
+    }
+
     /// `None` unless the path names a table that is not a class.
     pub fn columns_of(&self, path: &[String]) -> Option<Vec<String>> {
         let name = match path {
@@ -52,6 +65,9 @@ impl Catalog {
 
     pub fn class_table(&self, name: &str, extent: Extent) -> Result<HeapTable> {
         class_instances::open(name, extent, &self.snapshots).or_else(|error| {
+            if let Some((snapshot, _)) = name.split_once('.').filter(|(_, table)| FixedTable::named(table).is_some()) {
+                return plan_err!("there is no snapshot {snapshot}: name one on the command line, as {snapshot}=FILE");
+            }
             match suggestion(name, self.table_names().iter().map(String::as_str)) {
                 hint if hint.is_empty() || name.contains(char::is_uppercase) => Err(error),
                 hint => plan_err!("there is no table {name}{hint}"),
@@ -92,21 +108,45 @@ impl SchemaProvider for Catalog {
     }
 }
 
-/// The schema `instanceof`.
+/// The schemas beside the default one: `instanceof`, `NAME` and `NAME.instanceof`.
 #[derive(Debug)]
-pub(super) struct Subtypes(pub Snapshots);
+struct Tables {
+    snapshots: Snapshots,
+    only: Option<SnapshotId>,
+    extent: Extent,
+}
 
 #[async_trait]
-impl SchemaProvider for Subtypes {
+impl SchemaProvider for Tables {
     fn table_names(&self) -> Vec<String> {
         Vec::new()
     }
 
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
-        Ok(Some(Arc::new(class_instances::open(name, Extent::WithSubclasses, &self.0)?)))
+        let snapshots = self.only.map_or_else(|| Ok(self.snapshots.clone()), |id| self.snapshots.only(id))?;
+        match self.extent {
+            Extent::Exact => Catalog::new(&snapshots).table(name).await,
+            Extent::WithSubclasses => Ok(Some(Arc::new(class_instances::open(name, self.extent, &snapshots)?))),
+        }
     }
 
     fn table_exist(&self, _: &str) -> bool {
         false
     }
+}
+
+/// Each snapshot is a schema and a catalog, as DataFusion reads `a.b` as the one and `a.b.c` as the other.
+pub(super) fn catalog_list(default: &Arc<Catalog>) -> Result<Arc<dyn CatalogProviderList>> {
+    let tables = |only, extent| Arc::new(Tables { snapshots: default.snapshots.clone(), only, extent });
+    let (catalogs, schemas) = (MemoryCatalogProviderList::new(), MemoryCatalogProvider::new());
+    for (id, name) in default.snapshots.members() {
+        schemas.register_schema(name, tables(Some(id), Extent::Exact))?;
+        let own = MemoryCatalogProvider::new();
+        own.register_schema(INSTANCEOF, tables(Some(id), Extent::WithSubclasses))?;
+        catalogs.register_catalog(name.into(), Arc::new(own));
+    }
+    schemas.register_schema(SCHEMA, default.clone())?;
+    schemas.register_schema(INSTANCEOF, tables(None, Extent::WithSubclasses))?;
+    catalogs.register_catalog(CATALOG.into(), Arc::new(schemas));
+    Ok(Arc::new(catalogs))
 }

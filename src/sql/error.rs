@@ -5,6 +5,7 @@ use datafusion::common::SchemaError;
 use datafusion::error::DataFusionError;
 use datafusion::sql::sqlparser::parser::ParserError;
 
+use super::Unreadable;
 use super::functions::MISMATCH;
 use super::reference::REFERENCE;
 use crate::error::SnapshotError;
@@ -22,6 +23,9 @@ pub enum QueryError {
     /// The statement could not be planned or run.
     #[error("{0}")]
     Failed(String),
+    /// One of several snapshots could not be read.
+    #[error("{0}; --skip-unreadable leaves such a file out")]
+    Unreadable(String),
     /// The query was interrupted on request.
     #[error("cancelled")]
     Cancelled,
@@ -52,6 +56,7 @@ impl From<DataFusionError> for QueryError {
             DataFusionError::External(cause) if matches!(cause.downcast_ref(), Some(SnapshotError::Cancelled)) => {
                 return Self::Cancelled;
             }
+            DataFusionError::External(cause) if cause.is::<Unreadable>() => return Self::Unreadable(cause.to_string()),
             DataFusionError::SQL(cause, _) => {
                 return Self::Syntax(match &**cause {
                     ParserError::TokenizerError(message) | ParserError::ParserError(message) => message.clone(),

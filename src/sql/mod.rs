@@ -26,4 +26,4 @@ pub(crate) use dialect::{Parameter, Parameters, statements};
 pub use error::QueryError;
 pub use session::Session;
 pub(crate) use session::SessionOptions;
-pub(crate) use snapshots::{SnapshotId, Snapshots};
+pub(crate) use snapshots::{FleetOptions, MAX_SNAPSHOTS, Member, SnapshotId, Snapshots, Unreadable};

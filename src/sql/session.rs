@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use datafusion::catalog::{CatalogProvider, CatalogProviderList, MemoryCatalogProvider, MemoryCatalogProviderList};
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::error::DataFusionError;
 use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::logical_expr::planner::ExprPlanner;
@@ -10,15 +11,17 @@ use datafusion::optimizer::{Analyzer, AnalyzerRule};
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion::sql::parser::Statement;
 
-use super::catalog::{CATALOG, Catalog, INSTANCEOF, SCHEMA, Subtypes};
+use super::catalog::{CATALOG, Catalog, SCHEMA, catalog_list};
 use super::comparisons::Comparisons;
 use super::dots::Dots;
 use super::double_counting::WarnOfDoubleCounting;
 use super::functions;
 use super::misuse::RefuseMisuse;
+use super::scan::HeapTable;
 use super::tables::instances;
 use super::totals::TotalsByClass;
 use super::{Parameters, QueryError, Snapshots, copy, dialect, metadata};
+use crate::heap::Facet;
 use crate::snapshot::Snapshot;
 
 /// Runs queries on a snapshot.
@@ -39,7 +42,7 @@ pub(crate) struct SessionOptions {
 impl Session {
     /// A session whose tables are those of `snapshot`.
     pub fn new(snapshot: Snapshot) -> Result<Self, QueryError> {
-        Self::with_options(Snapshots::new(snapshot), SessionOptions::default())
+        Self::with_options(Snapshots::single(snapshot), SessionOptions::default())
     }
 
     /// Runs one SQL statement, within a Tokio runtime.
@@ -55,12 +58,6 @@ impl Session {
 
     pub(crate) fn with_options(snapshots: Snapshots, options: SessionOptions) -> Result<Self, QueryError> {
         let catalog = Arc::new(Catalog::new(&snapshots));
-        let schemas = MemoryCatalogProvider::new();
-        schemas.register_schema(SCHEMA, catalog.clone())?;
-        schemas.register_schema(INSTANCEOF, Arc::new(Subtypes(snapshots.clone())))?;
-        let catalogs = MemoryCatalogProviderList::new();
-        catalogs.register_catalog(CATALOG.into(), Arc::new(schemas));
-
         let config = SessionConfig::new()
             .with_target_partitions(rayon::current_num_threads())
             .with_default_catalog_and_schema(CATALOG, SCHEMA)
@@ -76,7 +73,7 @@ impl Session {
         let mut state = SessionStateBuilder::new()
             .with_config(config)
             .with_default_features()
-            .with_catalog_list(Arc::new(catalogs))
+            .with_catalog_list(catalog_list(&catalog)?)
             .with_optimizer_rule(Arc::new(TotalsByClass));
         *state.analyzer() = Some(Analyzer::with_rules(rules));
         // The first planner to answer wins.
@@ -108,7 +105,28 @@ impl Session {
         if let Some(plan) = metadata::plan(&statement, &self.catalog, &state).await? {
             return Ok(plan);
         }
-        Ok(copy::guard(self.dots.plan(statement, &state).await?, self.options.raw)?)
+        let plan = self.dots.plan(statement, &state).await.map_err(|error| self.explain_missing_column(error))?;
+        Ok(copy::guard(plan, self.options.raw)?)
+    }
+
+    /// A class's table has no column for a field whose name the snapshot lacks.
+    fn explain_missing_column(&self, error: DataFusionError) -> QueryError {
+        match (error.find_root(), self.snapshots.main().heap().require(Facet::FieldValues)) {
+            (DataFusionError::SchemaError(..), Err(lack)) => {
+                QueryError::Failed(format!("{}: {lack}", QueryError::from(error)))
+            }
+            _ => error.into(),
+        }
+    }
+
+    /// All that a table has to offer, as one stream for each thread.
+    pub(crate) async fn scan(
+        &self,
+        table: HeapTable,
+    ) -> Result<(SchemaRef, Vec<SendableRecordBatchStream>), QueryError> {
+        let columns: Vec<&str> = table.offered_columns().collect();
+        let rows = self.context.read_table(Arc::new(table.clone()))?.select_columns(&columns)?;
+        Ok((rows.schema().inner().clone(), rows.execute_stream_partitioned().await?))
     }
 
     pub(crate) async fn execute(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {

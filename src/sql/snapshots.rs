@@ -1,35 +1,206 @@
-//! The snapshots that a session's references can point into.
+//! The snapshots that a session's references can point into. Only a few are open at a time.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use datafusion::common::{Result, exec_datafusion_err};
+use datafusion::common::{DataFusionError, Result, exec_datafusion_err, plan_err};
 
+use super::error::suggestion;
+use crate::error::SnapshotError;
 use crate::monitor::Monitor;
 use crate::snapshot::Snapshot;
+
+/// So many stay open after their last use, beside the first and those that a scan is reading.
+const KEPT_OPEN: usize = 3;
+pub(crate) const MAX_SNAPSHOTS: usize = u16::MAX as usize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SnapshotId(pub u16);
 
-#[derive(Clone, Debug)]
-pub(crate) struct Snapshots(Arc<Snapshot>);
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub(crate) struct Unreadable {
+    pub path: PathBuf,
+    pub cause: SnapshotError,
+}
+
+type Open = Box<dyn Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync>;
+
+/// A named snapshot, which may be opened any number of times.
+pub(crate) struct Member {
+    name: String,
+    open: Open,
+    opened: Mutex<Weak<Snapshot>>,
+}
+
+impl Member {
+    pub fn new(name: String, open: impl Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync + 'static) -> Self {
+        Self { name, open: Box::new(open), opened: Mutex::default() }
+    }
+
+    /// One that stays open, as a stream must.
+    pub fn pinned(name: String, snapshot: Arc<Snapshot>) -> Self {
+        Self::new(name, move || Ok(snapshot.clone()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FleetOptions {
+    /// Tables have the column `snapshot`, even if a directory held just one.
+    pub is_many: bool,
+    pub skips_unreadable: bool,
+}
+
+struct Fleet {
+    members: Vec<Member>,
+    recent: Mutex<VecDeque<Arc<Snapshot>>>,
+    options: FleetOptions,
+    monitor: Monitor,
+}
+
+/// All of a session's snapshots, or a view in which names refer to just one of them.
+#[derive(Clone)]
+pub(crate) struct Snapshots {
+    fleet: Arc<Fleet>,
+    main: (SnapshotId, Arc<Snapshot>),
+    spans_all: bool,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Fleet {
+    fn open(&self, member: &Member) -> Result<Arc<Snapshot>, Unreadable> {
+        let mut opened = lock(&member.opened);
+        if let Some(snapshot) = opened.upgrade() {
+            return Ok(snapshot);
+        }
+        let snapshot = (member.open)()?;
+        *opened = Arc::downgrade(&snapshot);
+        let mut recent = lock(&self.recent);
+        recent.push_back(snapshot.clone());
+        let oldest = (recent.len() > KEPT_OPEN).then(|| recent.pop_front());
+        // Unmapping takes time, which other threads should not wait for.
+        drop((recent, oldest));
+        Ok(snapshot)
+    }
+
+    fn open_or_skip(&self, member: &Member) -> Result<Option<Arc<Snapshot>>, Unreadable> {
+        match self.open(member) {
+            Err(unreadable)
+                if self.options.skips_unreadable && !matches!(unreadable.cause, SnapshotError::Cancelled) =>
+            {
+                self.monitor.warn(format!("skipped {unreadable}"));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+}
 
 impl Snapshots {
-    pub fn new(snapshot: Snapshot) -> Self {
-        Self(Arc::new(snapshot))
+    pub fn single(snapshot: Snapshot) -> Self {
+        let (monitor, snapshot) = (snapshot.heap().monitor().clone(), Arc::new(snapshot));
+        let main = (SnapshotId::default(), snapshot.clone());
+        let members = vec![Member::pinned(snapshot.path().display().to_string(), snapshot)];
+        let fleet = Fleet { members, recent: Mutex::default(), options: FleetOptions::default(), monitor };
+        Self { fleet: Arc::new(fleet), main, spans_all: false }
+    }
+
+    /// Opens the first that is readable. There must be from one to `MAX_SNAPSHOTS` members.
+    pub fn new(members: Vec<Member>, options: FleetOptions, monitor: Monitor) -> Result<Self, Unreadable> {
+        let fleet = Fleet { members, recent: Mutex::default(), options, monitor };
+        let mut readable = (0..).zip(&fleet.members).filter_map(|(id, member)| {
+            fleet.open_or_skip(member).transpose().map(|opened| Ok((SnapshotId(id), opened?)))
+        });
+        let main = readable.next().unwrap_or_else(|| Ok((SnapshotId(0), fleet.open(&fleet.members[0])?)))?;
+        Ok(Self { fleet: Arc::new(fleet), main, spans_all: options.is_many })
+    }
+
+    fn member(&self, id: SnapshotId) -> Result<&Member> {
+        self.fleet.members.get(usize::from(id.0)).ok_or_else(|| exec_datafusion_err!("there is no snapshot {}", id.0))
     }
 
     pub fn get(&self, id: SnapshotId) -> Result<Arc<Snapshot>> {
-        (id == SnapshotId::default())
-            .then(|| self.0.clone())
-            .ok_or_else(|| exec_datafusion_err!("there is no snapshot {}", id.0))
+        if id == self.main.0 {
+            return Ok(self.main.1.clone());
+        }
+        Ok(self.fleet.open(self.member(id)?)?)
     }
 
-    /// The snapshot that unqualified names refer to.
+    /// `None` for an unreadable snapshot that the user lets be skipped.
+    pub fn get_or_skip(&self, id: SnapshotId) -> Result<Option<Arc<Snapshot>>> {
+        Ok(self.fleet.open_or_skip(self.member(id)?)?)
+    }
+
+    /// The view's one snapshot, or the first of all.
     pub fn main(&self) -> &Arc<Snapshot> {
-        &self.0
+        &self.main.1
+    }
+
+    pub fn main_id(&self) -> SnapshotId {
+        self.main.0
+    }
+
+    /// Whether tables span several snapshots, and say which each row is from.
+    pub fn spans_all(&self) -> bool {
+        self.spans_all
+    }
+
+    /// Those that tables span, with their names.
+    pub fn members(&self) -> impl Iterator<Item = (SnapshotId, &str)> {
+        let all = (0..).map(SnapshotId).zip(&self.fleet.members).map(|(id, member)| (id, member.name.as_str()));
+        all.filter(|&(id, _)| self.spans_all || id == self.main.0)
+    }
+
+    pub fn name(&self, id: SnapshotId) -> Result<&str> {
+        Ok(&self.member(id)?.name)
+    }
+
+    pub fn id_named(&self, name: &str) -> Result<SnapshotId> {
+        match self.members().find(|&(_, known)| known == name) {
+            Some((id, _)) => Ok(id),
+            None => {
+                plan_err!("there is no snapshot {name}{}", suggestion(name, self.members().map(|(_, known)| known)))
+            }
+        }
+    }
+
+    pub fn only(&self, id: SnapshotId) -> Result<Self> {
+        Ok(Self { fleet: self.fleet.clone(), main: (id, self.get(id)?), spans_all: false })
+    }
+
+    /// The answer of the first snapshot that has one, such as the first with some class; else the first's error.
+    pub fn find<T>(&self, ask: impl Fn(&Snapshot) -> Result<T>) -> Result<T> {
+        ask(self.main()).or_else(|error| {
+            for (id, _) in self.members().filter(|&(id, _)| id > self.main.0) {
+                if let Some(answer) = self.get_or_skip(id)?.and_then(|snapshot| ask(&snapshot).ok()) {
+                    return Ok(answer);
+                }
+            }
+            Err(error)
+        })
     }
 
     pub fn monitor(&self) -> &Monitor {
-        self.0.heap().monitor()
+        &self.fleet.monitor
+    }
+}
+
+impl From<Unreadable> for DataFusionError {
+    fn from(error: Unreadable) -> Self {
+        match error.cause {
+            SnapshotError::Cancelled => error.cause.into(),
+            _ => Self::External(Box::new(error)),
+        }
+    }
+}
+
+impl fmt::Debug for Snapshots {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.members().map(|(_, name)| name)).finish()
     }
 }

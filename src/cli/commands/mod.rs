@@ -1,7 +1,9 @@
 //! The subcommands, one a file.
 
 mod cache;
+mod diff;
 mod export;
+mod export_tables;
 mod index;
 mod manuals;
 mod queries;
@@ -17,6 +19,8 @@ use crate::output::{Destination, OutputError};
 pub(super) enum Command {
     /// Write a report on leaks, waste and threads, as one HTML or Markdown file
     Report(report::Arguments),
+    /// Show what grew between two snapshots
+    Diff(diff::Arguments),
     /// List the saved queries, or show one
     Queries(queries::Arguments),
     /// Build a snapshot's whole index ahead of time
@@ -37,6 +41,7 @@ impl Command {
     pub fn run(&self, environment: &Environment) -> Result<(), Failure> {
         match self {
             Self::Report(arguments) => report::run(arguments, environment),
+            Self::Diff(arguments) => diff::run(arguments, environment),
             Self::Queries(arguments) => queries::run(arguments),
             Self::Reference => manuals::reference(environment),
             Self::Completions { shell } => manuals::completions(*shell),

@@ -9,7 +9,7 @@ use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
 use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
-use crate::output::{Destination, OutputError, Report, ReportFormat};
+use crate::output::{Basis, Destination, OutputError, Report, ReportFormat};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -22,6 +22,9 @@ pub(in crate::cli) struct Arguments {
     /// The report's format [default: by the extension of -o; markdown on a terminal; else html]
     #[arg(long, ignore_case = true)]
     format: Option<ReportFormat>,
+    /// An earlier snapshot, for sections on what has grown since
+    #[arg(long, value_name = "SNAPSHOT")]
+    baseline: Option<PathBuf>,
     /// Quote the most duplicated strings, which may be secret
     #[arg(long)]
     include_strings: bool,
@@ -38,9 +41,13 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
 
     // The exit unmaps the snapshot sooner than dropping it would.
     let session = ManuallyDrop::new(environment.session(&arguments.source, false)?);
-    let runner = Runner { session: &session, environment };
+    let comparison =
+        arguments.baseline.as_ref().map(|before| environment.comparison(before, session.snapshots().main()));
+    let comparison = ManuallyDrop::new(comparison.transpose()?);
     let name = session.snapshots().main().path().file_name().unwrap_or_default().to_string_lossy();
-    let report = Report::compile(&name, arguments.include_strings, |query, values| {
+    let report = Report::compile(&name, arguments.include_strings, comparison.is_some(), |basis, query, values| {
+        let session = comparison.as_ref().filter(|_| basis == Basis::Comparison).unwrap_or(&session);
+        let runner = Runner { session, environment };
         let answer = runner.fetch_or_excuse(query, values)?;
         if let Err(excuse) = &answer {
             environment.monitor.warn(format!("a section is left out: {excuse}"));

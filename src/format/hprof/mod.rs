@@ -21,7 +21,7 @@ use android::Android;
 use classes::Classes;
 use outline::Outline;
 use parts::Parts;
-pub(super) use parts::is_side_file;
+pub(super) use parts::{is_side_file, is_side_path};
 use source::HprofSource;
 
 pub(super) const MAGIC: &[u8] = b"JAVA PROFILE ";

@@ -29,6 +29,10 @@ pub(in crate::format) fn is_side_file(start: &[u8]) -> bool {
     start.starts_with(&[SEGMENT_TAG, 0, 0, 0, 0])
 }
 
+pub(in crate::format) fn is_side_path(path: &Path) -> bool {
+    path.extension().and_then(|end| end.to_str()?.strip_prefix('p')?.parse::<u32>().ok()).is_some()
+}
+
 impl Parts {
     pub fn gather(content: &Content, options: &ReadOptions, cache: &Cache) -> Result<Self> {
         let mut parts = Self { main: content.bytes.clone(), sides: Vec::new() };
@@ -80,7 +84,5 @@ impl Parts {
 /// Those that were already appended are gone, so the numbers need not start at 0.
 fn side_paths(main: &Path) -> Vec<PathBuf> {
     let pattern = format!("{}.p[0-9]*", glob::Pattern::escape(&main.to_string_lossy()));
-    let is_numbered =
-        |path: &PathBuf| path.extension().and_then(|end| end.to_str()?.get(1..)?.parse::<u32>().ok()).is_some();
-    glob::glob(&pattern).into_iter().flatten().flatten().filter(is_numbered).collect()
+    glob::glob(&pattern).into_iter().flatten().flatten().filter(|path| is_side_path(path)).collect()
 }

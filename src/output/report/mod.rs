@@ -20,7 +20,16 @@ pub(crate) enum ReportFormat {
     Markdown,
 }
 
+/// What a section's query runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Basis {
+    Snapshot,
+    /// The baseline as `before`, and the snapshot as `after`.
+    Comparison,
+}
+
 struct Chapter {
+    basis: Basis,
     title: &'static str,
     query: &'static str,
     limit: Option<i64>,
@@ -31,10 +40,16 @@ struct Chapter {
 }
 
 const fn table(title: &'static str, query: &'static str, limit: Option<i64>) -> Chapter {
-    Chapter { title, query, limit, body: bodies::table, if_empty: "None.", secret: None }
+    Chapter { basis: Basis::Snapshot, title, query, limit, body: bodies::table, if_empty: "None.", secret: None }
+}
+
+const fn growth(title: &'static str, query: &'static str) -> Chapter {
+    Chapter { basis: Basis::Comparison, if_empty: "Nothing has grown.", ..table(title, query, Some(10)) }
 }
 
 const CHAPTERS: &[Chapter] = &[
+    growth("Growth by holder", "growth-by-holder"),
+    growth("Growth by class", "growth-by-class"),
     Chapter {
         body: bodies::suspects,
         if_empty: "No single field holds a large share of the heap.",
@@ -76,14 +91,15 @@ impl Report {
     pub fn compile<E: From<LibraryError>>(
         snapshot: &str,
         has_strings: bool,
-        mut fetch: impl FnMut(&str, &Parameters) -> Result<Result<Grid, String>, E>,
+        has_baseline: bool,
+        mut fetch: impl FnMut(Basis, &str, &Parameters) -> Result<Result<Grid, String>, E>,
     ) -> Result<Self, E> {
         let library = Library::built_in();
         let mut sections = Vec::new();
-        for chapter in CHAPTERS {
+        for chapter in CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis == Basis::Snapshot) {
             let query = library.get(chapter.query)?.clone();
             let limit = chapter.limit.map(|limit| ("limit".to_owned(), Parameter::Integer(limit)));
-            let body = match fetch(&query.text, &query.bind(&limit.into_iter().collect())?)? {
+            let body = match fetch(chapter.basis, &query.text, &query.bind(&limit.into_iter().collect())?)? {
                 Ok(grid) if grid.is_empty() => Body::note(chapter.if_empty),
                 Ok(grid) => (chapter.body)(&grid.without(chapter.secret.filter(|_| !has_strings))),
                 Err(excuse) => Body::note(&format!("Not available: {excuse}")),
@@ -91,8 +107,8 @@ impl Report {
             let limit = chapter.limit.map(|limit| format!(" -v limit={limit}")).unwrap_or_default();
             sections.push(Section { title: chapter.title, flags: format!("--run {}{limit}", query.name), query, body });
         }
-        let facts =
-            fetch(bodies::ORIGIN, &Parameters::new())?.map_or_else(|excuse| vec![excuse], |grid| bodies::origin(&grid));
+        let facts = fetch(Basis::Snapshot, bodies::ORIGIN, &Parameters::new())?
+            .map_or_else(|excuse| vec![excuse], |grid| bodies::origin(&grid));
         let facts = facts.iter().map(|fact| bodies::text(fact)).collect();
         Ok(Self { snapshot: bodies::text(snapshot), facts, has_strings, sections })
     }

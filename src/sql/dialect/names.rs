@@ -7,7 +7,7 @@ use datafusion::sql::sqlparser::ast::{Ident, ObjectName, Query, Statement, Table
 use foldhash::HashSet;
 
 use super::flow;
-use crate::sql::catalog::{Catalog, INSTANCEOF};
+use crate::sql::catalog::{Catalog, INSTANCEOF, SCHEMA};
 use crate::sql::tables::class_instances::Extent;
 
 pub(super) struct Names<'a> {
@@ -29,8 +29,14 @@ impl<'a> Names<'a> {
         Self { catalog, common_tables: HashSet::default(), qualifiers: HashSet::default(), spellings: Vec::new() }
     }
 
-    pub fn is_qualifier(&self, ident: &Ident) -> bool {
-        self.qualifiers.contains(&ident.value.to_lowercase())
+    /// How many of a path's first parts name a table: none, an alias or table, or a snapshot and a table.
+    pub fn qualifier_length(&self, path: &[Ident]) -> usize {
+        let is_qualifier = |ident: &Ident| self.qualifiers.contains(&ident.value.to_lowercase());
+        match path {
+            [first, _, ..] if is_qualifier(first) => 1,
+            [first, second, _, ..] if self.catalog.snapshot_named(&first.value).is_some() && is_qualifier(second) => 2,
+            _ => 0,
+        }
     }
 
     /// Quotes a bare name that stands for a column, so that it keeps its capitals. An exact match wins.
@@ -53,20 +59,34 @@ impl<'a> Names<'a> {
         if matches!(&path[..], [only] if self.common_tables.contains(only)) {
             return Ok(());
         }
-        if let Some(columns) = self.catalog.columns_of(&path) {
+        let is_reserved = |first: &str| [SCHEMA, INSTANCEOF].contains(&first);
+        let snapshot = match &parts[..] {
+            [first, _, ..] if !is_reserved(&path[0]) => self.catalog.snapshot_named(&first.value),
+            _ => None,
+        };
+        let own_catalog = snapshot.map(|(id, _)| self.catalog.of_snapshot(id)).transpose()?;
+        let skipped = usize::from(snapshot.is_some());
+        let within =
+            self.resolve_in(own_catalog.as_ref().unwrap_or(self.catalog), &parts[skipped..], &path[skipped..])?;
+        *name =
+            snapshot.map(|(_, name)| Ident::with_quote('"', name)).into_iter().chain(within).collect::<Vec<_>>().into();
+        Ok(())
+    }
+
+    fn resolve_in(&mut self, catalog: &Catalog, parts: &[&Ident], path: &[String]) -> Result<Vec<Ident>> {
+        if let Some(columns) = catalog.columns_of(path) {
             self.spellings.extend(columns);
-            return Ok(());
+            return Ok(parts.iter().copied().cloned().collect());
         }
-        let (extent, parts) = match &path[..] {
+        let (extent, parts) = match path {
             [first, _, ..] if first == INSTANCEOF => (Extent::WithSubclasses, &parts[1..]),
-            _ => (Extent::Exact, &parts[..]),
+            _ => (Extent::Exact, parts),
         };
         let class = parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>().join(".");
-        let table = self.catalog.class_table(&class, extent)?;
+        let table = catalog.class_table(&class, extent)?;
         self.spellings.extend(table.columns.iter().map(|column| column.name.clone()).chain([class.clone()]));
         let schema = (extent == Extent::WithSubclasses).then(|| Ident::new(INSTANCEOF));
-        *name = schema.into_iter().chain([Ident::with_quote('"', class)]).collect::<Vec<_>>().into();
-        Ok(())
+        Ok(schema.into_iter().chain([Ident::with_quote('"', class)]).collect())
     }
 }
 

@@ -110,10 +110,10 @@ impl Rewrite<'_> {
 
     /// A column, then a subscript for each step. Only subscripts reach our planner in every clause.
     fn path(&self, mut column: Vec<Ident>) -> Expr {
-        let is_qualified = column.len() > 1 && self.names.is_qualifier(&column[0]);
-        let steps = column.split_off(column.len().min(1 + usize::from(is_qualified)));
+        let qualifiers = self.names.qualifier_length(&column);
+        let steps = column.split_off(column.len().min(1 + qualifiers));
         column.iter_mut().for_each(|part| self.names.respell(part));
-        let root = if is_qualified { Expr::CompoundIdentifier(column) } else { Expr::Identifier(column.remove(0)) };
+        let root = if qualifiers > 0 { Expr::CompoundIdentifier(column) } else { Expr::Identifier(column.remove(0)) };
         if steps.is_empty() {
             return root;
         }

@@ -51,7 +51,7 @@ impl Dots {
             };
             let reached = step.reached_types(&self.snapshots, state).await;
             self.snapshots.monitor().check()?;
-            let types = reached.unwrap_or_else(|_| declared_types(self.snapshots.main().heap(), &step.name));
+            let types = reached.or_else(|_| self.declaration(&step.name).map(|(_, types)| types))?;
             if types.len() > 1 {
                 let calls: Vec<_> = types
                     .iter()
@@ -63,11 +63,18 @@ impl Dots {
         }
     }
 
+    /// The field's spelling and its types, in the first snapshot that has such a field.
+    fn declaration(&self, written: &str) -> Result<(String, BTreeSet<SqlType>)> {
+        self.snapshots.find(|snapshot| {
+            snapshot.heap().require(Facet::FieldValues)?;
+            let name = spelling(snapshot.heap(), written)?;
+            Ok((name.to_owned(), declared_types(snapshot.heap(), name)))
+        })
+    }
+
     fn step(&self, object: Expr, written: &str) -> Result<Expr> {
-        let heap = self.snapshots.main().heap();
-        heap.require(Facet::FieldValues)?;
-        let name = spelling(heap, written)?;
-        let declared = declared_types(heap, name);
+        let (name, declared) = self.declaration(written)?;
+        let name = name.as_str();
         let untyped = STEP.call(&self.snapshots, vec![object.clone(), lit(name)]);
         let sql_type = match declared.first() {
             Some(&only) if declared.len() == 1 => Some(only),

@@ -17,6 +17,7 @@ pub(crate) struct Call<'a> {
     pub heap: &'a Heap,
     pub arguments: &'a [ColumnarValue],
     pub rows: usize,
+    pub is_one_of_many: bool,
     pub returns: &'a DataType,
 }
 

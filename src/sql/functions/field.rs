@@ -83,5 +83,5 @@ fn read(call: &Call) -> Result<Vec<Option<Value>>> {
         Some(slot) => call.heap.read(object, slot),
         None => object.length().filter(|_| name == ARRAY_LENGTH).map(|length| Value::Long(length.into())),
     };
-    Ok(call.objects(0)?.iter().map(|object| value(object.as_ref()?)).collect())
+    Ok(call.values()?.objects(call.addresses(0)?.into_iter()).iter().map(|object| value(object.as_ref()?)).collect())
 }

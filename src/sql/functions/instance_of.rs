@@ -5,7 +5,7 @@ use datafusion::common::Result;
 use foldhash::HashMap;
 
 use super::{Call, Function, Parameter, Returns};
-use crate::sql::class_names::resolve_supertype;
+use crate::sql::class_names::{resolve, resolve_supertype};
 use crate::sql::types::{SqlType, boolean_array};
 
 pub(crate) const INSTANCE_OF: Function = Function {
@@ -29,7 +29,9 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
     let mut results = Vec::with_capacity(call.rows);
     for (object, written) in call.objects(0)?.into_iter().zip(&names) {
         if let Some(written) = written.filter(|written| !resolved.contains_key(written)) {
-            resolved.insert(written, resolve_supertype(call.heap, written)?);
+            // Of several snapshots, some may lack the class.
+            let is_absent = call.is_one_of_many && resolve(call.heap, written).is_err();
+            resolved.insert(written, if is_absent { written } else { resolve_supertype(call.heap, written)? });
         }
         results.push(object.zip(written).map(|(object, written)| {
             *verdicts

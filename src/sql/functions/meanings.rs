@@ -31,7 +31,7 @@ pub(crate) const TEXT_OF: Function = Function {
     name: "__text",
     returns: Returns::Always(SqlType::Text),
     heading: Some(|arguments| Some(format!("text({})", arguments[0].schema_name()))),
-    evaluate: |call| Ok(text_array(call.heap.lookup()?.texts(&call.objects(0)?))),
+    evaluate: |call| Ok(text_array(call.values()?.texts(&call.objects(0)?))),
     ..Function::OF_REFERENCE
 };
 
@@ -68,7 +68,7 @@ pub(crate) const WATCH_IDENTITY: Function = Function {
 };
 
 fn box_value(call: &Call) -> Result<ArrayRef> {
-    let (lookup, objects) = (call.heap.lookup()?, call.objects(0)?);
+    let (lookup, objects) = (call.values()?, call.objects(0)?);
     let values = objects.iter().map(|object| lookup.boxed(object.as_ref()?));
     Ok(match call.returns {
         DataType::Boolean => boolean_array(values.map(|value| value?.boolean())),

@@ -17,6 +17,7 @@ mod object_at;
 mod read_object;
 mod shallow_size;
 mod size;
+mod stable_name;
 mod static_field;
 mod to_string;
 mod udf;
@@ -52,5 +53,6 @@ const FUNCTIONS: &[&Function] = &[
     &size::SIZE,
     &map_get::MAP_GET,
     &format_bytes::FORMAT_BYTES,
+    &stable_name::STABLE_NAME,
     &HEX,
 ];

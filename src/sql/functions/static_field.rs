@@ -4,7 +4,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::common::{Result, exec_err, plan_err};
 
 use super::{Call, Function, Parameter, Returns};
-use crate::heap::{Heap, Value};
+use crate::heap::{Facet, Heap, Value};
 use crate::sql::class_names::resolve;
 use crate::sql::error::suggestion;
 use crate::sql::field_values::value_array;
@@ -12,11 +12,12 @@ use crate::sql::types::SqlType;
 
 pub(crate) const STATIC_FIELD: Function = Function {
     name: "static_field",
-    usage: "'class', 'name'",
+    usage: "'class', 'name' [, 'snapshot']",
     description: "A static field of a class or of its superclasses.",
-    parameters: &[Parameter::Text, Parameter::Text],
+    parameters: &[Parameter::Text, Parameter::Text, Parameter::Snapshot],
+    optional: 1,
     returns: Returns::Computed(|heap, literals| match literals {
-        [Some(class), Some(name)] => Ok(SqlType::from(find(heap, class, name)?.value_type()).arrow()),
+        [Some(class), Some(name), ..] => Ok(SqlType::from(find(heap, class, name)?.value_type()).arrow()),
         _ => plan_err!("the arguments of static_field must be literal text; the table static_fields has all of them"),
     }),
     evaluate,
@@ -32,6 +33,7 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
 }
 
 fn find(heap: &Heap, class: &str, name: &str) -> Result<Value> {
+    heap.require(Facet::FieldValues)?;
     let class = resolve(heap, class)?;
     let candidates = heap.classes_named(class);
     let mut values =

@@ -1,10 +1,11 @@
 //! A function as plain data, and the adapter that makes it one of DataFusion's.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, UInt32Array};
-use datafusion::arrow::compute::{interleave, take};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
+use datafusion::arrow::compute::{cast, interleave, take};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{Result, ScalarValue, internal_err, plan_err};
 use datafusion::logical_expr::{
@@ -39,6 +40,8 @@ pub(crate) enum Parameter {
     Integer,
     /// Binary, or text.
     Bytes,
+    /// The name of the snapshot, for a function that takes no reference. It comes last.
+    Snapshot,
     Any,
 }
 
@@ -97,16 +100,16 @@ impl Parameter {
     /// Text is left as it is, since a cast would hide a literal from `Returns::Computed`.
     fn coerce(self, given: &DataType) -> Option<DataType> {
         match (self, SqlType::of_arrow(given)) {
-            (Self::Any, _) | (Self::Text, Some(SqlType::Text)) | (Self::Reference, Some(SqlType::Reference)) => {
-                Some(given.clone())
-            }
+            (Self::Any, _)
+            | (Self::Text | Self::Snapshot, Some(SqlType::Text))
+            | (Self::Reference, Some(SqlType::Reference)) => Some(given.clone()),
             (Self::Integer, Some(SqlType::Integer)) => Some(DataType::Int64),
             (Self::Bytes, Some(SqlType::Text)) => Some(DataType::LargeBinary),
             (Self::Bytes, None) if given.is_binary() => Some(DataType::LargeBinary),
             _ if !given.is_null() => None,
             (Self::Bytes, _) => Some(DataType::LargeBinary),
             (Self::Reference, _) => Some(REFERENCE),
-            (Self::Text, _) => Some(DataType::Utf8),
+            (Self::Text | Self::Snapshot, _) => Some(DataType::Utf8),
             (Self::Integer, _) => Some(DataType::Int64),
         }
     }
@@ -151,7 +154,10 @@ impl ScalarUDFImpl for HeapUdf {
             Returns::Computed(compute) => {
                 let literals: Vec<_> =
                     args.scalar_arguments.iter().map(|argument| (*argument)?.try_as_str()?).collect();
-                compute(self.snapshots.main().heap(), &literals)?
+                match self.snapshot_parameter().and_then(|position| *literals.get(position)?) {
+                    Some(name) => compute(self.snapshots.get(self.snapshots.id_named(name)?)?.heap(), &literals)?,
+                    None => self.snapshots.find(|snapshot| compute(snapshot.heap(), &literals))?,
+                }
             }
         };
         Ok(Arc::new(Field::new(self.name(), data_type, true)))
@@ -182,31 +188,53 @@ fn as_written(argument: &Expr) -> String {
 pub(in crate::sql) const MISMATCH: char = '\u{1f}';
 
 impl HeapUdf {
-    /// Splits the rows by the snapshot of their first argument, so that a function sees one heap.
+    fn snapshot_parameter(&self) -> Option<usize> {
+        self.function.parameters.iter().position(|&parameter| parameter == Parameter::Snapshot)
+    }
+
+    /// For each row: that of the first argument if it is a reference, or else the one that is named.
+    fn snapshots_of(&self, arguments: &[ColumnarValue], rows: usize) -> Result<Vec<Option<SnapshotId>>> {
+        let Function { name, usage, .. } = self.function;
+        match (self.snapshot_parameter().map(|position| arguments.get(position)), arguments.first()) {
+            (Some(Some(names)), _) => {
+                let names = cast(&names.to_array(rows)?, &DataType::Utf8View)?;
+                let id = |name: Option<&str>| self.snapshots.id_named(name.unwrap_or("NULL")).map(Some);
+                names.as_string_view().iter().map(id).collect()
+            }
+            (Some(None), _) if self.snapshots.spans_all() => {
+                plan_err!("there are several snapshots, so name one: {name}({usage})")
+            }
+            (None, Some(first)) if self.snapshots.spans_all() && first.data_type() == REFERENCE => {
+                Ok(references(&first.to_array(rows)?).map(|reference| Some(reference?.snapshot)).collect())
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Splits the rows by their snapshot, so that a function sees one heap.
     fn evaluate(&self, arguments: &[ColumnarValue], rows: usize, returns: &DataType) -> Result<ArrayRef> {
         let evaluate = |id, arguments: &[ColumnarValue], rows| {
             let snapshot = self.snapshots.get(id)?;
             self.snapshots.monitor().check()?;
-            (self.function.evaluate)(&Call { id, snapshot: &snapshot, heap: snapshot.heap(), arguments, rows, returns })
+            (self.function.evaluate)(&Call {
+                id,
+                snapshot: &snapshot,
+                heap: snapshot.heap(),
+                arguments,
+                rows,
+                is_one_of_many: self.snapshots.spans_all(),
+                returns,
+            })
         };
-        let Some(first) = arguments.first().filter(|first| first.data_type() == REFERENCE) else {
-            return evaluate(SnapshotId::default(), arguments, rows);
-        };
-        let first = first.to_array(rows)?;
-        let mut ids: Vec<SnapshotId> = Vec::new();
-        for reference in references(&first).flatten() {
-            if !ids.contains(&reference.snapshot) {
-                ids.push(reference.snapshot);
-            }
-        }
+        let by_row = self.snapshots_of(arguments, rows)?;
+        let ids: Vec<SnapshotId> = by_row.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect();
         if ids.len() <= 1 {
-            return evaluate(ids.pop().unwrap_or_default(), arguments, rows);
+            return evaluate(ids.first().copied().unwrap_or(self.snapshots.main_id()), arguments, rows);
         }
         let mut groups = vec![Vec::new(); ids.len()];
         let mut places = Vec::with_capacity(rows);
-        for (row, reference) in (0..).zip(references(&first)) {
-            let group =
-                reference.and_then(|reference| ids.iter().position(|&id| id == reference.snapshot)).unwrap_or(0);
+        for (row, id) in (0..).zip(by_row) {
+            let group = id.and_then(|id| ids.binary_search(&id).ok()).unwrap_or(0);
             places.push((group, groups[group].len()));
             groups[group].push(row);
         }

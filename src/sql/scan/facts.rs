@@ -2,7 +2,7 @@
 
 use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::DataType;
-use datafusion::common::Result;
+use datafusion::common::{Result, internal_err};
 
 use crate::heap::{ClassId, Heap, Object, Shape};
 use crate::sql::SnapshotId;
@@ -12,6 +12,8 @@ use crate::sql::types::{SqlType, integer_array, text_array};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fact {
+    /// The name of the snapshot. `HeapTable` adds this column where there are several.
+    Snapshot,
     Address,
     ClassName,
     ClassAddress,
@@ -24,7 +26,7 @@ impl Fact {
     pub fn data_type(self) -> DataType {
         match self {
             Self::Address | Self::ClassAddress => SqlType::Reference.arrow(),
-            Self::ClassName | Self::Kind => SqlType::Text.arrow(),
+            Self::Snapshot | Self::ClassName | Self::Kind => SqlType::Text.arrow(),
             Self::Length | Self::ShallowSize => SqlType::Integer.arrow(),
         }
     }
@@ -36,6 +38,7 @@ impl Fact {
 
     pub fn of_classes(self, id: SnapshotId, heap: &Heap, classes: impl Iterator<Item = ClassId>) -> Result<ArrayRef> {
         match self {
+            Self::Snapshot => internal_err!("only a table knows the names of its snapshots"),
             Self::ClassName => name_array(heap, classes.map(Some)),
             _ => Ok(reference_array(id, classes.map(|class| heap.class(class).address))),
         }
@@ -44,7 +47,9 @@ impl Fact {
     pub fn of_objects(self, id: SnapshotId, heap: &Heap, objects: &[&Object]) -> Result<ArrayRef> {
         let objects = objects.iter();
         Ok(match self {
-            Self::ClassName | Self::ClassAddress => self.of_classes(id, heap, objects.map(|object| object.class))?,
+            Self::Snapshot | Self::ClassName | Self::ClassAddress => {
+                self.of_classes(id, heap, objects.map(|object| object.class))?
+            }
             Self::Address => reference_array(id, objects.map(|object| Some(object.address))),
             Self::Kind => text_array(objects.map(|object| match object.shape {
                 Shape::Instance => Some("instance"),

@@ -5,6 +5,7 @@ mod column;
 mod exec;
 mod facts;
 mod provider;
+mod reading;
 mod selection;
 
 use std::ops::Range;

@@ -7,22 +7,24 @@ use async_trait::async_trait;
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::common::Result;
+use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 
-use super::exec::{HeapScanExec, Projection};
+use super::exec::HeapScanExec;
+use super::reading::Request;
 use super::selection::{Pushdown, Selection};
-use super::{Column, ColumnInfo, Rows, Scan, Table};
+use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
 use crate::heap::{ClassSet, Facet, Heap};
-use crate::sql::{SnapshotId, Snapshots};
+use crate::sql::Snapshots;
 
+const SNAPSHOT: &str = "snapshot";
 const BATCH_ROWS: usize = 8192;
 
 /// A `Table` without its row type.
 pub(super) trait AnyTable: Send + Sync {
     fn classes(&self, heap: &Heap) -> Result<ClassSet>;
-    fn read(&self, scan: &Scan, projection: &Projection) -> Result<Vec<RecordBatch>>;
+    fn read(&self, scan: &Scan, request: &Request) -> Result<Vec<RecordBatch>>;
 }
 
 impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
@@ -30,14 +32,14 @@ impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
         self.0.classes(heap)
     }
 
-    fn read<'a>(&self, scan: &Scan<'a>, projection: &Projection) -> Result<Vec<RecordBatch>> {
+    fn read<'a>(&self, scan: &Scan<'a>, request: &Request) -> Result<Vec<RecordBatch>> {
         let mut rows = Vec::with_capacity(scan.objects.len());
         self.0.rows(scan, &mut rows)?;
         let batch = |rows: &[T::Row<'a>]| {
             let arrays =
-                projection.columns.iter().map(|&column| (self.1[column].build)(scan, rows)).collect::<Result<_>>()?;
+                request.columns.iter().map(|&column| (self.1[column].build)(scan, rows)).collect::<Result<_>>()?;
             let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-            Ok(RecordBatch::try_new_with_options(projection.schema.clone(), arrays, &options)?)
+            Ok(RecordBatch::try_new_with_options(request.schema.clone(), arrays, &options)?)
         };
         rows.chunks(BATCH_ROWS).map(batch).collect()
     }
@@ -50,14 +52,20 @@ pub(crate) struct HeapTable {
     pub(super) table: Arc<dyn AnyTable>,
     pub(super) rows: Rows,
     pub(super) snapshots: Snapshots,
-    pub(super) snapshot: SnapshotId,
     needs: Option<Facet>,
     schema: SchemaRef,
 }
 
 impl HeapTable {
     pub fn new<T: Table>(name: &str, table: T, snapshots: &Snapshots) -> Self {
-        let columns = table.columns();
+        let mut columns = table.columns();
+        if snapshots.spans_all() {
+            columns
+                .iter_mut()
+                .filter(|column| column.info.name == SNAPSHOT)
+                .for_each(|column| column.info.name += ":field");
+            columns.push(snapshot_column(snapshots.clone()));
+        }
         let infos: Arc<[ColumnInfo]> = columns.iter().map(|column| column.info.clone()).collect();
         let fields: Vec<Field> =
             infos.iter().map(|info| Field::new(&info.name, info.data_type.clone(), true)).collect();
@@ -68,7 +76,6 @@ impl HeapTable {
             rows: T::ROWS,
             needs: T::NEEDS,
             snapshots: snapshots.clone(),
-            snapshot: SnapshotId::default(),
             schema: Arc::new(Schema::new(fields)),
         }
     }
@@ -77,17 +84,24 @@ impl HeapTable {
         &self.snapshots
     }
 
-    fn check_facets(&self, projected: &[usize], filters: &[Expr]) -> Result<()> {
-        let snapshot = self.snapshots.get(self.snapshot)?;
-        self.needs.map(|facet| snapshot.heap().require(facet)).transpose()?;
-        let is_filtered =
-            |name: &str| filters.iter().any(|filter| filter.column_refs().iter().any(|column| column.name == name));
-        for (_, column) in
-            self.columns.iter().enumerate().filter(|(at, column)| projected.contains(at) || is_filtered(&column.name))
-        {
-            match column.needs.map(|facet| (facet, snapshot.heap().require(facet))) {
+    /// Whether the first snapshot has what the table is about.
+    pub fn is_offered(&self) -> bool {
+        self.needs.is_none_or(|facet| self.snapshots.main().heap().offers(facet))
+    }
+
+    /// The columns that the first snapshot can fill, or leave NULL.
+    pub fn offered_columns(&self) -> impl Iterator<Item = &str> {
+        let has_values = self.snapshots.main().heap().offers(Facet::FieldValues);
+        let is_offered = move |column: &&ColumnInfo| has_values || column.needs != Some(Facet::FieldValues);
+        self.columns.iter().filter(is_offered).map(|column| column.name.as_str())
+    }
+
+    pub(super) fn check_facets<'a>(&self, heap: &Heap, used: impl Iterator<Item = &'a usize>) -> Result<()> {
+        self.needs.map(|facet| heap.require(facet)).transpose()?;
+        for column in used.map(|&column| &self.columns[column]) {
+            match column.needs.map(|facet| (facet, heap.require(facet))) {
                 Some((Facet::FieldValues, Err(lack))) => return Err(lack.into()),
-                Some((_, Err(lack))) => self.snapshots.monitor().warn(format!("{} is NULL: {lack}", column.name)),
+                Some((_, Err(lack))) => heap.monitor().warn(format!("{} is NULL: {lack}", column.name)),
                 _ => {}
             }
         }
@@ -96,7 +110,7 @@ impl HeapTable {
 
     /// Whether the filter needs no more than an object's class.
     pub fn filters_by_class(&self, filter: &Expr) -> bool {
-        matches!(Pushdown::of(filter, &self.columns), Some(Pushdown::Class))
+        matches!(Pushdown::of(filter, &self.columns), Some(Pushdown::Snapshot | Pushdown::Class))
     }
 }
 
@@ -132,9 +146,17 @@ impl TableProvider for HeapTable {
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
         let columns: Vec<usize> = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
-        self.check_facets(&columns, filters)?;
-        let projection = Projection { schema: Arc::new(self.schema.project(&columns)?), columns };
-        let selection = Selection::new(self, filters, state)?;
-        Ok(Arc::new(HeapScanExec::new(self.clone(), projection, selection, limit, state.config().target_partitions())?))
+        let (schema, selection) = (Arc::new(self.schema.project(&columns)?), Selection::new(self, filters, state)?);
+        let request = Request { table: self.clone(), columns, schema, selection };
+        Ok(Arc::new(HeapScanExec::new(request, limit, state.config().target_partitions())?))
     }
+}
+
+fn snapshot_column<T: Table>(snapshots: Snapshots) -> Column<T> {
+    let mut column =
+        Column::<T>::new(SNAPSHOT, "The snapshot's name.", Fact::Snapshot.data_type(), move |scan, rows| {
+            ScalarValue::Utf8View(Some(snapshots.name(scan.id)?.into())).to_array_of_size(rows.len())
+        });
+    column.info.fact = Some(Fact::Snapshot);
+    column
 }

@@ -1,4 +1,4 @@
-//! Turns pushed-down filters into the classes to scan, addresses to look up, and tests of objects.
+//! Turns pushed-down filters into the snapshots and classes to scan, addresses to look up, and tests of objects.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion::catalog::Session;
 use datafusion::common::cast::as_boolean_array;
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
@@ -18,8 +18,10 @@ use crate::heap::{Address, ClassId, ClassSet, Heap, Object};
 use crate::sql::SnapshotId;
 use crate::sql::functions::ADDRESS_OF;
 use crate::sql::reference::Reference;
+use crate::sql::types::text_array;
 
 pub(super) enum Pushdown {
+    Snapshot,
     Class,
     /// The filter can hold only for these addresses.
     Addresses(BTreeSet<Address>),
@@ -34,6 +36,9 @@ impl Pushdown {
             filter.exists(|expr| Ok(matches!(expr, Expr::ScalarSubquery(_) | Expr::InSubquery(_) | Expr::Exists(_))));
         if facts.is_empty() || filter.is_volatile() || filter.contains_outer() || has_subquery.unwrap_or(true) {
             return None;
+        }
+        if facts.contains(&Fact::Snapshot) {
+            return (facts.len() == 1).then_some(Self::Snapshot);
         }
         if facts.iter().all(|fact| fact.is_of_class()) {
             return Some(Self::Class);
@@ -81,7 +86,7 @@ struct Test {
 
 impl Test {
     fn new(filter: &Expr, columns: &[ColumnInfo], state: &dyn Session) -> Result<Self> {
-        let filter = unnormalize_col(filter.clone()).transform(|expr| Ok(Transformed::no(expr.unalias())))?.data;
+        let filter = unnormalize_col(filter.clone()).unalias_nested().data;
         let names: BTreeSet<&str> = filter.column_refs().iter().map(|column| column.name.as_str()).collect();
         let used = || columns.iter().filter(|column| names.contains(column.name.as_str()));
         let fields: Vec<Field> =
@@ -101,35 +106,51 @@ impl Test {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Selection {
-    pub classes: ClassSet,
+    pub snapshots: Vec<SnapshotId>,
     /// If present, objects are looked up and not scanned for.
     pub addresses: Option<BTreeSet<Address>>,
+    /// Those that the filters name.
+    pub columns: Vec<usize>,
+    class_tests: Vec<Test>,
     tests: Vec<Test>,
 }
 
 impl Selection {
     pub fn new(table: &HeapTable, filters: &[Expr], state: &dyn Session) -> Result<Self> {
-        let snapshot = table.snapshots.get(table.snapshot)?;
-        let heap = snapshot.heap();
-        let mut classes: Vec<ClassId> =
-            table.table.classes(heap)?.iter().filter(|&id| heap.class(id).instances.count > 0).collect();
-        let (mut addresses, mut tests) = (None, Vec::new());
+        let (mut selection, mut members) = (Self::default(), table.snapshots.members().collect::<Vec<_>>());
         for filter in filters {
             let test = Test::new(filter, &table.columns, state)?;
+            let positions = filter
+                .column_refs()
+                .into_iter()
+                .filter_map(|named| table.columns.iter().position(|column| column.name == named.name));
+            selection.columns.extend(positions);
             match Pushdown::of(filter, &table.columns) {
-                Some(Pushdown::Class) => {
-                    test.retain(&mut classes, |fact, classes| {
-                        fact.of_classes(table.snapshot, heap, classes.iter().copied())
+                Some(Pushdown::Snapshot) => {
+                    test.retain(&mut members, |_, members| {
+                        Ok(text_array(members.iter().map(|&(_, name)| Some(name))))
                     })?;
-                    continue;
                 }
-                Some(Pushdown::Addresses(named)) => addresses = Some(named),
-                _ => {}
+                Some(Pushdown::Class) => selection.class_tests.push(test),
+                Some(Pushdown::Addresses(named)) => {
+                    selection.addresses = Some(named);
+                    selection.tests.push(test);
+                }
+                Some(Pushdown::Object) | None => selection.tests.push(test),
             }
-            tests.push(test);
         }
-        Ok(Self { classes: classes.into_iter().collect(), addresses, tests })
+        Ok(Self { snapshots: members.into_iter().map(|(id, _)| id).collect(), ..selection })
+    }
+
+    pub fn classes(&self, table: &HeapTable, id: SnapshotId, heap: &Heap) -> Result<ClassSet> {
+        let mut classes: Vec<ClassId> =
+            table.table.classes(heap)?.iter().filter(|&id| heap.class(id).instances.count > 0).collect();
+        for test in &self.class_tests {
+            test.retain(&mut classes, |fact, classes| fact.of_classes(id, heap, classes.iter().copied()))?;
+        }
+        Ok(classes.into_iter().collect())
     }
 
     pub fn takes_whole_classes(&self) -> bool {

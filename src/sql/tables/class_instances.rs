@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{ClassId, ClassSet, FieldSlot, Heap, Object};
+use crate::heap::{ClassId, ClassSet, Facet, FieldSlot, Heap, Object};
 use crate::sql::Snapshots;
 use crate::sql::class_names;
 use crate::sql::field_values::{PerClass, value_array};
@@ -32,7 +32,11 @@ struct FieldKey {
 }
 
 pub(crate) fn open(written: &str, extent: Extent, snapshots: &Snapshots) -> Result<HeapTable> {
-    let heap = snapshots.main().heap();
+    let table = snapshots.find(|snapshot| describe(snapshot.heap(), written, extent))?;
+    Ok(HeapTable::new(&table.name.clone(), table, snapshots))
+}
+
+fn describe(heap: &Heap, written: &str, extent: Extent) -> Result<ClassInstances> {
     let name = match extent {
         Extent::Exact => class_names::resolve(heap, written)?,
         Extent::WithSubclasses => class_names::resolve_supertype(heap, written)?,
@@ -41,7 +45,7 @@ pub(crate) fn open(written: &str, extent: Extent, snapshots: &Snapshots) -> Resu
     for &class in heap.classes_named(name) {
         add_fields(heap, class, &mut fields);
     }
-    Ok(HeapTable::new(name, ClassInstances { name: name.into(), extent, fields }, snapshots))
+    Ok(ClassInstances { name: name.into(), extent, fields })
 }
 
 /// A hidden field is named `Class.field`; one whose name another type has taken, `field:type`.
@@ -96,6 +100,7 @@ impl Table for ClassInstances {
                     ))
                 },
             )
+            .needing(Facet::FieldValues)
         }));
         columns
     }
@@ -103,7 +108,7 @@ impl Table for ClassInstances {
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {
         Ok(match self.extent {
             Extent::Exact => heap.classes_named(&self.name).iter().copied().collect(),
-            Extent::WithSubclasses => heap.assignable_to(&self.name),
+            Extent::WithSubclasses => heap.require(Facet::Superclasses).map(|()| heap.assignable_to(&self.name))?,
         })
     }
 

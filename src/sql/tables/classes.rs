@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Class, ClassId, Heap, Totals, ValueType};
+use crate::heap::{Class, ClassId, Facet, Heap, Totals, ValueType};
 use crate::sql::scan::{Column, Rows, Scan, Table};
 use crate::sql::types::{SqlType, integer_array};
 
@@ -25,12 +25,15 @@ impl Table for Classes {
         vec![
             C::reference("address", "The class object.", |row, _| row.class.address),
             C::text("name", "As in Java source, with `$` kept.", |row, _| Some(row.class.name.as_str().into())),
-            C::reference("super", "The superclass.", |row, _| row.parent?.address),
-            C::text("super_name", "The name of the superclass.", |row, _| Some(row.parent?.name.as_str().into())),
-            C::reference("loader", "The class loader; NULL for the boot loader.", |row, _| row.class.loader),
+            C::reference("super", "The superclass.", |row, _| row.parent?.address).needing(Facet::Superclasses),
+            C::text("super_name", "The name of the superclass.", |row, _| Some(row.parent?.name.as_str().into()))
+                .needing(Facet::Superclasses),
+            C::reference("loader", "The class loader; NULL for the boot loader.", |row, _| row.class.loader)
+                .needing(Facet::Loaders),
             C::integer("depth", "The number of superclasses.", |row, scan| {
-                Some(scan.heap.lineage(row.id).count() as i64 - 1)
-            }),
+                scan.heap.offers(Facet::Superclasses).then(|| scan.heap.lineage(row.id).count() as i64 - 1)
+            })
+            .needing(Facet::Superclasses),
             C::boolean("is_array", "Whether its instances are arrays.", |row, _| Some(row.class.element.is_some())),
             C::text("element_type", "The type of an array's elements.", |row, _| {
                 Some(row.class.element_name()?.into())
@@ -70,7 +73,11 @@ impl Table for Classes {
     }
 }
 
+/// Without field names, it is a lower bound: the most that an instance of the class or a superclass holds.
 fn reference_fields(heap: &Heap, class: ClassId) -> usize {
+    if !heap.offers(Facet::FieldValues) {
+        return heap.lineage(class).filter_map(|class| heap.class(class).seen_references).max().unwrap_or(0) as usize;
+    }
     heap.lineage(class)
         .flat_map(|class| &heap.class(class).fields)
         .filter(|field| field.value_type == ValueType::Object)

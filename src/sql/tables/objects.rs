@@ -43,6 +43,9 @@ impl Table for Objects {
                 SqlType::Text.arrow(),
                 reachability,
             ),
+            Column::<Self>::text("heap", "On Android: `app`, `image` or `zygote`.", |row, scan| {
+                Some(scan.heap.region(row)?.into())
+            }),
         ]
     }
 

@@ -9,7 +9,8 @@ use datafusion::parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
 use crate::support::{DEMO, Sandbox};
 
-const ROW: &str = "select object_at(0x10) as r, [object_at(0x20), object_at(null)] as rs, -1 as n, 'a,\"b\"|' as t, null as z";
+const ROW: &str =
+    "select object_at(0x10) as r, [object_at(0x20), object_at(null)] as rs, -1 as n, 'a,\"b\"|' as t, null as z";
 
 fn output(flags: &[&str], query: &str) -> String {
     let outcome = Sandbox::new().run(&[&[DEMO, "-c", query, "--format"], flags].concat());

@@ -1,0 +1,88 @@
+//! Turns arguments such as `before=a.hprof`, directories and globs into named files.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+
+use super::failure::Failure;
+use crate::format::is_companion;
+use crate::sql::MAX_SNAPSHOTS;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct FleetArguments {
+    /// More snapshots. Any may be a directory, a glob, or NAME=FILE for tables such as NAME.objects
+    #[arg(value_name = "MORE")]
+    pub more: Vec<PathBuf>,
+    /// Of several snapshots, leave out those that cannot be read, with a warning
+    #[arg(long)]
+    pub skip_unreadable: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Fleet {
+    pub files: Vec<(String, PathBuf)>,
+    /// Also for a directory or a glob with one file, so that a script's columns do not depend on that.
+    pub is_many: bool,
+    pub has_given_names: bool,
+}
+
+impl Fleet {
+    pub fn of(arguments: &[PathBuf]) -> Result<Self, Failure> {
+        let (mut found, mut is_many) = (Vec::new(), arguments.len() > 1);
+        for argument in arguments {
+            match (split_name(argument), expand(argument)?) {
+                (Some((name, path)), _) => found.push((Some(name.to_owned()), path.into())),
+                (None, None) => found.push((None, argument.clone())),
+                (None, Some(paths)) => {
+                    is_many = true;
+                    found.extend(paths.into_iter().map(|path| (None, path)));
+                }
+            }
+        }
+        if found.len() > MAX_SNAPSHOTS {
+            return Err(Failure::Usage(format!("there are more than {MAX_SNAPSHOTS} snapshots")));
+        }
+        let has_given_names = found.iter().any(|(name, _)| name.is_some());
+        let files = with_names(found);
+        let mut names = HashSet::default();
+        match files.iter().find(|(name, _)| !names.insert(name)) {
+            Some((name, _)) => Err(Failure::Usage(format!("two snapshots are named {name}: write NAME=FILE"))),
+            None => Ok(Self { files: files.clone(), is_many, has_given_names }),
+        }
+    }
+}
+
+fn split_name(argument: &Path) -> Option<(&str, &str)> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || "_-.".contains(part));
+    argument.to_str()?.split_once('=').filter(|(name, _)| is_name(name) && !argument.exists())
+}
+
+/// The files of a directory or a glob, in order; `None` for any other argument.
+fn expand(argument: &Path) -> Result<Option<Vec<PathBuf>>, Failure> {
+    let text = argument.to_string_lossy();
+    let pattern = if argument.is_dir() {
+        format!("{}/*", glob::Pattern::escape(&text))
+    } else if text.contains(['*', '?', '[']) && !argument.exists() && split_name(argument).is_none() {
+        text.to_string()
+    } else {
+        return Ok(None);
+    };
+    let unusable = |cause: &dyn std::fmt::Display| Failure::Usage(format!("{text}: {cause}"));
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let matches = glob::glob_with(&pattern, options).map_err(|error| unusable(&error))?;
+    let mut paths = matches.collect::<Result<Vec<_>, _>>().map_err(|error| unusable(&error))?;
+    paths.retain(|path| path.is_file() && !is_companion(path));
+    if paths.is_empty() { Err(unusable(&"there is no file to read")) } else { Ok(Some(paths)) }
+}
+
+/// A file goes by its name, or by its whole path if another has that name too.
+fn with_names(found: Vec<(Option<String>, PathBuf)>) -> Vec<(String, PathBuf)> {
+    let file_name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+    let mut uses: HashMap<String, usize> = HashMap::default();
+    found.iter().for_each(|(_, path)| *uses.entry(file_name(path)).or_default() += 1);
+    let default_name = |path: &Path| {
+        Some(file_name(path)).filter(|name| uses[name] == 1).unwrap_or_else(|| path.display().to_string())
+    };
+    found.into_iter().map(|(name, path)| (name.unwrap_or_else(|| default_name(&path)), path)).collect()
+}
