@@ -3,6 +3,7 @@
 mod cli;
 #[cfg(feature = "jvm-tests")]
 mod cores;
+mod fleet;
 mod graph;
 mod hprof;
 mod openj9;
