@@ -1,0 +1,111 @@
+//! The texts that stand for objects and other values.
+
+use std::borrow::Cow;
+
+use datafusion::arrow::array::{ArrayRef, AsArray};
+use datafusion::arrow::datatypes::Float64Type;
+use datafusion::common::Result;
+
+use super::Reading;
+use super::resolver::{java_text, specific_names};
+use crate::heap::{Heap, Object, Shape, Value};
+use crate::sql::functions::{Call, Function, Parameter, Returns};
+use crate::sql::types::{SqlType, text_array};
+
+const OF_OBJECT: Function = Function { returns: Returns::Always(SqlType::Text), ..Function::OF_REFERENCE };
+
+/// `toString(x)`
+pub(in crate::oql) const TO_STRING: Function = Function {
+    name: "toString",
+    evaluate: |call| {
+        let objects = call.objects(0)?;
+        let rows = specific_names(call.heap.lookup()?, &objects).into_iter().zip(&objects);
+        Ok(text_array(rows.map(|(name, object)| name.or(Some(if object.is_some() { "" } else { "null" }.into())))))
+    },
+    ..OF_OBJECT
+};
+
+pub(in crate::oql) const SPECIFIC_NAME: Function =
+    Function { name: "classSpecificName", evaluate: |call| named(call, |_, name| name), ..OF_OBJECT };
+
+/// `x.toString()`
+pub(in crate::oql) const BEST_NAME: Function = Function {
+    name: "bestName",
+    evaluate: |call| named(call, |object, name| name.or_else(|| Some(technical_name(call.heap, object).into()))),
+    ..OF_OBJECT
+};
+
+pub(in crate::oql) const DISPLAY_NAME: Function = Function {
+    name: "displayName",
+    evaluate: |call| {
+        named(call, |object, name| {
+            let name = name.map(|name| format!("  {name}")).unwrap_or_default();
+            Some((technical_name(call.heap, object) + &name).into())
+        })
+    },
+    ..OF_OBJECT
+};
+
+pub(in crate::oql) const TECHNICAL_NAME: Function =
+    Function { name: "technicalName", evaluate: |call| described(call, technical_name), ..OF_OBJECT };
+
+/// What MAT makes of an object that it needs as text, in `LIKE` and after `+`.
+pub(in crate::oql) const MODEL_TEXT: Function =
+    Function { name: "modelText", evaluate: |call| described(call, model_text), ..OF_OBJECT };
+
+/// The second argument tells a float from a double.
+pub(in crate::oql) const FRACTION_TEXT: Function = Function {
+    name: "fractionText",
+    parameters: &[Parameter::Any, Parameter::Text],
+    evaluate: |call| {
+        let is_float = Reading::named(call.constant_text(1)?) == Reading::Float;
+        let value = |number: f64| if is_float { Value::Float(number as f32) } else { Value::Double(number) };
+        Ok(text_array(call.array(0)?.as_primitive::<Float64Type>().iter().map(|number| java_text(value(number?)))))
+    },
+    ..OF_OBJECT
+};
+
+pub(in crate::oql) const OR_NULL_WORD: Function = Function {
+    name: "orNullWord",
+    parameters: &[Parameter::Text],
+    evaluate: |call| Ok(text_array(call.texts(0)?.iter().map(|text| text.or(Some("null"))))),
+    ..OF_OBJECT
+};
+
+pub(in crate::oql) const TO_HEX: Function = Function {
+    name: "toHex",
+    parameters: &[Parameter::Integer],
+    evaluate: |call| Ok(text_array(call.integers(0)?.iter().map(|number| Some(format!("{:#x}", number?))))),
+    ..OF_OBJECT
+};
+
+fn named<'a>(
+    call: &Call<'a>,
+    text: impl Fn(&Object, Option<Cow<'a, str>>) -> Option<Cow<'a, str>>,
+) -> Result<ArrayRef> {
+    let objects = call.objects(0)?;
+    let names = specific_names(call.heap.lookup()?, &objects);
+    Ok(text_array(objects.iter().zip(names).map(|(object, name)| text(object.as_ref()?, name))))
+}
+
+fn described(call: &Call, text: fn(&Heap, &Object) -> String) -> Result<ArrayRef> {
+    Ok(text_array(call.objects(0)?.iter().map(|object| Some(text(call.heap, object.as_ref()?)))))
+}
+
+fn technical_name(heap: &Heap, object: &Object) -> String {
+    let (class, address) = (&heap.class(object.class).name, object.address);
+    match (object.shape, object.length()) {
+        (Shape::Class(own), _) => format!("class {} @ {address}", heap.class(own).name),
+        (_, Some(length)) => format!("{} @ {address}", class.replacen('[', &format!("[{length}"), 1)),
+        _ => format!("{class} @ {address}"),
+    }
+}
+
+fn model_text(heap: &Heap, object: &Object) -> String {
+    let detail = match object.shape {
+        Shape::Instance => String::new(),
+        Shape::Array { .. } => format!(";size={}", object.size),
+        Shape::Class(own) => format!(";name={}", heap.class(own).name),
+    };
+    format!("{} [id={}{detail}]", heap.class(object.class).name, object.address)
+}

@@ -1,0 +1,146 @@
+//! Functions: MAT's, those of jhat and VisualVM, and all of SQL's.
+
+use datafusion::arrow::datatypes::DataType;
+use datafusion::execution::FunctionRegistry;
+use datafusion::logical_expr::{Expr, ExprSchemable, ident};
+
+use super::Result;
+use super::attributes::Attribute;
+use super::expression::mismatch;
+use super::scope::Scope;
+use super::typed::{Nulls, Type, Typed};
+use crate::heap::Facet;
+use crate::oql::functions::{Reading, names};
+use crate::oql::problem::{Place, Problem};
+use crate::oql::subjects;
+use crate::oql::syntax::{JAVASCRIPT_HINT, ast};
+use crate::sql::QueryError;
+use crate::sql::error::suggestion;
+
+/// Each takes one argument.
+#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "camelCase")]
+enum Builtin {
+    Eval,
+    ToString,
+    ToHex,
+    Classof,
+    Dominators,
+    Dominatorof,
+    Inbounds,
+    Outbounds,
+    Sizeof,
+    Rsizeof,
+    Objectid,
+    Referrers,
+    Referees,
+}
+
+const JAVASCRIPT_FUNCTIONS: [&str; 14] = [
+    "filter",
+    "map",
+    "sort",
+    "top",
+    "unique",
+    "toArray",
+    "toHtml",
+    "reachables",
+    "root",
+    "refers",
+    "identical",
+    "allocTrace",
+    "forEachReferrer",
+    "function",
+];
+
+impl<'a> Scope<'a> {
+    pub fn call(&mut self, call: &'a ast::Call, place: Place) -> Result<Typed> {
+        if self.context.aggregate_named(&call.name).is_some() {
+            let problem = place.problem(format!("{} is an aggregate, and cannot stand here", call.name));
+            return Err(problem
+                .hint("aggregates belong in the select list, HAVING and ORDER BY, and do not nest")
+                .into());
+        }
+        let Some(arguments) = call.arguments.as_ref().filter(|_| !call.distinct) else {
+            return Err(place.problem("only aggregates take * or DISTINCT").into());
+        };
+        match (call.name.parse(), &arguments[..]) {
+            (Ok(builtin), [argument]) => self.builtin(builtin, &call.name, argument),
+            (Ok(_), _) => Err(place.problem(format!("{} takes one argument", call.name)).into()),
+            (Err(_), _) => {
+                let function = self.context.session.context().udf(&call.name.to_lowercase()).ok();
+                let function =
+                    function.filter(|_| call.name != "map").ok_or_else(|| self.unknown(&call.name, place))?;
+                let call = function.call(self.sql_arguments(arguments)?);
+                let data_type = self.sql_type(&call, place)?;
+                Ok(Typed::from_sql(call, &data_type))
+            }
+        }
+    }
+
+    pub fn sql_arguments(&mut self, arguments: &'a [ast::Expr]) -> Result<Vec<Expr>> {
+        let argument = |written| match self.value(written)? {
+            Typed { of: of @ (Type::Id | Type::Open(_)), .. } => Err(mismatch(written, &of, "a plain value").into()),
+            value => Ok(value.expr),
+        };
+        arguments.iter().map(argument).collect()
+    }
+
+    pub fn sql_type(&self, call: &Expr, place: Place) -> Result<DataType> {
+        Ok(call.get_type(self.input.schema()).map_err(|error| place.problem(QueryError::from(error).to_string()))?)
+    }
+
+    fn builtin(&mut self, builtin: Builtin, name: &str, argument: &'a ast::Expr) -> Result<Typed> {
+        let context = self.context;
+        let hex = |number: Typed| Typed::new(context.call(&names::TO_HEX, [number.expr]), Type::Text, number.nulls);
+        let objects = Type::list_of(Type::Object);
+        let (function, of) = match builtin {
+            Builtin::Eval => return self.lower(argument),
+            Builtin::ToString => return Ok(Typed::never_null(self.text_of(argument)?, Type::Text)),
+            Builtin::ToHex => return Ok(hex(self.integer(argument)?.required(argument, name))),
+            Builtin::Classof => {
+                let object = self.object(argument)?;
+                return self.object_attribute(object.required(argument, name), Attribute::Clazz);
+            }
+            Builtin::Sizeof => return self.attribute_of(argument, Attribute::UsedHeapSize),
+            Builtin::Rsizeof => return self.attribute_of(argument, Attribute::RetainedHeapSize),
+            Builtin::Objectid => return Ok(hex(self.attribute_of(argument, Attribute::ObjectAddress)?)),
+            Builtin::Dominatorof => ("dominator", Type::Object),
+            Builtin::Dominators => ("dominated", objects),
+            Builtin::Inbounds | Builtin::Referrers => ("inbounds", objects),
+            Builtin::Outbounds | Builtin::Referees => ("outbounds", objects),
+        };
+        let object = self.object(argument)?.required(argument, name);
+        let nulls = if of == Type::Object { Nulls::Fail } else { Nulls::Pass };
+        Ok(Typed::new(context.call_sql(function, [object.expr])?, of, nulls))
+    }
+
+    fn attribute_of(&mut self, argument: &'a ast::Expr, attribute: Attribute) -> Result<Typed> {
+        let object = self.object(argument)?;
+        self.object_attribute(object, attribute)
+    }
+
+    fn text_of(&mut self, argument: &'a ast::Expr) -> Result<Expr> {
+        self.context.heap.require(Facet::FieldValues)?;
+        let mut value = self.lower(argument)?;
+        if !matches!(value.of, Type::Id | Type::List(_) | Type::OpenList) && value.is_step() {
+            return Ok(value.read_as(Reading::Text).expr);
+        }
+        match value.of {
+            Type::Object if self.is_string(&value) => Ok(ident(subjects::TEXT)),
+            Type::Object => Ok(self.context.call(&names::TO_STRING, [value.into_link()])),
+            _ => self.context.spelled(value, argument),
+        }
+    }
+
+    fn unknown(&self, name: &str, place: Place) -> Problem {
+        if JAVASCRIPT_FUNCTIONS.contains(&name) {
+            return place.problem(format!("{name} is a function of the JavaScript dialects")).hint(JAVASCRIPT_HINT);
+        }
+        let context = self.context.session.context();
+        let of_sql = [context.udfs(), context.udafs()];
+        let known = of_sql.iter().flatten().map(String::as_str).filter(|name| !name.starts_with('_'));
+        let close = suggestion(name, known.chain(<Builtin as strum::VariantNames>::VARIANTS.iter().copied()));
+        place.problem(format!("there is no function {name}{close}")).hint("MAT's functions are case-sensitive")
+    }
+}

@@ -1,0 +1,109 @@
+//! `GROUP BY` and aggregates.
+
+use std::sync::Arc;
+
+use datafusion::execution::FunctionRegistry;
+use datafusion::logical_expr::expr::AggregateFunction;
+use datafusion::logical_expr::{AggregateUDF, Expr, LogicalPlanBuilder, ident, lit};
+
+use super::scope::Scope;
+use super::typed::{Type, Typed};
+use super::{Context, Result};
+use crate::oql::functions::checked;
+use crate::oql::syntax::ast::{self, Kind, Literal};
+use crate::sql::functions::WATCH_IDENTITY;
+
+impl Context<'_> {
+    pub(super) fn aggregate_named(&self, name: &str) -> Option<Arc<AggregateUDF>> {
+        self.session.context().udaf(&name.to_lowercase()).ok()
+    }
+}
+
+/// Keeps the filters of a later stage from being mixed with those before, which may guard them.
+pub(super) fn fenced(rows: LogicalPlanBuilder) -> Result<LogicalPlanBuilder> {
+    let columns = rows.schema().columns();
+    Ok(rows.project(columns.into_iter().map(|column| checked(ident(&column.name)).alias(column.name)))?)
+}
+
+/// The position of the column that a key of `GROUP BY` or `ORDER BY` names by its number or heading.
+pub(super) fn position(key: &ast::Expr, headings: &[String]) -> Result<Option<usize>> {
+    match &*key.kind {
+        Kind::Literal(Literal::Int(number)) if (1..=headings.len()).contains(&(*number as usize)) => {
+            Ok(Some(*number as usize - 1))
+        }
+        Kind::Literal(Literal::Int(number)) => Err(key.place.problem(format!("there is no column {number}")).into()),
+        Kind::Literal(Literal::Text(name)) => match headings.iter().position(|heading| heading == name) {
+            None => Err(key.place.problem(format!("there is no column {key}")).into()),
+            found => Ok(found),
+        },
+        _ => Ok(headings.iter().position(|heading| *heading == key.to_string())),
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// Groups the rows, if the query has keys or aggregates.
+    pub fn group(&mut self, query: &'a ast::Query) -> Result<()> {
+        let (select, context) = (&query.select, self.context);
+        let headings: Vec<_> = select.items.iter().map(ast::Item::heading).collect();
+        let (mut known, mut keys, mut aggregates) = (Vec::<(&ast::Expr, Typed)>::new(), Vec::new(), Vec::new());
+        for key in &select.group_by {
+            let key = position(key, &headings)?.map_or(key, |position| &select.items[position].expr);
+            let (value, name) = (self.column(key)?, context.fresh_name());
+            known.push((key, value.in_column(&name)));
+            keys.push(self.watched(value).alias(name));
+        }
+        for part in query.expressions_after_grouping().flat_map(ast::Expr::parts) {
+            let Kind::Call(call) = &*part.kind else { continue };
+            let Some(function) = context.aggregate_named(&call.name) else { continue };
+            if known.iter().all(|(other, _)| *other != part) {
+                let (aggregate, name) = (self.aggregate(function, call)?, context.fresh_name());
+                let data_type = self.sql_type(&aggregate, part.place)?;
+                known.push((part, Typed::from_sql(ident(&name), &data_type)));
+                aggregates.push(aggregate.alias(name));
+            }
+        }
+        if !known.is_empty() {
+            self.input = fenced(self.rows()?.aggregate(keys, aggregates)?)?;
+            (self.guards, self.grouped) = (Vec::new(), Some(known));
+        }
+        Ok(())
+    }
+
+    /// Lets `HAVING` use the names that the select list gives.
+    pub fn name_results(&mut self, query: &'a ast::Query) -> Result<()> {
+        let parts = query.select.having.iter().flat_map(ast::Expr::parts);
+        for part in parts.filter(|part| matches!(*part.kind, Kind::Name(_))) {
+            if let Some(item) = query.select.items.iter().find(|item| item.name == Some(part.to_string())) {
+                let value = self.lower(&item.expr)?;
+                self.grouped.iter_mut().for_each(|known| known.push((part, value.clone())));
+            }
+        }
+        Ok(())
+    }
+
+    fn aggregate(&mut self, function: Arc<AggregateUDF>, call: &'a ast::Call) -> Result<Expr> {
+        let arguments = match &call.arguments {
+            Some(arguments) => self.sql_arguments(arguments)?,
+            None if function.name() == "count" => vec![lit(1i64)],
+            None => Vec::new(),
+        };
+        Ok(Expr::AggregateFunction(AggregateFunction::new_udf(
+            function,
+            arguments,
+            call.distinct,
+            None,
+            Vec::new(),
+            None,
+        )))
+    }
+
+    /// The key, with a warning if it turns out to hold strings, which are grouped by identity.
+    fn watched(&self, key: Typed) -> Expr {
+        let may_be_string = key.of == Type::Object && self.scanned(&key).is_none() && !self.is_class(&key);
+        match key.of {
+            Type::Null => key.held_as(&Type::Null),
+            _ if may_be_string => self.context.call(&WATCH_IDENTITY, [key.expr]),
+            _ => key.expr,
+        }
+    }
+}
