@@ -34,6 +34,7 @@ pub(crate) use layout::*;
 pub(crate) use lookup::Lookup;
 pub(crate) use model::*;
 pub use reader::ReadLimits;
+pub(crate) use render::primitive as primitive_text;
 pub(crate) use text::{STRING_CLASS, Text};
 pub(crate) use threads::*;
 pub use value::Address;

@@ -193,6 +193,11 @@ public class Kinds {
         List list = (List) immutable("List", Collection.class, keys);
         add(name + " part", list.subList(list.size() / 2, list.size()));
         add(name + " reversed", guavaClass("List").getMethod("reverse").invoke(list));
+        if (keys.size() != 20) return;
+        Map map = (Map) immutable("Map", Map.class, entries);
+        add(name + " keys", map.keySet());
+        add(name + " values", map.values());
+        add(name + " as a list", guavaClass("Set").getMethod("asList").invoke(immutable("Set", Collection.class, keys)));
     }
 
     static Class<?> guavaClass(String type) throws Exception {

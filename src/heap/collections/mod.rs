@@ -141,8 +141,8 @@ impl<'a> Collection<'a> {
         let contents = self.first(usize::MAX);
         if contents.is_damaged {
             let class = &self.lookup.class(self.object.class).name;
-            let warning = format!("a {class} is read in part: the snapshot lacks some of it, or its links are broken");
-            self.lookup.monitor().warn(warning);
+            let causes = "the snapshot lacks some of it, its links are broken, or its description does not fit";
+            self.lookup.monitor().warn(format!("a {class} is read in part: {causes}"));
         }
         contents.items
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::heap::{Address, Value, render};
+use crate::heap::{Address, Value, primitive_text};
 
 #[derive(Default)]
 pub(super) struct Json(pub String);
@@ -62,7 +62,7 @@ impl Json {
         match (value, value.integer()) {
             (Value::Char(unit), _) => self.utf16([unit].into_iter()),
             (_, Some(number)) => self.integer(number),
-            _ => match render::primitive(value) {
+            _ => match primitive_text(value) {
                 Some(text) if value.fraction().is_some_and(|number| !number.is_finite()) => self.string(&text),
                 text => self.raw(text.as_deref().unwrap_or("null")),
             },

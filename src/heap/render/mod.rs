@@ -4,7 +4,7 @@ mod numbers;
 mod places;
 mod time;
 
-pub(super) use numbers::primitive;
+pub(crate) use numbers::primitive;
 
 use super::{ClassId, Lookup, Object, Value};
 

@@ -10,8 +10,8 @@ use crate::heap::Value;
 /// The time to print a number grows with the square of its length; a longer one has no text.
 const MAX_MAGNITUDE_INTS: u32 = 1 << 14;
 
-/// `None` for a reference.
-pub(in crate::heap) fn primitive(value: Value) -> Option<String> {
+/// A primitive as Java prints it; `None` for a reference.
+pub(crate) fn primitive(value: Value) -> Option<String> {
     Some(match value {
         Value::Boolean(value) => value.to_string(),
         Value::Char(unit) => String::from_utf16_lossy(&[unit]),
