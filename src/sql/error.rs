@@ -70,6 +70,11 @@ impl From<DataFusionError> for QueryError {
                 }
                 other => other.to_string(),
             },
+            DataFusionError::ResourcesExhausted(_) => {
+                "the query needs more memory than --memory-limit allows, at a step that cannot use disk: \
+                 raise the limit, or select fewer rows"
+                    .into()
+            }
             DataFusionError::Internal(message) => message.clone(),
             _ => root.message().into_owned(),
         };

@@ -35,11 +35,14 @@ impl Classes {
         for (index, record) in records.iter().enumerate() {
             classes.stated_sizes.push(record.instance_size);
             classes.list[index].region = Region::name_at(regions, Locator(record.offset as u64)).map(str::to_owned);
-            classes.list[index].super_class =
-                record.super_class.map(|parent| classes.with_id(parent.get(), None, outline));
+            classes.list[index].super_class = record.super_class.map(|parent| classes.with_id(parent.get(), outline));
         }
         for tally in std::mem::take(&mut survey.tallies) {
             classes.add_tally(tally, outline)?;
+        }
+        let unnamed = records.iter().filter(|record| outline.class_name(record.address.get()).is_none()).count();
+        if unnamed > 0 {
+            warnings.push(format!("the dump lacks the names of {unnamed} classes"));
         }
         if !classes.list.iter().any(|class| class.name == CLASS_CLASS) {
             classes.add(Class { name: CLASS_CLASS.into(), ..Class::default() });
@@ -67,7 +70,7 @@ impl Classes {
             return false;
         }
         let name = |id: u64| outline.name(id).unwrap_or_else(|| format!("<unnamed {id:#x}>"));
-        let id = self.with_id(record.address.get(), None, outline);
+        let id = self.with_id(record.address.get(), outline);
         let class = &mut self.list[id.index()];
         class.loader = record.loader;
         class.object_size = Some(0);
@@ -78,13 +81,12 @@ impl Classes {
         true
     }
 
-    /// The class with this id, which is added if it is new. `element` serves one that has no name.
-    fn with_id(&mut self, id: u64, element: Option<ValueType>, outline: &Outline) -> ClassId {
+    /// The class with this id, which is added if it is new.
+    fn with_id(&mut self, id: u64, outline: &Outline) -> ClassId {
         if let Some(&class) = self.by_id.get(&id) {
             return class;
         }
-        let name = (outline.class_name(id))
-            .unwrap_or_else(|| format!("<unknown class {id:#x}>{}", if element.is_some() { "[]" } else { "" }));
+        let name = outline.class_name(id).unwrap_or_else(|| format!("<unknown class {id:#x}>"));
         let class = self.add(Class::named(Address::new(id), name));
         self.by_id.insert(id, class);
         class
@@ -92,11 +94,17 @@ impl Classes {
 
     fn add_tally(&mut self, mut tally: Tally, outline: &Outline) -> Result<()> {
         let (id, element) = match tally.key {
-            ClassKey::Instance(id) => (self.with_id(id, None, outline), None),
-            ClassKey::ObjectArray(id) => (self.with_id(id, Some(ValueType::Object), outline), Some(ValueType::Object)),
+            ClassKey::Instance(id) => (self.with_id(id, outline), None),
+            ClassKey::ObjectArray(id) => (self.with_id(id, outline), Some(ValueType::Object)),
             ClassKey::PrimitiveArray(element) => (self.primitive_array(element), Some(element)),
         };
         let class = &mut self.list[id.index()];
+        // Only a name tells an array class, and a killed JVM may not have written all names.
+        let is_unnamed = class.address.is_some_and(|address| outline.class_name(address.get()).is_none());
+        if is_unnamed && element.is_some() && class.instances.count == 0 {
+            class.name += "[]";
+            class.element = element;
+        }
         if class.element != element {
             return Err(SnapshotError::damaged(
                 format!("an object is not of the kind of its class, {}", class.name),

@@ -184,7 +184,8 @@ fn correct_by_gaps(classes: &Classes, layout: &Layout, sizes: &mut [u64]) {
         let is_own_padding = is_compacted
             && (2 * CONTENDED_PADDING..=MAX_PADDING).contains(&(excess + 8))
             && tally.min_gap_count >= 16.max(tally.count * 9 / 10);
-        let is_believable = excess < smallest_object || is_inherited_padding || is_own_padding;
+        let is_hidden_field = families[id].is_some() && excess <= 8;
+        let is_believable = excess < smallest_object || is_hidden_field || is_inherited_padding || is_own_padding;
         if is_believable && tally.min_gap >= smallest_object && classes.list[id].name != STACK_CHUNK_CLASS {
             *size = tally.min_gap;
         }

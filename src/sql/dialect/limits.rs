@@ -6,7 +6,7 @@ use datafusion::common::{DataFusionError, plan_datafusion_err};
 use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Query, Select, TableFactor, VisitorMut};
 use foldhash::HashMap;
 
-const MAX_DEPTH: usize = 128;
+pub(super) const MAX_DEPTH: usize = 128;
 /// Each use of a common table expression is planned anew, so it counts with all its tables.
 const MAX_TABLES: usize = 256;
 

@@ -4,6 +4,7 @@ use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
+use super::limits::MAX_DEPTH;
 use crate::sql::QueryError;
 
 const MAX_SCRIPT_BYTES: usize = 4 << 20;
@@ -37,7 +38,8 @@ fn parse(tokens: Vec<TokenWithSpan>) -> Result<Statement, QueryError> {
             quote.token, quote.span.start
         )));
     }
-    let mut statements = DFParserBuilder::new(tokens).build()?.parse_statements()?;
+    let mut statements =
+        DFParserBuilder::new(tokens).with_recursion_limit(MAX_DEPTH + 8).build()?.parse_statements()?;
     statements.pop_front().ok_or_else(|| QueryError::Syntax("there is no statement".into()))
 }
 

@@ -70,8 +70,9 @@ fn oversized_statements_are_refused() {
     run(format!("select 1{}", "+1".repeat(9_000))).assert_fails(1, "more than 128 deep");
     run(format!("select 1{}", "+1".repeat(100_000))).assert_fails(1, "more than 20000");
     run(format!("select {}1{}", "(".repeat(5_000), ")".repeat(5_000))).assert_fails(1, "nested too deeply");
-    run(format!(r#"select this{} from "Library$Member""#, ".sponsor".repeat(200)))
-        .assert_fails(1, "more than 128 deep");
+    run(format!(r#"select this{} from "Library$Member""#, ".sponsor".repeat(200))).assert_fails(1, "deep");
+    let deepest = format!(r#"select count(this{}) from "Library$Member""#, ".sponsor".repeat(100));
+    assert_eq!(sandbox.rows(DEMO, &deepest), ["0"]);
     run(format!("select 1{}", " union all select 1".repeat(4_000))).assert_fails(1, "more than 256 tables");
     let doubling: String =
         (1..30).map(|n| format!(", t{n} as (select * from t{0} union all select * from t{0})", n - 1)).collect();

@@ -9,6 +9,7 @@ use crate::support::builder::Value::{Int, Ref};
 use crate::support::builder::{ClassSpec, HeapBuilder, NULL};
 
 /// `App.items` holds `count` items, which all have the name `label`. Each heap has the same addresses.
+/// Beside itself and the items, the array retains 96 bytes: the name, and three class objects.
 fn heap(label: &str, count: i32) -> Vec<u8> {
     let mut heap = HeapBuilder::new();
     let name = heap.string(label);
@@ -37,7 +38,7 @@ fn each_reference_is_read_in_its_own_heap() {
     assert_eq!(
         rows(
             r#"select to_string(x.name), to_string(y.name), x.this = y.this, address_of(x.this) = address_of(y.this), y.name.coder
-               from before."app.Item" x join after.instanceof."app.Item" y using (n) where n = 0"#
+               from before."app.Item" x join after.instanceof."app.Item" y using (n) where x.n = 0"#
         ),
         ["old|new|false|true|0"]
     );
@@ -46,7 +47,7 @@ fn each_reference_is_read_in_its_own_heap() {
         rows(
             "select to_string(name), retained_size(dominator(this)) from (select * from app.Item where n = 1 order by snapshot)"
         ),
-        ["new|856", "old|72"]
+        ["new|952", "old|168"]
     );
     assert_eq!(rows("select max(before.strings.value) from before.strings"), ["old"]);
     assert_eq!(
@@ -119,7 +120,7 @@ fn growth_ignores_generated_names() {
     let sandbox = pair();
     let diff = |flags: &[&str]| sandbox.run(&[&["diff", "--format", "csv"], flags].concat());
     // 28 more items of 24 bytes, and an array that went from 24 bytes to 136.
-    assert_eq!(diff(&["a", "b"]).rows(), ["app.App.items|app.Item|28|784|880"]);
+    assert_eq!(diff(&["a", "b"]).rows(), ["app.App.items|app.Item|28|784|952"]);
     assert_eq!(diff(&["a", "b", "--by", "class"]).rows(), ["app.Item|28|672|720", "java.lang.Object[]|0|112|136"]);
     assert_eq!(diff(&["a", "b", "--fail-on-rows"]).code, Some(4));
     for by in ["holder", "class", "collection"] {

@@ -72,7 +72,7 @@ fn dalvik_heaps_roots_and_arrays_without_data() {
     assert_eq!(rows(&heap, "select distinct heap from objects where kind = 'class'"), ["zygote"]);
     assert_eq!(rows(&heap, "select length, elements is null from int_arrays"), ["3|true"]);
     assert_eq!(
-        rows(&heap, "select kind from gc_roots"),
+        rows(&heap, "select kind from gc_roots where kind <> 'inferred'"),
         ["interned_string", "finalizing", "debugger", "reference_cleanup", "vm_internal", "jni_monitor"]
     );
 }

@@ -135,3 +135,16 @@ fn an_instance_without_a_class_is_counted() {
     let outcome = ask(heap.finish(), "select class_name from objects where kind = 'instance'");
     assert_eq!(outcome.assert_warns("class is missing").rows(), ["<unknown class 0x77000>"]);
 }
+
+#[test]
+fn classes_whose_names_were_never_written() {
+    let mut heap = nodes(2);
+    heap.array(&[NULL]);
+    heap.records.clear();
+    let outcome =
+        ask(heap.finish(), "select kind, count(*), max(class_name like '%>[]') from objects group by 1 order by 1");
+    assert_eq!(
+        outcome.assert_warns("lacks the names of 4").rows(),
+        ["array|1|true", "class|4|false", "instance|2|false"]
+    );
+}

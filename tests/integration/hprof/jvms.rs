@@ -159,8 +159,10 @@ fn killed_while_dumping() {
         jvm.child.wait().unwrap();
         dumping.wait().unwrap();
         assert_eq!(sandbox.query(&["zoo.hprof"], TRUNCATED).assert_warns("unfinished").rows(), ["true"], "{jdk:?}");
+        // JDK 25 may not have written the class names yet, but the ballast is the most frequent class.
         let count = format!(
-            r#"select count(*) between 100000 and {} and count(*) = count(distinct this) from "Zoo$Wide""#,
+            "select count(*) between 100000 and {} and count(*) = count(distinct address) from objects \
+             group by class_address order by count(*) desc limit 1",
             (MEGABYTES << 15) + 100
         );
         assert_eq!(sandbox.rows("zoo.hprof", &count), ["true"], "{jdk:?}");
