@@ -29,4 +29,4 @@ select t.depth, object_at(parent_id) as parent, object_at(id) as address,
        objects, bytes as retained_size
 from (select *, array_element(root_path(object_at(id)), -2) as step from tree) t
 left join classes c on address_of(c.address) = id
-order by t.depth, bytes desc, id, t.class_name;
+order by t.depth, bytes desc, id, 5;

@@ -85,11 +85,11 @@ impl<'a> Table<'a> {
             .terminal
             .unwrap_or(usize::MAX)
             .saturating_sub(SEPARATOR.width() * widths.len().saturating_sub(1) + 1);
+        // The first column usually says what a row is about, so it gets twice the room.
         let capped = |cap: usize| {
-            widths
-                .iter()
-                .zip(&self.is_numeric)
-                .map(move |(&width, &is_numeric)| if is_numeric { width } else { width.min(cap) })
+            let caps = std::iter::once(2 * cap).chain(std::iter::repeat(cap));
+            let columns = widths.iter().zip(&self.is_numeric).zip(caps);
+            columns.map(|((&width, &is_numeric), cap)| if is_numeric { width } else { width.min(cap) })
         };
         if let Some(terminal) = self.style.terminal {
             let cap = (MIN_WIDTH..terminal).rev().find(|&cap| capped(cap).sum::<usize>() <= room).unwrap_or(MIN_WIDTH);

@@ -55,13 +55,13 @@ const CHAPTERS: &[Chapter] = &[
         if_empty: "No single field holds a large share of the heap.",
         ..table("Leak suspects", "leak-suspects", None)
     },
+    Chapter { body: tree::picture, ..table("Dominator tree", "dominator-tree", None) },
     Chapter { body: bodies::totals, ..table("Live and dead", "summary", None) },
     Chapter {
         body: bodies::failed_thread,
         if_empty: "The snapshot marks no thread as having run out of memory.",
         ..table("Out of memory", "oom-thread", None)
     },
-    Chapter { body: tree::picture, ..table("Dominator tree", "dominator-tree", None) },
     table("Histogram", "histogram", Some(25)),
     Chapter { secret: Some("value"), ..table("Duplicate strings", "duplicate-strings", Some(10)) },
     table("Duplicate arrays", "duplicate-arrays", Some(10)),

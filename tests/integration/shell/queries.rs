@@ -44,8 +44,8 @@ fn totals_by_class() {
         &rows("class-model", "class_name depth instance_size reference_slots fields"),
         "shop.Box|1|16|1|object items",
     );
-    // The box, its array, the items with their bytes, and the classes of box, array and item with their superclass.
-    assert_has(&rows("summary", "reachability objects"), "strong|206");
+    // The box, its array, the items with their bytes, their three classes, `Object` and `Class`.
+    assert_has(&rows("summary", "reachability objects"), "strong|207");
 }
 
 #[test]

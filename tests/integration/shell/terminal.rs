@@ -19,7 +19,7 @@ impl Shell {
     fn start(sandbox: &Sandbox, variables: &[(&str, &str)]) -> (Self, String) {
         let mut command = sandbox.command(&[DEMO]);
         command.envs([("TERM", "xterm"), ("NO_COLOR", "1"), ("PAGER", "")]).envs(variables.iter().copied());
-        let mut session = spawn_command(command, Some(60_000)).unwrap();
+        let mut session = spawn_command(command, Some(30_000)).unwrap();
         let size = libc::winsize { ws_row: 30, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 };
         // SAFETY: the descriptor is an open terminal, and the request reads only `size`.
         assert_eq!(unsafe { libc::ioctl(session.process.pty.as_raw_fd(), libc::TIOCSWINSZ, &size) }, 0);
