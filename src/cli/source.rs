@@ -4,19 +4,28 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
-use crate::format::Input;
+use crate::format::{Input, JvmLocation};
 
 const DEMO: &[u8] = include_bytes!("../../demo/library.hprof.zst");
 const STANDARD_INPUT: &str = "-";
 
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct SnapshotArguments {
-    /// A heap dump, bare or in gzip, zstd, zip or tar; - for standard input
+    /// A heap dump or a core file, bare or in gzip, zstd, zip or tar; - for standard input
     #[arg(value_name = "SNAPSHOT")]
     pub snapshot: Option<PathBuf>,
     /// Use a small built-in heap
     #[arg(long, conflicts_with = "snapshot")]
     pub demo: bool,
+    /// Read a running HotSpot JVM, which is paused while its memory is copied
+    #[arg(long, conflicts_with_all = ["snapshot", "demo", "java_home", "sysroot"])]
+    pid: Option<u32>,
+    /// For a core file: a copy of the JDK that the process ran on
+    #[arg(long, value_name = "DIR", conflicts_with = "sysroot")]
+    java_home: Option<PathBuf>,
+    /// For a core file: a directory with the files of the process's container or machine
+    #[arg(long, value_name = "DIR")]
+    sysroot: Option<PathBuf>,
 }
 
 impl SnapshotArguments {
@@ -30,11 +39,21 @@ impl SnapshotArguments {
 
     /// The input, and what to call it.
     pub fn input(&self) -> Result<(PathBuf, Input), Failure> {
+        if let Some(pid) = self.pid {
+            return Ok((format!("pid {pid}").into(), Input::Process(pid)));
+        }
         Ok(match self.snapshot.clone() {
-            Some(path) if self.is_standard_input() => (path, Input::Stream(Box::new(io::stdin()))),
-            Some(path) => (path.clone(), Input::Path(path)),
+            Some(path) if self.is_standard_input() => (path, self.with_jvm(Input::Stream(Box::new(io::stdin())))),
+            Some(path) => (path.clone(), self.with_jvm(Input::Path(path))),
             None if self.demo => ("demo".into(), Input::Stream(Box::new(DEMO))),
             None => return Err(Failure::Usage("name a snapshot, or try --demo".into())),
         })
+    }
+
+    fn with_jvm(&self, input: Input) -> Input {
+        match self.java_home.clone().map(JvmLocation::JavaHome).or(self.sysroot.clone().map(JvmLocation::Sysroot)) {
+            Some(location) => Input::WithJvm(Box::new(input), location),
+            None => input,
+        }
     }
 }

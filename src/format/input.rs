@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
-use super::ReadOptions;
+use super::{JvmLocation, ReadOptions};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::index::{Bytes, Cache, Identity};
 
@@ -13,6 +13,10 @@ const SPOOL_BLOCK: u64 = 4 << 20;
 pub(crate) enum Input {
     Path(PathBuf),
     Stream(Box<dyn Read + Send>),
+    /// A file or stream, with where to find its JVM if it is a core.
+    WithJvm(Box<Input>, JvmLocation),
+    /// A running JVM, by its process id.
+    Process(u32),
 }
 
 pub(super) struct Content {
@@ -29,6 +33,8 @@ impl Input {
         let path = match self {
             Self::Path(path) => path,
             Self::Stream(stream) => return spool(stream, options, cache),
+            Self::WithJvm(input, _) => return input.load(options, cache),
+            Self::Process(_) => return Err(SnapshotError::Unsupported("a process is not a file".into())),
         };
         let file = File::open(&path).trying_to("open it")?;
         let metadata = file.metadata().trying_to("open it")?;

@@ -1,11 +1,15 @@
 //! From bytes to a `Heap`. Only this module chooses among formats, and it goes by content.
 
 mod cursor;
+mod export;
+mod hotspot;
 mod hprof;
 mod input;
 mod phd;
 mod unpack;
 
+pub(crate) use export::{Redaction, write_hprof};
+pub(crate) use hotspot::JvmLocation;
 pub(crate) use input::Input;
 
 use crate::error::{Result, SnapshotError};
@@ -34,10 +38,14 @@ impl Default for ReadOptions {
 enum Signature {
     Hprof,
     OpenJ9,
+    Core,
 }
 
 impl Signature {
     fn of(start: &[u8]) -> Option<Self> {
+        if hotspot::is_core(start) {
+            return Some(Self::Core);
+        }
         let signatures =
             [(hprof::MAGIC, Self::Hprof), (phd::BINARY_MAGIC, Self::OpenJ9), (phd::TEXT_MAGIC, Self::OpenJ9)];
         signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, signature)| signature)
@@ -55,10 +63,16 @@ pub(crate) fn is_companion(path: &std::path::Path) -> bool {
 }
 
 pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
+    let jvm = match &input {
+        Input::Process(pid) => return hotspot::open_process(*pid, cache),
+        Input::WithJvm(_, location) => Some(location.clone()),
+        Input::Path(_) | Input::Stream(_) => None,
+    };
     let content = unpack::unpack(input.load(options, cache)?, options, cache)?;
     match Signature::of(&content.bytes) {
         Some(Signature::Hprof) => hprof::open(content, options, cache),
         Some(Signature::OpenJ9) => phd::open(content, options, cache),
+        Some(Signature::Core) => hotspot::open_core(content, jvm.as_ref(), cache),
         None => Err(foreign(&content.bytes)),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, ChunkId, Value, ValueType};
+use super::{Address, ChunkId, Member, Value, ValueType};
 
 /// A class's position in its snapshot's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -29,6 +29,12 @@ pub(crate) struct Class {
     /// The instance fields that this class itself declares, in declaration order.
     pub fields: Vec<Field>,
     pub statics: Vec<Static>,
+    /// With `Facet::Interfaces`: all that it implements or extends, inherited ones too.
+    pub interfaces: Vec<ClassId>,
+    /// With `Facet::Methods`: the methods and constructors that this class itself declares.
+    pub methods: Vec<Member>,
+    /// With `Facet::Methods`: its own fields, static or not, with their declared types.
+    pub field_declarations: Vec<Member>,
     /// What the class object holds apart from its statics, such as constants.
     pub constants: Vec<Address>,
     /// `None` for an array class, and where the snapshot does not tell.
@@ -80,6 +86,11 @@ impl Static {
 }
 
 impl Class {
+    /// The type that one of its own fields was declared with, if the snapshot records that.
+    pub fn declared_type(&self, field: &str) -> Option<String> {
+        self.field_declarations.iter().find(|declaration| declaration.name == field)?.type_name()
+    }
+
     /// A class of which only the name is known so far.
     pub fn named(address: Option<Address>, name: String) -> Self {
         let element = name.strip_suffix("[]").map(|element| element.parse().unwrap_or(ValueType::Object));

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::{Class, ClassId, ClassSet, Heap, ValueType};
+use super::{Class, ClassId, ClassSet, Facet, Heap, ValueType};
+
+const ARRAY_INTERFACES: [&str; 2] = ["java.lang.Cloneable", "java.io.Serializable"];
 
 impl Heap {
     #[inline]
@@ -57,21 +59,32 @@ impl Heap {
     pub fn is_assignable(&self, class: ClassId, name: &str) -> bool {
         let (mut own, mut wanted) = (self.class(class).name.as_str(), name);
         if !wanted.ends_with("[]") {
-            return self.descends_from(class, name);
+            return self.descends_from(class, name) || self.implements(class, name);
         }
         while let Some(elements) = own.strip_suffix("[]").zip(wanted.strip_suffix("[]")) {
             (own, wanted) = elements;
         }
         let is_primitive = own.parse().is_ok_and(|of: ValueType| of != ValueType::Object);
         own == wanted
+            || (own.ends_with("[]") && ARRAY_INTERFACES.contains(&wanted))
             || (wanted == "java.lang.Object" && !is_primitive)
-            || self.classes_named(own).iter().any(|&element| self.descends_from(element, wanted))
+            || self
+                .classes_named(own)
+                .iter()
+                .any(|&element| self.descends_from(element, wanted) || self.implements(element, wanted))
+    }
+
+    fn implements(&self, class: ClassId, interface: &str) -> bool {
+        let class = self.class(class);
+        class.interfaces.iter().any(|&own| self.class(own).name == interface)
+            || (class.element.is_some() && ARRAY_INTERFACES.contains(&interface))
     }
 
     /// Whether the class could be an interface, whose implementors the snapshot does not record.
     pub fn may_be_interface(&self, id: ClassId) -> bool {
         let class = self.class(id);
-        class.element.is_none()
+        !self.offers(Facet::Interfaces)
+            && class.element.is_none()
             && class.instances.count == 0
             && self.fields_of(id).is_empty()
             && !self.classes().any(|(_, other)| other.super_class == Some(id))

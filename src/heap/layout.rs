@@ -60,6 +60,12 @@ impl Layout {
         self.align(start + width * u64::from(length))
     }
 
+    /// The size of a virtual thread's stack chunk: its fields, the stack, and a bit for each possible reference.
+    pub fn stack_chunk_size(&self, instance_size: u64, stack_words: u32) -> u64 {
+        let stack_bytes = u64::from(stack_words) * 8;
+        self.align(instance_size + stack_bytes + (stack_bytes / u64::from(self.reference_size)).div_ceil(64) * 8)
+    }
+
     pub fn instance_size(&self, footprint: &Footprint) -> u64 {
         self.align(footprint.end)
     }

@@ -39,6 +39,8 @@ pub(crate) struct Info {
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Format {
     Hprof,
+    Core,
+    Process,
     Phd,
     Openj9Text,
 }

@@ -1,1 +1,14 @@
-//! Cores and live processes.
+//! Core files, running processes, and exports to HPROF.
+
+#[cfg(feature = "jvm-tests")]
+mod capture;
+#[cfg(feature = "jvm-tests")]
+mod collectors;
+#[cfg(feature = "jvm-tests")]
+mod damage;
+mod export;
+#[cfg(feature = "jvm-tests")]
+mod members;
+#[cfg(feature = "jvm-tests")]
+mod processes;
+mod refusals;

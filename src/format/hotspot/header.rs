@@ -1,0 +1,193 @@
+//! Checks an object's header, and tells its class and size from it.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::memory::WORD;
+use super::vm::{STATIC, Vm};
+use crate::heap::{ByteOrder, ClassId, Encoding, FieldOrigin, Layout, Packing, ReferenceEncoding, Shape};
+
+const MARK_SIZE: usize = 8;
+const LOCK_BITS: u64 = 0b11;
+const UNLOCKED: u64 = 0b01;
+/// With this bit, an unlocked mark holds a thread's address (up to JDK 17).
+const BIASED: u64 = 0b100;
+const AGE_AND_LOCK_BITS: u64 = 0xff;
+const POINTER_BITS: u32 = 48;
+
+/// How the size of a class's instances is found.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Form {
+    Instance {
+        size: u32,
+    },
+    Array {
+        start: u8,
+        width: u8,
+    },
+    /// A class object holds its class's statics, and its size in words.
+    ClassObject {
+        size_offset: u32,
+    },
+    /// The stack of a virtual thread follows the fields.
+    StackChunk {
+        size: u32,
+        words_offset: u32,
+    },
+}
+
+/// Where an object names its class.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum ClassWord {
+    Wide,
+    Narrow,
+    /// With compact headers: the bits of the mark word from this one up.
+    InMark(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Header {
+    pub class: ClassId,
+    pub shape: Shape,
+    pub size: usize,
+    /// Where the object's data starts: for an array, at its first element.
+    pub data_start: usize,
+    pub data_end: usize,
+    pub is_class_object: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Headers {
+    pub layout: Layout,
+    pub encoding: Encoding,
+    class_word: ClassWord,
+    class_base: u64,
+    class_shift: u8,
+    hash_bits: u64,
+    /// By the class word as objects store it.
+    classes: HashMap<u64, (ClassId, Form)>,
+}
+
+impl Headers {
+    /// Knows no class yet.
+    pub fn new(vm: &Vm) -> Option<Self> {
+        let shift = |field| vm.get::<u8>(STATIC, field).filter(|&shift| shift < 32);
+        let class_word = if vm.is_on("UseCompactObjectHeaders") {
+            ClassWord::InMark(vm.constant("markWord::klass_shift").filter(|shift| (32..64).contains(shift))? as u8)
+        } else if vm.is_on("UseCompressedClassPointers") {
+            ClassWord::Narrow
+        } else {
+            ClassWord::Wide
+        };
+        let (class_base, class_shift) = match class_word {
+            ClassWord::Wide => (0, 0),
+            _ => (vm.get(STATIC, "CompressedKlassPointers::_base")?, shift("CompressedKlassPointers::_shift")?),
+        };
+        let references = match vm.is_on("UseCompressedOops") {
+            true => ReferenceEncoding::Narrow {
+                base: vm.get(STATIC, "CompressedOops::_base")?,
+                shift: shift("CompressedOops::_shift")?,
+            },
+            false => ReferenceEncoding::Wide,
+        };
+        let header_size = match class_word {
+            ClassWord::InMark(_) => 8,
+            ClassWord::Narrow => 12,
+            ClassWord::Wide => 16,
+        };
+        let alignment = vm
+            .flag("ObjectAlignmentInBytes")
+            .filter(|bytes: &u16| bytes.is_power_of_two() && (8..=256).contains(bytes))?;
+        let has_old_packing = vm.flag::<u8>("FieldsAllocationStyle").is_some();
+        let layout = Layout {
+            header_size,
+            reference_size: if references == ReferenceEncoding::Wide { 8 } else { 4 },
+            alignment,
+            array_header_size: header_size + 4,
+            packing: if has_old_packing { Packing::ByClass } else { Packing::FillHoles },
+        };
+        let hash_bits =
+            vm.constant("markWord::hash_mask_in_place").or(vm.constant("markOopDesc::hash_mask_in_place"))?;
+        Some(Self {
+            layout,
+            encoding: Encoding { order: ByteOrder::Little, references, field_origin: FieldOrigin::Start },
+            class_word,
+            class_base,
+            class_shift,
+            hash_bits: hash_bits as u64,
+            classes: HashMap::default(),
+        })
+    }
+
+    pub fn learn(&mut self, klass: u64, id: ClassId, form: Form) {
+        if let Form::Array { start, width: 4 } = form {
+            self.layout.array_header_size = start;
+        }
+        self.classes.insert(klass.wrapping_sub(self.class_base) >> self.class_shift, (id, form));
+    }
+
+    /// The mark word without any class in it, and the class word.
+    #[inline(always)]
+    fn split(&self, bytes: &[u8]) -> Option<(u64, u64)> {
+        let mark = u64::from_le_bytes(*bytes.first_chunk()?);
+        Some(match self.class_word {
+            ClassWord::Narrow => (mark, int_at(bytes, MARK_SIZE)?.into()),
+            ClassWord::Wide => (mark, u64::from_le_bytes(*bytes[MARK_SIZE..].first_chunk()?)),
+            ClassWord::InMark(shift) => (mark & ((1 << shift) - 1), mark >> shift),
+        })
+    }
+
+    #[inline(always)]
+    fn is_mark(&self, mark: u64) -> bool {
+        match mark & (BIASED | LOCK_BITS) {
+            UNLOCKED => mark & !(self.hash_bits | AGE_AND_LOCK_BITS) == 0,
+            _ => mark >> POINTER_BITS == 0,
+        }
+    }
+
+    /// Whether the bytes start as an object that nobody has locked does, whether or not its class is known.
+    pub fn looks_unlocked(&self, bytes: &[u8]) -> bool {
+        self.split(bytes).is_some_and(|(mark, class)| mark & LOCK_BITS == UNLOCKED && self.is_mark(mark) && class != 0)
+    }
+
+    /// Whether the bytes start as an object does, but name no loaded class.
+    pub fn has_unknown_class(&self, bytes: &[u8]) -> bool {
+        self.looks_unlocked(bytes) && self.split(bytes).is_some_and(|(_, class)| !self.classes.contains_key(&class))
+    }
+
+    /// The object at the start of `bytes`, if it is sound and ends within them.
+    #[inline(always)]
+    pub fn decode(&self, bytes: &[u8]) -> Option<Header> {
+        let (_, class_word) = self.split(bytes).filter(|&(mark, _)| self.is_mark(mark))?;
+        let &(class, form) = self.classes.get(&class_word)?;
+        let count_at = |offset: usize| int_at(bytes, offset).filter(|&count| count <= i32::MAX as u32);
+        let (shape, data_start, data_end) = match form {
+            Form::Instance { size } => (Shape::Instance, 0, size.into()),
+            Form::Array { start, width } => {
+                let length = count_at(self.layout.header_size.into())?;
+                (Shape::Array { length }, start.into(), u64::from(start) + u64::from(length) * u64::from(width))
+            }
+            Form::ClassObject { size_offset } => {
+                (Shape::Instance, 0, u64::from(count_at(size_offset as usize)?) * WORD)
+            }
+            Form::StackChunk { size, words_offset } => {
+                (Shape::Instance, 0, self.layout.stack_chunk_size(size.into(), count_at(words_offset as usize)?))
+            }
+        };
+        let size = self.layout.align(data_end) as usize;
+        let is_class_object = matches!(form, Form::ClassObject { .. });
+        (size >= MARK_SIZE && size <= bytes.len()).then_some(Header {
+            class,
+            shape,
+            size,
+            data_start,
+            data_end: data_end as usize,
+            is_class_object,
+        })
+    }
+}
+
+#[inline(always)]
+fn int_at(bytes: &[u8], offset: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
+}

@@ -1,0 +1,154 @@
+//! The first walk of the heap: checks every object, counts them by class and cuts them into chunks.
+//!
+//! Only the object before it tells where an object starts. To work in parallel, each megabyte guesses its
+//! first object. A guess counts only if the megabyte before ends there; otherwise it is walked again.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::memory::{Memory, Segment, WORD};
+use super::source::{HeapMap, MemorySource};
+use super::spaces::join;
+use crate::error::Result;
+use crate::heap::{Address, AddressSpace, Chunk, ChunkId, Class, ClassId, Totals};
+use crate::monitor::Monitor;
+
+const PIECE: u64 = 1 << 20;
+/// With no object this near, the piece is most likely inside a large array, which need not be read.
+const GUESS_REACH: u64 = 16 << 10;
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub chunks: Vec<Chunk>,
+    pub addresses: AddressSpace,
+    /// Bytes of the heap that the snapshot lacks.
+    pub missing: u64,
+}
+
+/// The objects that start in one piece of the heap.
+#[derive(Default)]
+struct Piece {
+    /// Up to where the next piece's first object starts.
+    span: Range<u64>,
+    totals: Vec<(ClassId, Totals)>,
+    addresses: AddressSpace,
+    skipped: Vec<Range<u64>>,
+}
+
+/// Fills in the totals and chunks of the classes, and what the source has to skip.
+pub(super) fn survey(
+    memory: &Memory,
+    ranges: &[Range<u64>],
+    source: &mut MemorySource,
+    classes: &mut [Class],
+    monitor: &Monitor,
+) -> Result<Survey> {
+    let stretches: Vec<Segment> = (ranges.iter().flat_map(|range| memory.within(range.clone())))
+        .filter(|stretch| (stretch.address | stretch.end()).is_multiple_of(WORD))
+        .collect();
+    let present: u64 = stretches.iter().map(|stretch| stretch.bytes.len() as u64).sum();
+    let mut survey = Survey {
+        missing: ranges.iter().map(|range| range.end - range.start).sum::<u64>() - present,
+        ..Survey::default()
+    };
+    let phase = monitor.phase("Walking the heap", present);
+    let pieces = walk(&stretches, &source.map, classes.len(), |bytes| phase.advance(bytes))?;
+    let mut skipped = Vec::new();
+    for piece in pieces {
+        let Some(first) = source.locator(piece.span.start) else { continue };
+        let chunk = ChunkId(survey.chunks.len() as u32);
+        survey.chunks.push(Chunk { span: first.0..first.0 + (piece.span.end - piece.span.start) / WORD });
+        survey.addresses.merge(piece.addresses);
+        skipped.extend(piece.skipped);
+        for (class, totals) in piece.totals {
+            let class = &mut classes[class.index()];
+            class.instances.count += totals.count;
+            class.instances.bytes += totals.bytes;
+            class.chunks.push(chunk);
+        }
+    }
+    source.map.skipped = join(skipped);
+    Ok(survey)
+}
+
+fn walk(
+    stretches: &[Segment],
+    map: &HeapMap,
+    class_count: usize,
+    advance: impl Fn(u64) -> Result<()> + Sync,
+) -> Result<Vec<Piece>> {
+    let mut parts = Vec::new();
+    for stretch in stretches {
+        let megabytes = stretch.address / PIECE..stretch.end().div_ceil(PIECE);
+        parts.extend(
+            megabytes.map(|nth| (stretch, stretch.address.max(nth * PIECE)..stretch.end().min((nth + 1) * PIECE))),
+        );
+    }
+    let new_walker = || Walker { map, totals: vec![Totals::default(); class_count] };
+    let guess = |walker: &mut Walker, (stretch, part): &(&Segment, Range<u64>)| {
+        advance(part.end - part.start)?;
+        let first = walker.next_object(stretch, part.start..part.end.min(part.start + GUESS_REACH));
+        Ok(first.map(|first| walker.walk(stretch, first..part.end)))
+    };
+    let guesses: Vec<Option<Piece>> = parts.par_iter().map_init(new_walker, guess).collect::<Result<_>>()?;
+
+    let (mut walker, mut pieces) = (new_walker(), Vec::<Piece>::new());
+    for ((stretch, part), guess) in parts.into_iter().zip(guesses) {
+        let first = pieces.last().map_or(0, |last| last.span.end).max(part.start);
+        if first < part.end {
+            advance(0)?;
+            let confirmed = guess.filter(|guess| guess.span.start == first);
+            pieces.push(confirmed.unwrap_or_else(|| walker.walk(stretch, first..part.end)));
+        }
+    }
+    Ok(pieces)
+}
+
+struct Walker<'a> {
+    map: &'a HeapMap,
+    /// By class; all zero between pieces.
+    totals: Vec<Totals>,
+}
+
+impl Walker<'_> {
+    /// Walks the objects that start in `range`.
+    fn walk(&mut self, stretch: &Segment, range: Range<u64>) -> Piece {
+        let (mut piece, mut seen) = (Piece::default(), Vec::new());
+        let (bytes, mut at) = (&stretch.bytes[..], range.start);
+        while at < range.end {
+            let Some(header) = self.map.headers.decode(&bytes[(at - stretch.address) as usize..]) else {
+                let next = self.next_object(stretch, at + WORD..range.end).unwrap_or(range.end);
+                piece.skipped.push(at..next);
+                at = next;
+                continue;
+            };
+            if let Some(address) = Address::new(at).filter(|_| self.map.is_scanned(&header, at)) {
+                let totals = &mut self.totals[header.class.index()];
+                if totals.count == 0 {
+                    seen.push(header.class);
+                }
+                totals.add(header.size as u64);
+                piece.addresses.note(address);
+            }
+            at += header.size as u64;
+        }
+        piece.span = range.start..at;
+        piece.totals = seen.into_iter().map(|class| (class, std::mem::take(&mut self.totals[class.index()]))).collect();
+        piece
+    }
+
+    /// Searches for a header. The mark of a locked object can be nearly anything, so another object must follow it.
+    fn next_object(&self, stretch: &Segment, range: Range<u64>) -> Option<u64> {
+        let headers = &self.map.headers;
+        let is_object = |bytes: &[u8]| {
+            headers.decode(bytes).is_some_and(|header| {
+                headers.looks_unlocked(bytes)
+                    || header.size == bytes.len()
+                    || headers.looks_unlocked(&bytes[header.size..])
+            })
+        };
+        let mut candidates = (headers.layout.align(range.start)..range.end).step_by(headers.layout.alignment.into());
+        candidates.find(|&address| stretch.tail(address).is_some_and(is_object))
+    }
+}

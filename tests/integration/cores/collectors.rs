@@ -1,0 +1,87 @@
+//! One quiet JVM as a core and as a dump, for each JDK, collector and layout.
+
+use regex::Regex;
+
+use super::capture::{CORE, depot, take_core};
+use crate::support::Sandbox;
+use crate::support::jvm::Jdk;
+
+const DUMP: &str = "depot.hprof";
+const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC"];
+
+const TOTALS: &str = "select name, instance_count, total_shallow_size from classes \
+    where name like 'Depot$%' and name not like '%Lambda%' and instance_count > 0 order by 1";
+const VALUES: &str = "select read_object(this) from instanceof.\"Depot$Crate\" order by number";
+const STATICS: &str =
+    "select name, long_value, class_name(ref_value) from static_fields where class_name = 'Depot' order by 1";
+const FRAMES: &str = "select t.name, t.state, depth, class_name, method, signature, file, line \
+    from stack_frames f join threads t on f.thread = t.address where t.name in ('main', 'hot', 'cold') order by 1, 3";
+
+#[track_caller]
+fn assert_core_equals_dump(jdk: Jdk, sandbox: &Sandbox, flags: &[&str]) {
+    let jvm = depot(jdk, sandbox, flags);
+    take_core(&jvm, sandbox);
+    std::fs::remove_file(sandbox.path(DUMP)).ok();
+    jvm.dump(&sandbox.path(DUMP));
+    let live = |snapshot: &str, query: &str| sandbox.query(&[snapshot, "--live"], query).assert_quiet().rows();
+
+    // The dump is taken after a collection, which moves the objects.
+    let address = Regex::new("0x[0-9a-f]+").unwrap();
+    for query in [TOTALS, VALUES, STATICS, FRAMES] {
+        let [core, dump] =
+            [CORE, DUMP].map(|snapshot| address.replace_all(&live(snapshot, query).join("\n"), "").into_owned());
+        assert!(!core.is_empty() && core == dump, "{jdk:?} {flags:?} {query}\ncore:\n{core}\ndump:\n{dump}");
+    }
+    let row = |(name, count, bytes): (String, u64, u64)| {
+        let name = name.strip_prefix("[L").map_or(name.clone(), |element| element.replace(';', "[]"));
+        (name.starts_with("Depot$") && !name.contains("Lambda")).then(|| format!("{name}|{count}|{bytes}"))
+    };
+    let (mut histogram, mut ours) =
+        (jvm.histogram().into_iter().filter_map(row).collect::<Vec<_>>(), live(CORE, TOTALS));
+    histogram.sort();
+    ours.sort();
+    assert_eq!(ours, histogram, "{jdk:?} {flags:?}");
+}
+
+fn assert_all(jdk: Jdk, more: &[&[&str]]) {
+    let sandbox = Sandbox::new();
+    COLLECTORS.iter().for_each(|collector| assert_core_equals_dump(jdk, &sandbox, &[collector]));
+    more.iter().for_each(|flags| assert_core_equals_dump(jdk, &sandbox, flags));
+}
+
+#[test]
+fn jdk_8() {
+    assert_all(Jdk(8), &[&["-XX:+UseG1GC", "-XX:-UseCompressedOops"]]);
+}
+
+#[test]
+fn jdk_11() {
+    assert_all(Jdk(11), &[&["-XX:+UseSerialGC", "-XX:-UseCompressedClassPointers", "-XX:TieredStopAtLevel=1"]]);
+}
+
+#[test]
+fn jdk_17() {
+    assert_all(Jdk(17), &[&["-XX:+UseG1GC", "-XX:-UseCompressedOops", "-XX:-TieredCompilation"]]);
+}
+
+#[test]
+fn jdk_21() {
+    assert_all(Jdk(21), &[&["-XX:+UseParallelGC", "-XX:ObjectAlignmentInBytes=16", "-XX:HeapBaseMinAddress=100g"]]);
+}
+
+#[test]
+fn jdk_25() {
+    let wide = ["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-Xshare:off"];
+    assert_all(Jdk(25), &[&["-XX:+UseG1GC", "-XX:+UseCompactObjectHeaders"], &wide]);
+}
+
+#[test]
+fn objects_behind_those_of_an_unloaded_class_are_found() {
+    let flags = ["-Dmode=unload", "-XX:+UseG1GC", "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"];
+    for jdk in [Jdk(8), Jdk(11), Jdk(17)] {
+        let sandbox = Sandbox::new();
+        take_core(&depot(jdk, &sandbox, &flags), &sandbox);
+        let query = "select name, instance_count from classes where name in ('Depot$Survivor', 'Depot$Plugin')";
+        assert_eq!(sandbox.query(&[CORE], query).assert_quiet().rows(), ["Depot$Survivor|3000"], "{jdk:?}");
+    }
+}
