@@ -2,6 +2,7 @@
 
 mod numbers;
 mod places;
+mod reflection;
 mod time;
 
 pub(crate) use numbers::primitive;
@@ -30,6 +31,9 @@ pub(super) fn for_class(name: &str) -> Option<Render> {
         "java.net.Inet4Address" => places::inet4_address,
         "sun.nio.fs.UnixPath" => places::unix_path,
         "java.lang.StackTraceElement" => places::stack_trace_element,
+        "java.lang.reflect.Method" => reflection::method,
+        "java.lang.reflect.Constructor" => reflection::constructor,
+        "java.lang.reflect.Field" => reflection::field,
         _ => return None,
     })
 }
