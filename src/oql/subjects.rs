@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use super::functions::Reading;
+use super::functions::steps::find_field;
 use crate::heap::{ClassSet, Heap, Object};
 use crate::sql::field_values::{PerClass, value_array};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
@@ -52,7 +53,7 @@ impl Table for Subjects {
 
 fn field(name: String, sql_type: SqlType) -> Column<Subjects> {
     Column::<Subjects>::new(&field_column(&name), "", sql_type.arrow(), move |scan, rows| {
-        let mut slots = PerClass::new(|class| scan.heap.find_field(class, &name));
+        let mut slots = PerClass::new(|class| find_field(scan.heap, class, &name));
         Ok(value_array(scan.id, sql_type, rows.iter().map(|object| scan.heap.read(object, slots.get(object.class)?))))
     })
 }

@@ -10,4 +10,4 @@ pub(super) mod steps;
 pub(super) mod strings;
 
 pub(super) use checked::{checked, non_null, unchecked};
-pub(super) use reading::{ENTRY_HINT, ENTRY_KEY, ENTRY_VALUE, Reading};
+pub(super) use reading::{ENTRY_KEY, ENTRY_OBJECT, ENTRY_VALUE, Reading};

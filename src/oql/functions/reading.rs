@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, StructArray};
 use datafusion::arrow::datatypes::{DataType, Field, Fields};
-use datafusion::common::{Result, exec_err};
+use datafusion::common::Result;
 
 use super::resolver::{java_text, specific_names};
 use crate::heap::{Address, Item, Value, ValueType};
@@ -16,8 +16,8 @@ use crate::sql::types::{SqlType, fraction_array, integer_array, text_array};
 
 pub(in crate::oql) const ENTRY_KEY: &str = "key";
 pub(in crate::oql) const ENTRY_VALUE: &str = "value";
-pub(in crate::oql) const ENTRY_HINT: &str =
-    "read entries as rows: SELECT e.entry.@key FROM OBJECTS (SELECT m[0:-1] AS entry FROM …) e";
+/// The object that holds the two, or else the map.
+pub(in crate::oql) const ENTRY_OBJECT: &str = "object";
 
 /// What a field or a subscript gives.
 #[derive(Clone, Copy)]
@@ -45,8 +45,7 @@ pub(in crate::oql) enum Reading {
     Double,
     /// A reference, whether or not the snapshot has its object.
     Link,
-    /// The object that holds a map's entry.
-    Node,
+
     /// A reference as a number, which for null is 0.
     Address,
     /// Any value, as the result would show it.
@@ -73,39 +72,31 @@ impl From<ValueType> for Reading {
 
 impl Cell {
     #[inline]
-    fn value(self) -> Option<Value> {
+    fn value(self) -> Value {
         match self {
-            Self::Value(value) => Some(value),
-            Self::Static(address) => Some(Value::Object(Some(address))),
-            Self::Entry(..) => None,
+            Self::Value(value) => value,
+            Self::Static(address) => Value::Object(Some(address)),
+            Self::Entry(item) => Value::Object(item.node),
         }
     }
 
     #[inline]
     fn reading(self) -> Reading {
-        self.value().map_or(Reading::Entry, |value| value.value_type().into())
+        self.entry().map_or_else(|| self.value().value_type().into(), |_| Reading::Entry)
     }
 
     #[inline]
     fn address(self) -> Option<Address> {
-        self.value()?.address()
+        self.value().address()
     }
 
     fn entry(self) -> Option<Item> {
         if let Self::Entry(item) = self { Some(item) } else { None }
     }
-
-    fn shown(self) -> Option<String> {
-        let side = |address: Option<Address>| address.map_or("null".into(), |address| address.to_string());
-        match self {
-            Self::Entry(Item { key, value, .. }) => Some(format!("{}={}", side(key), side(value))),
-            _ => java_text(self.value()?),
-        }
-    }
 }
 
 fn entry_fields() -> Fields {
-    [ENTRY_KEY, ENTRY_VALUE].map(|name| Field::new(name, REFERENCE, true)).into_iter().collect()
+    [ENTRY_KEY, ENTRY_VALUE, ENTRY_OBJECT].map(|name| Field::new(name, REFERENCE, true)).into_iter().collect()
 }
 
 impl Reading {
@@ -116,7 +107,7 @@ impl Reading {
 
     pub fn sql_type(self) -> SqlType {
         match self {
-            Self::Object | Self::Link | Self::Node | Self::Entry => SqlType::Reference,
+            Self::Object | Self::Link | Self::Entry => SqlType::Reference,
             Self::Boolean => SqlType::Boolean,
             Self::Int | Self::Long | Self::Address => SqlType::Integer,
             Self::Float | Self::Double => SqlType::Fraction,
@@ -132,7 +123,7 @@ impl Reading {
         if matches!(self, Self::Object | Self::Entry | Self::Shown | Self::Type) {
             drop_absent(call, &mut cells)?;
         }
-        let values = cells.iter().map(|cell| (*cell)?.value());
+        let values = cells.iter().map(|cell| cell.map(Cell::value));
         let addresses = cells.iter().map(|cell| (*cell)?.address());
         let integer = |value: Value| value.integer().filter(|_| value.value_type() != ValueType::Char);
         Ok(match self {
@@ -146,9 +137,9 @@ impl Reading {
                 let own = values.map(|value| value.filter(|value| self == value.value_type().into()));
                 value_array(call.id, self.sql_type(), own)
             }
-            Self::Node => nodes(call, &cells)?,
+
             Self::Entry => entries(call, &cells)?,
-            Self::Shown => text_array(cells.iter().map(|cell| (*cell)?.shown())),
+            Self::Shown => text_array(values.map(|value| java_text(value?))),
             Self::Text => texts(call, &cells)?,
             Self::Type => text_array(cells.iter().map(|cell| Some(<&str>::from((*cell)?.reading())))),
         })
@@ -175,16 +166,9 @@ fn entries(call: &Call, cells: &[Option<Cell>]) -> Result<ArrayRef> {
     let pairs = cells.iter().map(|cell| (*cell)?.entry());
     let keys = reference_array(call.id, pairs.clone().map(|pair| pair?.key));
     let values = reference_array(call.id, pairs.clone().map(|pair| pair?.value));
+    let objects = reference_array(call.id, pairs.clone().map(|pair| pair?.node));
     let present = pairs.map(|pair| pair.is_some()).collect();
-    Ok(Arc::new(StructArray::try_new(entry_fields(), vec![keys, values], Some(present))?))
-}
-
-fn nodes(call: &Call, cells: &[Option<Cell>]) -> Result<ArrayRef> {
-    let entries = cells.iter().map(|cell| (*cell)?.entry());
-    if entries.clone().flatten().any(|entry| entry.node.is_none()) {
-        return exec_err!("a map has no objects for its entries\nhint: {ENTRY_HINT}");
-    }
-    Ok(reference_array(call.id, entries.map(|entry| entry?.node)))
+    Ok(Arc::new(StructArray::try_new(entry_fields(), vec![keys, values, objects], Some(present))?))
 }
 
 fn texts(call: &Call, cells: &[Option<Cell>]) -> Result<ArrayRef> {
@@ -198,9 +182,9 @@ fn texts(call: &Call, cells: &[Option<Cell>]) -> Result<ArrayRef> {
     let rows = cells.iter().zip(&objects).zip(specific_names(lookup, &objects));
     Ok(text_array(rows.map(|((cell, object), name)| {
         Some(match *cell {
-            Some(Cell::Value(Value::Object(_))) if object.is_some() => name.unwrap_or_default(),
+            Some(Cell::Value(Value::Object(_)) | Cell::Entry(_)) if object.is_some() => name.unwrap_or_default(),
             None | Some(Cell::Value(Value::Object(_))) => Cow::from("null"),
-            Some(other) => other.shown()?.into(),
+            Some(other) => java_text(other.value())?.into(),
         })
     })))
 }

@@ -8,10 +8,14 @@ use datafusion::common::{Result, exec_datafusion_err};
 
 use super::model::list_array;
 use super::reading::{Cell, Reading};
-use crate::heap::{Collection, Item, Lookup, Object, Shape, Value};
+use crate::heap::{Address, ClassId, Collection, FieldSlot, Heap, Item, Lookup, Object, Shape, Value};
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::types::{SqlType, integer_array, text_array};
+
+/// MAT takes these for maps, whose keys are the elements.
+const SETS_OF_ENTRIES: [&str; 3] =
+    ["java.util.HashSet", "java.util.TreeSet", "java.util.concurrent.ConcurrentSkipListSet"];
 
 /// An instance's field, or a class's static.
 pub(in crate::oql) const FIELD: Function = Function {
@@ -61,9 +65,14 @@ fn reading(call: &Call) -> Result<Reading> {
     Ok(Reading::named(call.constant_text(call.arguments.len() - 1)?))
 }
 
+/// Where a class and its superclass both have the name, MAT reads the superclass's field, unlike Java.
+pub(in crate::oql) fn find_field(heap: &Heap, class: ClassId, name: &str) -> Option<FieldSlot> {
+    heap.fields_of(class).iter().copied().find(|&slot| heap.field(slot).name == name)
+}
+
 fn field(call: &Call) -> Result<ArrayRef> {
     let (heap, name) = (call.heap, call.constant_text(1)?.unwrap_or_default());
-    let mut slots = PerClass::new(|class| heap.find_field(class, name));
+    let mut slots = PerClass::new(|class| find_field(heap, class, name));
     let mut cell = |object: &Object| match object.shape {
         Shape::Class(class) => {
             heap.class(class).static_value(name).map(|value| value.address().map_or(Cell::Value(value), Cell::Static))
@@ -75,7 +84,7 @@ fn field(call: &Call) -> Result<ArrayRef> {
 
 enum Sequence<'a> {
     Array(Object<'a>),
-    Collection(Collection<'a>),
+    Collection(Collection<'a>, Address),
 }
 
 impl<'a> Sequence<'a> {
@@ -83,7 +92,13 @@ impl<'a> Sequence<'a> {
         if object.length().is_some() {
             return Ok(Self::Array(object));
         }
-        lookup.collection(&object).map(Self::Collection).ok_or_else(|| {
+        let collection = lookup.collection(&object);
+        let backing_map = collection
+            .as_ref()
+            .and_then(Collection::wraps)
+            .filter(|_| SETS_OF_ENTRIES.iter().any(|set| lookup.descends_from(object.class, set)));
+        let backing_map = backing_map.and_then(|map| lookup.collection(&lookup.object(map)?));
+        backing_map.or(collection).map(|collection| Self::Collection(collection, object.address)).ok_or_else(|| {
             let (class, address) = (&lookup.class(object.class).name, object.address);
             exec_datafusion_err!(
                 "{class} @ {address} is neither an array nor a known collection, so it has no elements"
@@ -99,13 +114,15 @@ impl<'a> Sequence<'a> {
     fn reading(&self, call: &Call) -> Option<Reading> {
         match self {
             Self::Array(array) => call.heap.class(array.class).element.map(Reading::from),
-            Self::Collection(collection) => Some(if collection.is_map() { Reading::Entry } else { Reading::Object }),
+            Self::Collection(collection, _) => Some(if collection.is_map() { Reading::Entry } else { Reading::Object }),
         }
     }
 
     fn cell(&self, item: Item) -> Cell {
         match self {
-            Self::Collection(collection) if collection.is_map() => Cell::Entry(item),
+            Self::Collection(map, address) if map.is_map() => {
+                Cell::Entry(Item { node: item.node.or(Some(*address)), ..item })
+            }
             _ => Cell::Value(Value::Object(item.key)),
         }
     }
@@ -114,7 +131,7 @@ impl<'a> Sequence<'a> {
 fn element(call: &Call) -> Result<ArrayRef> {
     let cell = |sequence: Sequence, index: i64| match (&sequence, u32::try_from(index).ok()?) {
         (Sequence::Array(array), index) => call.heap.element(array, index).map(Cell::Value),
-        (Sequence::Collection(collection), index) => {
+        (Sequence::Collection(collection, _), index) => {
             Some(sequence.cell(*collection.first(index as usize + 1).items.get(index as usize)?))
         }
     };
@@ -150,7 +167,7 @@ fn slice(call: &Call) -> Result<ArrayRef> {
                 let Range { start, end } = range(*first, *last, array.length().unwrap_or(0) as usize);
                 cells.extend(call.heap.elements(array, start as u32..end as u32).map(|value| Some(Cell::Value(value))));
             }
-            Some((sequence @ Sequence::Collection(collection), (first, last))) => {
+            Some((sequence @ Sequence::Collection(collection, _), (first, last))) => {
                 let items = collection.items();
                 cells.extend(items[range(*first, *last, items.len())].iter().map(|&item| Some(sequence.cell(item))));
             }

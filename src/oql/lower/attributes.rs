@@ -41,6 +41,18 @@ pub(super) enum Attribute {
     DefinedClasses,
 }
 
+impl Attribute {
+    fn needs(self) -> Option<Facet> {
+        match self {
+            Self::Length => Some(Facet::ArrayLengths),
+            Self::SuperClass | Self::Subclasses | Self::AllSubclasses => Some(Facet::Superclasses),
+            Self::ClassLoaderAddress | Self::ClassLoaderId | Self::DefinedClasses => Some(Facet::Loaders),
+            Self::DisplayName | Self::ClassSpecificName => Some(Facet::FieldValues),
+            _ => None,
+        }
+    }
+}
+
 impl Scope<'_> {
     pub fn attribute(&mut self, receiver: Typed, name: &str, place: Place) -> Result<Typed> {
         let is_of_entry = [ENTRY_KEY, ENTRY_VALUE].contains(&name);
@@ -49,6 +61,7 @@ impl Scope<'_> {
                 receiver.read_as(Reading::Entry)
             }
             Type::Open(_) => receiver.read_as(Reading::Object),
+            Type::Entry if !is_of_entry => receiver.entry_as_object(),
             _ => self.settle(receiver)?,
         };
         match (&receiver.of, name.parse()) {
@@ -78,7 +91,8 @@ impl Scope<'_> {
 
     pub fn object_attribute(&self, object: Typed, attribute: Attribute) -> Result<Typed> {
         use Attribute::*;
-        if let Some(column) = self.attribute_column(&object, attribute)? {
+        attribute.needs().map(|facet| self.context.heap.require(facet)).transpose()?;
+        if let Some(column) = self.attribute_column(&object, attribute) {
             return Ok(column);
         }
         let (context, nulls, is_class) = (self.context, object.nulls, self.is_class(&object));
@@ -89,6 +103,7 @@ impl Scope<'_> {
         let of_class = |function, of| if is_class { own(function, of) } else { fallible(own(function, of)) };
         let at_least = |least: Nulls, value: Typed| Typed { nulls: value.nulls.max(least), ..value };
         let whole = || self.subscript(object.clone(), vec![lit(0i64), lit(-1i64)]);
+
         Ok(match attribute {
             Object => own(&model::PRESENT, Type::Object),
             ObjectId => Typed { of: Type::Id, ..object },
@@ -121,12 +136,10 @@ impl Scope<'_> {
     }
 
     /// The scan's own column for an attribute, which needs no look-up and whose filters are pushed down.
-    fn attribute_column(&self, object: &Typed, attribute: Attribute) -> Result<Option<Typed>> {
+    fn attribute_column(&self, object: &Typed, attribute: Attribute) -> Option<Typed> {
         let heap = self.context.heap;
         let is_scanned = self.scanned(object).is_some();
-        if attribute == Attribute::Length {
-            heap.require(Facet::ArrayLengths)?;
-        }
+
         let (name, of) = match attribute {
             Attribute::UsedHeapSize if is_scanned => (subjects::SIZE, Type::Long),
             Attribute::Clazz if is_scanned => (subjects::CLASS, Type::Object),
@@ -134,9 +147,9 @@ impl Scope<'_> {
             Attribute::Length if self.is_always(object, |class| heap.class(class).element.is_some()) => {
                 (subjects::LENGTH, Type::Int)
             }
-            _ => return Ok(None),
+            _ => return None,
         };
-        Ok(Some(Typed::never_null(ident(name), of)))
+        Some(Typed::never_null(ident(name), of))
     }
 }
 

@@ -81,13 +81,18 @@ impl<'a> Scope<'a> {
     pub fn sql_arguments(&mut self, arguments: &'a [ast::Expr]) -> Result<Vec<Expr>> {
         let argument = |written| match self.value(written)? {
             Typed { of: of @ (Type::Id | Type::Open(_)), .. } => Err(mismatch(written, &of, "a plain value").into()),
-            value => Ok(value.expr),
+            value => Ok(value.entry_as_object().expr),
         };
         arguments.iter().map(argument).collect()
     }
 
     pub fn sql_type(&self, call: &Expr, place: Place) -> Result<DataType> {
-        Ok(call.get_type(self.input.schema()).map_err(|error| place.problem(QueryError::from(error).to_string()))?)
+        call.get_type(self.input.schema()).map_err(|error| {
+            let message = QueryError::from(error).to_string();
+            let cause = message.lines().next().and_then(|line| line.split(". No function matches").next());
+            let problem = place.problem(cause.unwrap_or_default().trim_end_matches('.'));
+            problem.hint("an object is neither text nor a number: use toString(x), or one of its fields").into()
+        })
     }
 
     fn builtin(&mut self, builtin: Builtin, name: &str, argument: &'a ast::Expr) -> Result<Typed> {
@@ -122,7 +127,7 @@ impl<'a> Scope<'a> {
 
     fn text_of(&mut self, argument: &'a ast::Expr) -> Result<Expr> {
         self.context.heap.require(Facet::FieldValues)?;
-        let mut value = self.lower(argument)?;
+        let mut value = self.lower(argument)?.entry_as_object();
         if !matches!(value.of, Type::Id | Type::List(_) | Type::OpenList) && value.is_step() {
             return Ok(value.read_as(Reading::Text).expr);
         }

@@ -145,7 +145,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn object(&mut self, expr: &'a ast::Expr) -> Result<Typed> {
-        let value = self.lower(expr)?;
+        let value = self.lower(expr)?.entry_as_object();
         match &value.of {
             Type::Null => Ok(Typed::new(value.held_as(&Type::Object), Type::Object, value.nulls)),
             Type::Object | Type::Id => Ok(Typed { of: Type::Object, ..value }),

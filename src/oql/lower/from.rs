@@ -14,8 +14,8 @@ use super::query::Relation;
 use super::scope::{Scanned, Scope, Subject};
 use super::typed::Type;
 use super::{Context, Result};
-use crate::heap::{Address, ClassId, ClassSet, source_name};
-use crate::oql::functions::Reading;
+use crate::heap::{Address, ClassId, ClassSet, Facet, source_name};
+use crate::oql::functions::{Reading, steps};
 use crate::oql::pattern;
 use crate::oql::subjects::{self, Subjects};
 use crate::oql::syntax::ast::{self, FromClause, Kind, Source};
@@ -85,6 +85,7 @@ impl<'a> Context<'a> {
         if !from.instanceof {
             return Ok(counts);
         }
+        self.heap.require(Facet::Superclasses)?;
         let inherited = |class| self.heap.lineage(class).filter_map(|ancestor| counts.get(&ancestor)).sum();
         Ok(self.heap.classes().map(|(class, _)| (class, inherited(class))).filter(|&(_, count)| count > 0).collect())
     }
@@ -185,7 +186,7 @@ impl<'a> Context<'a> {
             _ => None,
         });
         let column = |name: &String| {
-            let slots = classes.iter().filter_map(|&class| self.heap.find_field(class, name));
+            let slots = classes.iter().filter_map(|&class| steps::find_field(self.heap, class, name));
             let mut readings = slots.map(|slot| Reading::from(slot.value_type));
             let first = readings.next()?;
             readings.all(|other| other == first).then(|| (name.clone(), first))

@@ -39,7 +39,7 @@ impl<'a> Scope<'a> {
                 return self.attribute(receiver, &attribute, place);
             }
         }
-        let receiver = self.settle(receiver)?;
+        let receiver = self.settle(receiver)?.entry_as_object();
         let of = receiver.of.clone();
         let result = match (&of, name, arguments) {
             (Type::Null, ..) => Some(receiver),

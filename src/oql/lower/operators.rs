@@ -79,7 +79,7 @@ impl<'a> Scope<'a> {
     }
 
     fn pair(&self, left: Typed, right: Typed) -> Result<(Typed, Typed)> {
-        let (left, right) = (self.settle(left)?, self.settle(right)?);
+        let (left, right) = (self.settle(left)?.entry_as_object(), self.settle(right)?.entry_as_object());
         let (of_left, of_right) = (left.of.clone(), right.of.clone());
         Ok((self.beside(left, &of_right)?, self.beside(right, &of_left)?))
     }

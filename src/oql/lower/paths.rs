@@ -9,7 +9,7 @@ use super::expression::mismatch;
 use super::scope::{Scanned, Scope, Subject};
 use super::typed::{Nulls, Type, Typed};
 use crate::heap::{ClassId, Facet, Heap};
-use crate::oql::functions::{Reading, checked, model, steps};
+use crate::oql::functions::{ENTRY_KEY, ENTRY_VALUE, Reading, checked, model, steps};
 use crate::oql::problem::Place;
 use crate::oql::subjects::{self, field_column};
 use crate::oql::syntax::ast;
@@ -121,8 +121,10 @@ impl<'a> Scope<'a> {
     }
 
     pub fn field(&mut self, receiver: Typed, name: &str, place: Place) -> Result<Typed> {
+        let is_of_entry = [ENTRY_KEY, ENTRY_VALUE].contains(&name);
         let receiver = match &receiver.of {
-            Type::Open(readings) if readings.contains(&Reading::Entry) => self.settle(receiver)?,
+            Type::Open(readings) if is_of_entry && readings.contains(&Reading::Entry) => self.settle(receiver)?,
+            Type::Entry if !is_of_entry => receiver.entry_as_object(),
             _ => receiver,
         };
         // On anything but an object, MAT takes a name for an attribute.
@@ -147,11 +149,15 @@ impl<'a> Scope<'a> {
     }
 
     fn field_column(&self, scanned: &Scanned, name: &str, reading: Reading) -> Typed {
-        let column = ident(field_column(name));
+        let (column, heap) = (ident(field_column(name)), self.context.heap);
+        if scanned.classes.iter().any(|&class| heap.find_field(class, name) != steps::find_field(heap, class, name)) {
+            let advice = "for that of the subclass, use field(x, \"name\", \"type\")";
+            self.context.warn(format!("as in MAT, {name} is the superclass's field of that name; {advice}"));
+        }
         if reading == Reading::Object {
             return Typed::new(self.context.call(&model::PRESENT, [column]), Type::Object, Nulls::Fail);
         }
-        let is_everywhere = scanned.classes.iter().all(|&class| self.context.heap.find_field(class, name).is_some());
+        let is_everywhere = scanned.classes.iter().all(|&class| heap.find_field(class, name).is_some());
         Typed::new(column, reading.into(), if is_everywhere { Nulls::Never } else { Nulls::Fail })
     }
 

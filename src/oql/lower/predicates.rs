@@ -30,14 +30,14 @@ fn verdict(test: Expr, negated: bool, nulls: Nulls) -> Typed {
 
 impl<'a> Scope<'a> {
     pub fn like(&mut self, written: &'a ast::Expr, negated: bool, pattern: &ast::Expr) -> Result<Typed> {
-        let value = self.value(written)?;
+        let value = self.value(written)?.entry_as_object();
         let (nulls, text) = (value.nulls, self.context.as_text(value, written)?);
         let java = pattern::with_class_name_signs(&self.context.constant_text(pattern)?);
         Ok(verdict(self.context.matches(text, &java, pattern.place)?, negated, nulls))
     }
 
     pub fn membership(&mut self, written: &'a ast::Expr, negated: bool, set: &'a Set) -> Result<Typed> {
-        let value = self.value(written)?;
+        let value = self.value(written)?.entry_as_object();
         let is_there = value.repeated(written.place)?.is_not_null();
         let nulls = value.nulls;
         let is_member = match set {

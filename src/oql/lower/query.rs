@@ -10,7 +10,7 @@ use super::grouping::{fenced, position};
 use super::scope::{Scope, Subject};
 use super::typed::{Nulls, Type, Typed};
 use super::{Context, Result};
-use crate::oql::functions::{ENTRY_HINT, Reading, checked, model, names};
+use crate::oql::functions::{checked, model, names};
 use crate::oql::problem::Place;
 use crate::oql::syntax::ast::{self, Literal, Query};
 
@@ -57,7 +57,7 @@ impl Relation {
             let shown = match value.of {
                 Type::Id => return Err(place.problem(format!("{name} cannot be shown")).hint(ID_HINT).into()),
                 Type::Float => cast(value.expr, DataType::Float32),
-                _ => value.expr,
+                _ => value.entry_as_object().expr,
             };
             columns.push(shown.alias(&name));
             names.push(name);
@@ -237,10 +237,7 @@ impl<'a> Scope<'a> {
 
     fn objects_of(&mut self, item: &'a ast::Item) -> Result<Relation> {
         let (context, value) = (self.context, self.lower(&item.expr)?);
-        let mut value = self.settle_exactly(value)?;
-        if [Type::Entry, Type::list_of(Type::Entry)].contains(&value.of) && value.is_step() {
-            value = value.read_as(Reading::Node);
-        }
+        let value = self.settle_exactly(value)?;
         let mut part = context.project(self.rows()?, vec![(String::new(), value)], true)?;
         let mut value = part.columns.remove(0).1;
         if let Type::List(of) = value.of.clone() {
@@ -251,7 +248,7 @@ impl<'a> Scope<'a> {
             Type::Object | Type::Id | Type::Null => value.held_as(&Type::Object),
             Type::Long | Type::Address => checked(context.call(&model::OBJECT_AT, [value.expr])),
             Type::Int => return Err(mismatch(&item.expr, &value.of, "an object").hint(ID_HINT).into()),
-            Type::Entry => return Err(mismatch(&item.expr, &value.of, "an object").hint(ENTRY_HINT).into()),
+            Type::Entry => value.entry_as_object().expr,
             _ => return Err(mismatch(&item.expr, &value.of, "an object").into()),
         };
         let mut part =

@@ -6,9 +6,10 @@ use std::fmt::Display;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::TreeNode;
+use datafusion::functions::core::expr_fn::get_field;
 use datafusion::logical_expr::{Expr, cast, ident, lit};
 
-use crate::oql::functions::{Reading, model, non_null, steps, unchecked};
+use crate::oql::functions::{ENTRY_OBJECT, Reading, model, non_null, steps, unchecked};
 use crate::oql::problem::{Place, Problem};
 use crate::sql::types::SqlType;
 
@@ -60,7 +61,7 @@ pub(super) struct Typed {
 impl From<Reading> for Type {
     fn from(reading: Reading) -> Self {
         match reading {
-            Reading::Object | Reading::Link | Reading::Node => Self::Object,
+            Reading::Object | Reading::Link => Self::Object,
             Reading::Entry => Self::Entry,
             Reading::Boolean => Self::Boolean,
             Reading::Char => Self::Char,
@@ -187,6 +188,15 @@ impl Typed {
         }
         let is_slice = matches!(self.of, Type::OpenList | Type::List(_));
         Self { of: if is_slice { Type::list_of(reading.into()) } else { reading.into() }, ..self }
+    }
+
+    /// A map's entry is also an object, which is how it is shown and compared.
+    pub fn entry_as_object(self) -> Self {
+        if self.of == Type::Entry {
+            Self::new(get_field(self.expr, ENTRY_OBJECT), Type::Object, self.nulls)
+        } else {
+            self
+        }
     }
 
     /// Whether it comes straight from a field or a subscript, and so can be `read_as`.

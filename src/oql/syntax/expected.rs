@@ -23,6 +23,11 @@ pub(super) fn problem(error: &Error<Rule>, script: &str) -> Problem {
     if expected.iter().any(|words| words == VALUE) {
         expected.retain(|words| !["NOT", "DISTINCT", "OBJECTS", "AS", "`(`"].contains(&words.as_str()));
     }
+    if expected.iter().any(|words| words == SOURCE) {
+        expected = vec![SOURCE.into()];
+    } else if expected.iter().any(|words| words == OPERATOR) {
+        expected.retain(|words| words != "`(`");
+    }
     let (before, rest) = script.split_at(at);
     let found = first_token(rest).map_or(END.into(), |token| format!("`{token}`"));
     let message = match expected.split_last() {
@@ -35,6 +40,7 @@ pub(super) fn problem(error: &Error<Rule>, script: &str) -> Problem {
 }
 
 const VALUE: &str = "a value";
+const OPERATOR: &str = "an operator";
 const END: &str = "the end of the query";
 const SOURCE: &str = "a class name, a quoted pattern, an address or a subquery";
 
@@ -63,7 +69,7 @@ fn in_words(rule: Rule) -> String {
         label | member => "a name",
         attribute => "an @attribute",
         or | and | comparator | additive | multiplicative | like | membership | implements | null_test | dot
-        | subscript | open_bracket | arguments | kw_like | kw_in | kw_implements | kw_is => "an operator",
+        | subscript | open_bracket | arguments | kw_like | kw_in | kw_implements | kw_is => OPERATOR,
         open | subquery | list => "`(`",
         close => "`)`",
         close_bracket => "`]`",
@@ -86,6 +92,8 @@ fn hint(before: &str, rest: &str, expected: &[String]) -> &'static str {
         JAVASCRIPT_HINT
     } else if last_word.eq_ignore_ascii_case("union") {
         "each query after UNION needs parentheses: … UNION (SELECT …)"
+    } else if expects("AS") && expects("FROM") && !rest.is_empty() {
+        "columns are parted by commas, and a name for one follows AS"
     } else if expects("`)`") || expects("`]`") {
         "a bracket is still open"
     } else if expects(SOURCE) {
