@@ -69,7 +69,7 @@ impl Snapshot {
     }
 
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
-        let heap = format::open(input, &options.read, &options.cache)?;
+        let heap = format::open(input, &options.read, &options.cache.for_snapshot(path))?;
         Ok(Self { path: path.into(), heap, graph: GraphParts::default(), only_live: options.only_live })
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use super::collections::CollectionArguments;
@@ -21,7 +22,7 @@ use crate::heap::LayoutOverrides;
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{OpenOptions, Snapshot, cache_directory};
-use crate::sql::{FleetOptions, Member, QueryError, Session, SessionOptions, Snapshots, Unreadable};
+use crate::sql::{FleetOptions, Member, MemoryLimit, QueryError, Session, SessionOptions, Snapshots, Unreadable};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -32,6 +33,8 @@ pub(super) struct Environment {
     /// While this is set, Ctrl-C cancels the work but does not end the process.
     pub is_interactive: Arc<AtomicBool>,
     collections: CollectionArguments,
+    /// The memory that queries may take, and the place for what does not fit.
+    spilling: Option<(usize, TempDir)>,
     /// Dropping it would wait for work whose result nobody needs.
     runtime: ManuallyDrop<Runtime>,
 }
@@ -55,10 +58,14 @@ impl Environment {
             reference_size: arguments.compressed_oops.map(|compressed| if compressed { 4 } else { 8 }),
             alignment: arguments.alignment,
         };
+        // The index and the queries get half of the limit each.
+        let memory_share = arguments.memory_limit.map(|limit| limit as usize / 2);
+        let spilling = memory_share.map(|bytes| Ok((bytes, TempDir::with_prefix("oopsql-")?)));
         let options = OpenOptions {
             read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
             cache: Cache::new(cache_directory().filter(|_| !arguments.no_cache), monitor.clone())
-                .with_memory_limit(arguments.memory_limit.map_or(usize::MAX, |limit| limit as usize / 2)),
+                .with_size_limit(arguments.cache_limit()?)
+                .with_memory_limit(memory_share),
             only_live: arguments.live,
         };
         Ok(Self {
@@ -66,6 +73,7 @@ impl Environment {
             options,
             is_interactive,
             collections: arguments.collections.clone(),
+            spilling: spilling.transpose().map_err(Failure::System)?,
             runtime: ManuallyDrop::new(runtime.build().map_err(Failure::System)?),
         })
     }
@@ -122,7 +130,11 @@ impl Environment {
     }
 
     pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {
-        Ok(Session::with_options(self.open(source)?, SessionOptions { raw })?)
+        let memory_limit = self
+            .spilling
+            .as_ref()
+            .map(|(bytes, place)| MemoryLimit { bytes: *bytes, spill_directory: place.path().into() });
+        Ok(Session::with_options(self.open(source)?, SessionOptions { raw, memory_limit })?)
     }
 
     /// Lets work run again after Ctrl-C.

@@ -6,6 +6,9 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::collections::CollectionArguments;
+use super::failure::Failure;
+
+const CACHE_LIMIT_VARIABLE: &str = "OOPSQL_CACHE_LIMIT";
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading the snapshot")]
@@ -22,6 +25,9 @@ pub(super) struct OpenArguments {
     /// Read no index, and leave none behind
     #[arg(long, global = true)]
     pub no_cache: bool,
+    /// Delete the oldest indexes beyond this [default: OOPSQL_CACHE_LIMIT, or 20G]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
+    cache_limit: Option<u64>,
     /// Threads to work on [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
@@ -39,6 +45,17 @@ pub(super) struct OpenArguments {
     pub alignment: Option<u16>,
     #[command(flatten)]
     pub collections: CollectionArguments,
+}
+
+impl OpenArguments {
+    pub fn cache_limit(&self) -> Result<Option<u64>, Failure> {
+        match (self.cache_limit, std::env::var(CACHE_LIMIT_VARIABLE)) {
+            (None, Ok(text)) if !text.is_empty() => parse_size(&text)
+                .map(Some)
+                .map_err(|error| Failure::Usage(format!("{CACHE_LIMIT_VARIABLE} is not a size such as 20G: {error}"))),
+            (given, _) => Ok(given),
+        }
+    }
 }
 
 fn one_of(numbers: &'static [&'static str]) -> impl TypedValueParser<Value = u16> {

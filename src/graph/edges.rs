@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::Graph;
 use crate::error::Result;
 use crate::heap::{
-    Address, ClassId, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static, ValueType,
+    Address, ClassId, Facet, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static,
+    ValueType,
 };
 
 /// From the strongest to the weakest, as the collector ranks them.
@@ -164,7 +165,8 @@ impl Rules {
         window: Range<u32>,
         mut visitor: impl FnMut(Edge<'a>),
     ) {
-        let is_long = heap.readable_length(object).is_some_and(|length| length as usize > window.len());
+        let is_long = heap.readable_length(object).is_some_and(|length| length as usize > window.len())
+            && heap.offers(Facet::FieldValues);
         if !is_long {
             if window.start == 0 {
                 self.visit(heap, object, visitor);

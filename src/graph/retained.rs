@@ -46,13 +46,13 @@ impl Retention {
         u64::from(self.high_halves.get(object).copied().unwrap_or(0)) << 32 | u64::from(self.low_halves[object])
     }
 
-    /// The `count` reachable objects that retain most, if there are so many, in no order.
-    pub fn largest(&self, count: usize) -> Vec<(u64, ObjectIndex)> {
+    /// Up to `count` wanted objects that retain most, and more than nothing, in no order.
+    pub fn largest(&self, count: usize, is_wanted: impl Fn(ObjectIndex) -> bool) -> Vec<(u64, ObjectIndex)> {
         let mut kept = BinaryHeap::with_capacity(count + 1);
         let mut floor = 0;
         for object in 0..self.low_halves.len() {
             let size = self.size_or_zero(object);
-            if size > floor {
+            if size > floor && is_wanted(ObjectIndex(object as u32)) {
                 kept.push(Reverse((size, ObjectIndex(object as u32))));
                 if kept.len() > count {
                     kept.pop();

@@ -16,6 +16,7 @@ use crate::index::{Bytes, Flat};
 /// Object numbers are 32 bits, with a few values to spare as marks.
 pub(crate) const MAX_OBJECTS: u64 = 4_000_000_000;
 const PAGE_SHIFT: u32 = 20;
+const MAX_TABLE_PAGES: u64 = 1 << 20;
 /// A word has a bit for each of 32 addresses in its low half, and the count in its high half.
 const WORD_SHIFT: u32 = 5;
 
@@ -72,8 +73,43 @@ enum Numbering {
 /// Maps the occupied pages onto one run of bits.
 #[derive(Clone)]
 struct Grid {
-    first_words: HashMap<u64, usize>,
+    places: PagePlaces,
+    page_count: usize,
     shift: u32,
+}
+
+/// For each occupied page, how many come before it.
+#[derive(Clone)]
+enum PagePlaces {
+    /// For pages that lie close together, as in one JVM heap. `u32::MAX` marks a gap.
+    Table {
+        first_page: u64,
+        places: Vec<u32>,
+    },
+    Scattered(HashMap<u64, usize>),
+}
+
+impl PagePlaces {
+    fn new(sorted: &[u64]) -> Self {
+        let (first_page, last_page) = (sorted.first().copied().unwrap_or(0), sorted.last().copied().unwrap_or(0));
+        if last_page - first_page >= MAX_TABLE_PAGES {
+            return Self::Scattered(sorted.iter().copied().zip(0..).collect());
+        }
+        let mut places = vec![u32::MAX; (last_page - first_page) as usize + 1];
+        sorted.iter().zip(0..).for_each(|(page, place)| places[(page - first_page) as usize] = place);
+        Self::Table { first_page, places }
+    }
+
+    #[inline(always)]
+    fn get(&self, page: u64) -> Option<usize> {
+        match self {
+            Self::Table { first_page, places } => places
+                .get(page.wrapping_sub(*first_page) as usize)
+                .filter(|&&place| place != u32::MAX)
+                .map(|&place| place as usize),
+            Self::Scattered(places) => places.get(&page).copied(),
+        }
+    }
 }
 
 impl Grid {
@@ -81,13 +117,11 @@ impl Grid {
         let shift = space.alignment().trailing_zeros();
         let mut pages: Vec<u64> = space.pages.iter().copied().collect();
         pages.sort_unstable();
-        let first_words =
-            pages.into_iter().enumerate().map(|(nth, page)| (page, nth << (PAGE_SHIFT - shift - WORD_SHIFT)));
-        Self { first_words: first_words.collect(), shift }
+        Self { places: PagePlaces::new(&pages), page_count: pages.len(), shift }
     }
 
     fn word_count(&self) -> usize {
-        self.first_words.len() << (PAGE_SHIFT - self.shift - WORD_SHIFT)
+        self.page_count << (PAGE_SHIFT - self.shift - WORD_SHIFT)
     }
 
     /// The word and the bit in it.
@@ -97,7 +131,7 @@ impl Grid {
             return None;
         }
         let slot = (address.get() & ((1 << PAGE_SHIFT) - 1)) as usize >> self.shift;
-        let first = self.first_words.get(&(address.get() >> PAGE_SHIFT))?;
+        let first = self.places.get(address.get() >> PAGE_SHIFT)? << (PAGE_SHIFT - self.shift - WORD_SHIFT);
         Some((first + (slot >> WORD_SHIFT), 1 << (slot % 32)))
     }
 }

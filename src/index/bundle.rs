@@ -31,6 +31,15 @@ pub(super) fn write(out: &mut impl Write, seal: Identity, sections: &[&[u8]], mo
 
 /// `None` unless the file is whole and was written under the same seal.
 pub(super) fn read<const N: usize>(file: &Bytes, seal: Identity) -> Option<[Bytes; N]> {
+    split(file, seal, |section, hash| Identity::of_content(section).0 == hash)
+}
+
+/// For a file that this process has just written.
+pub(super) fn read_unchecked<const N: usize>(file: &Bytes, seal: Identity) -> Option<[Bytes; N]> {
+    split(file, seal, |_, _| true)
+}
+
+fn split<const N: usize>(file: &Bytes, seal: Identity, has_hash: fn(&[u8], u64) -> bool) -> Option<[Bytes; N]> {
     let header: &[[u64; 2]] = bytemuck::try_cast_slice(file.get(..(N + 1) * 16)?).ok()?;
     if header[0] != [MAGIC, seal.0] {
         return None;
@@ -40,7 +49,7 @@ pub(super) fn read<const N: usize>(file: &Bytes, seal: Identity) -> Option<[Byte
     for &[length, hash] in &header[1..] {
         let start = end.next_multiple_of(ALIGNMENT);
         end = start.checked_add(usize::try_from(length).ok()?)?;
-        sections.push(file.slice(start..end).filter(|section| Identity::of_content(section).0 == hash)?);
+        sections.push(file.slice(start..end).filter(|section| has_hash(section, hash))?);
     }
     sections.try_into().ok()
 }

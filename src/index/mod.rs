@@ -2,14 +2,18 @@
 
 mod budget;
 mod bundle;
+mod cache;
+mod entries;
 mod flat;
 mod identity;
 mod lazy;
 mod recent;
 mod store;
 
+pub(crate) use cache::Cache;
+pub(crate) use entries::Entry;
 pub(crate) use flat::{Bytes, Flat, FlatMut};
 pub(crate) use identity::Identity;
 pub(crate) use lazy::Lazy;
 pub(crate) use recent::Recent;
-pub(crate) use store::{Cache, Store};
+pub(crate) use store::Store;

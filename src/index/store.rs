@@ -1,17 +1,20 @@
 //! One directory a snapshot: what is there is loaded, the rest is built under a lock and saved.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytemuck::Pod;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::budget::Budget;
-use super::{Bytes, FlatMut, Identity, bundle};
+use super::cache::create_private_directory;
+use super::entries::Claim;
+use super::{Bytes, Cache, FlatMut, Identity, bundle};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
 
@@ -19,72 +22,36 @@ use crate::monitor::Monitor;
 const INDEX_VERSION: u32 = 1;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
-/// The cache directory. Without one, nothing is read or kept.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Cache {
-    root: Option<PathBuf>,
-    monitor: Monitor,
-    memory: Budget,
-}
-
-impl Cache {
-    pub fn new(root: Option<PathBuf>, monitor: Monitor) -> Self {
-        Self { root, monitor, memory: Budget::default() }
-    }
-
-    /// Arrays that do not fit in so many bytes live in mapped files.
-    pub fn with_memory_limit(self, bytes: usize) -> Self {
-        Self { memory: Budget::new(bytes), ..self }
-    }
-
-    /// The same limits, with nothing read or kept.
-    pub fn without_directory(&self) -> Self {
-        Self { root: None, ..self.clone() }
-    }
-
-    /// The same cache, whose warnings name one of several snapshots.
-    pub fn about(&self, subject: &str) -> Self {
-        Self { monitor: self.monitor.about(subject), ..self.clone() }
-    }
-
-    pub fn monitor(&self) -> &Monitor {
-        &self.monitor
-    }
-
-    pub fn store(&self, identity: Identity) -> Store {
-        Store {
-            directory: self.root.as_ref().map(|root| root.join(identity.to_string())),
-            seal: identity.and((INDEX_VERSION, env!("CARGO_PKG_VERSION"))),
-            cache: self.clone(),
-        }
-    }
-
-    /// A file without a name, which goes when it is closed.
-    pub fn scratch_file(&self) -> Result<File> {
-        // The system's temporary directory is often memory, so it comes second.
-        let beside_cache = self
-            .root
-            .as_ref()
-            .and_then(|root| create_private_directory(root).and_then(|()| tempfile::tempfile_in(root)).ok());
-        beside_cache.map_or_else(tempfile::tempfile, Ok).trying_to("create a temporary file")
-    }
-}
-
 /// What is cached for one snapshot. A cache that cannot be written costs a warning, not the answer.
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
     directory: Option<PathBuf>,
     seal: Identity,
     cache: Cache,
+    state: Arc<State>,
+}
+
+#[derive(Debug)]
+struct State {
+    claim: Mutex<Option<Claim>>,
+    has_failed_to_keep: AtomicBool,
 }
 
 impl Store {
-    pub fn monitor(&self) -> &Monitor {
-        &self.cache.monitor
+    pub(super) fn new(cache: Cache, identity: Identity) -> Self {
+        let directory = cache.directory().map(|root| root.join(identity.to_string()));
+        let claim = directory.as_ref().and_then(|directory| Claim::existing(directory).ok());
+        let state = Arc::new(State { claim: Mutex::new(claim), has_failed_to_keep: AtomicBool::new(false) });
+        Self { directory, seal: identity.and((INDEX_VERSION, env!("CARGO_PKG_VERSION"))), cache, state }
     }
 
-    pub fn cache(&self) -> &Cache {
-        &self.cache
+    /// Whether something was built that the cache could not take.
+    pub fn has_failed_to_keep(&self) -> bool {
+        self.state.has_failed_to_keep.load(Ordering::Relaxed)
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        self.cache.monitor()
     }
 
     /// The same directory, for results that also depend on `choice`.
@@ -93,10 +60,7 @@ impl Store {
     }
 
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<FlatMut<T>> {
-        match self.cache.memory.reserve(FlatMut::<T>::byte_count(len)) {
-            Some(reservation) => FlatMut::in_memory(len, reservation).trying_to("allocate memory for the index"),
-            None => FlatMut::in_file(len, &self.cache.scratch_file()?).trying_to("map a temporary file"),
-        }
+        self.cache.zeroed(len)
     }
 
     /// Flat arrays that belong together.
@@ -106,10 +70,11 @@ impl Store {
             || self.load(name),
             |writable| {
                 let arrays = build()?;
-                if writable {
-                    self.save(name, &arrays.each_ref().map(|array| &array[..]))?;
+                if !(writable && self.save(name, &arrays.each_ref().map(|array| &array[..]))?) {
+                    return Ok(arrays);
                 }
-                Ok(arrays)
+                // The system can drop a file's pages when memory is short, so the copy on disk takes over.
+                Ok(self.map(name).and_then(|file| bundle::read_unchecked(&file, self.seal.and(name))).unwrap_or(arrays))
             },
         )
     }
@@ -180,8 +145,7 @@ impl Store {
 
     fn lock(&self, name: &str) -> Result<Option<File>> {
         let Some((directory, path)) = self.directory.as_ref().zip(self.path(name)) else { return Ok(None) };
-        let opened =
-            create_private_directory(directory).and_then(|()| create_private_file(&path.with_extension("lock")));
+        let opened = self.claim(directory).and_then(|()| create_private_file(&path.with_extension("lock")));
         let Ok(file) = opened.inspect_err(|error| self.warn_unwritable(error)) else { return Ok(None) };
         let mut waiting = None;
         loop {
@@ -201,8 +165,20 @@ impl Store {
         }
     }
 
+    /// Makes the entry, also if it was deleted since this store was opened.
+    fn claim(&self, directory: &Path) -> io::Result<()> {
+        create_private_directory(directory)?;
+        let claim = Claim::create(directory, &self.cache.snapshot)?;
+        *self.state.claim.lock().unwrap_or_else(PoisonError::into_inner) = Some(claim);
+        Ok(())
+    }
+
+    fn map(&self, name: &str) -> Option<Bytes> {
+        Bytes::map(&File::open(self.path(name)?).ok()?).ok()
+    }
+
     fn load<const N: usize>(&self, name: &str) -> Option<[Bytes; N]> {
-        bundle::read(&Bytes::map(&File::open(self.path(name)?).ok()?).ok()?, self.seal.and(name))
+        bundle::read(&self.map(name)?, self.seal.and(name))
     }
 
     fn load_record<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
@@ -212,23 +188,28 @@ impl Store {
 
     fn save_record(&self, name: &str, record: &impl Serialize) -> Result<()> {
         let bytes = postcard::to_stdvec(record).map_err(io::Error::other).trying_to("encode the index")?;
-        self.save(name, &[&bytes])
+        self.save(name, &[&bytes]).map(drop)
     }
 
-    fn save(&self, name: &str, sections: &[&[u8]]) -> Result<()> {
-        let Some(path) = self.path(name) else { return Ok(()) };
+    /// Whether it is kept.
+    fn save(&self, name: &str, sections: &[&[u8]]) -> Result<bool> {
+        let Some(path) = self.path(name) else { return Ok(false) };
         let saved = replace(&path, |mut file| {
             bundle::write(&mut file, self.seal.and(name), sections, self.monitor()).trying_to("write the index")
         });
         self.monitor().check()?;
-        if let Err(SnapshotError::Io { source, .. }) = saved {
-            self.warn_unwritable(&source);
+        if let Err(SnapshotError::Io { source, .. }) = &saved {
+            self.warn_unwritable(source);
         }
-        Ok(())
+        if let Err(error) = self.cache.trim() {
+            self.monitor().warn(format!("cannot hold the cache to its size limit: {error}"));
+        }
+        Ok(saved.is_ok())
     }
 
     fn warn_unwritable(&self, error: &io::Error) {
-        if let Some(root) = &self.cache.root {
+        self.state.has_failed_to_keep.store(true, Ordering::Relaxed);
+        if let Some(root) = self.cache.directory() {
             self.monitor().warn(format!("the index is not kept: cannot write to {}: {error}", root.display()));
         }
     }
@@ -253,10 +234,6 @@ fn map_with_identity(path: &Path) -> io::Result<(Bytes, Identity)> {
     let bytes = Bytes::map(&file)?;
     let identity = Identity::of_file(&file.metadata()?, &bytes);
     Ok((bytes, identity))
-}
-
-fn create_private_directory(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 fn create_private_file(path: &Path) -> io::Result<File> {

@@ -16,11 +16,13 @@ use super::comparisons::Comparisons;
 use super::dots::Dots;
 use super::double_counting::WarnOfDoubleCounting;
 use super::functions;
+use super::late_calls::LateCalls;
 use super::misuse::RefuseMisuse;
 use super::scan::HeapTable;
 use super::tables::instances;
+use super::top_retainers::TopRetainers;
 use super::totals::TotalsByClass;
-use super::{Parameters, QueryError, Snapshots, copy, dialect, metadata};
+use super::{MemoryLimit, Parameters, QueryError, Snapshots, copy, dialect, metadata};
 use crate::heap::Facet;
 use crate::snapshot::Snapshot;
 
@@ -37,6 +39,7 @@ pub struct Session {
 pub(crate) struct SessionOptions {
     /// `COPY` leaves text that looks like a formula as it is.
     pub raw: bool,
+    pub memory_limit: Option<MemoryLimit>,
 }
 
 impl Session {
@@ -58,12 +61,15 @@ impl Session {
 
     pub(crate) fn with_options(snapshots: Snapshots, options: SessionOptions) -> Result<Self, QueryError> {
         let catalog = Arc::new(Catalog::new(&snapshots));
-        let config = SessionConfig::new()
+        let mut config = SessionConfig::new()
             .with_target_partitions(rayon::current_num_threads())
             .with_default_catalog_and_schema(CATALOG, SCHEMA)
             .with_create_default_catalog_and_schema(false)
             .with_information_schema(true)
             .set_str("datafusion.sql_parser.default_null_ordering", "nulls_last");
+        if let Some(limit) = &options.memory_limit {
+            config = limit.configure(config);
+        }
         let (dots, comparisons) = (Arc::new(Dots::new(&snapshots)), Arc::new(Comparisons(snapshots.clone())));
         let mut rules: Vec<Arc<dyn AnalyzerRule + Send + Sync>> = vec![comparisons.clone()];
         rules.extend(Analyzer::new().rules);
@@ -74,7 +80,10 @@ impl Session {
             .with_config(config)
             .with_default_features()
             .with_catalog_list(catalog_list(&catalog)?)
-            .with_optimizer_rule(Arc::new(TotalsByClass));
+            .with_optimizer_rule(Arc::new(TotalsByClass))
+            .with_optimizer_rule(Arc::new(LateCalls))
+            .with_optimizer_rule(Arc::new(TopRetainers));
+        *state.runtime_env() = options.memory_limit.as_ref().map(MemoryLimit::runtime).transpose()?;
         *state.analyzer() = Some(Analyzer::with_rules(rules));
         // The first planner to answer wins.
         let planners: [Arc<dyn ExprPlanner>; 2] = [dots.clone(), comparisons];

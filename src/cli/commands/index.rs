@@ -2,11 +2,25 @@
 
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
+use crate::cli::source::SnapshotArguments;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-pub(in crate::cli) struct Arguments {}
+pub(in crate::cli) struct Arguments {
+    #[command(flatten)]
+    source: SnapshotArguments,
+}
 
-pub(super) fn run(_: &Arguments, _: &Environment) -> Result<(), Failure> {
-    Err(Failure::Usage("index is not available".into()))
+pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<(), Failure> {
+    if environment.options.cache.directory().is_none() {
+        return Err(Failure::Usage("there is no cache to keep the index in".into()));
+    }
+    let snapshots = environment.open(&arguments.source)?;
+    let snapshot = snapshots.main();
+    let built = snapshot.graph().and_then(|graph| graph.build_all());
+    built.map_err(|error| Failure::Snapshot(snapshot.path().into(), error))?;
+    if snapshot.heap().store().has_failed_to_keep() {
+        return Err(Failure::System(std::io::Error::other("the index could not be kept")));
+    }
+    Ok(())
 }

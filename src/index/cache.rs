@@ -1,0 +1,103 @@
+//! The cache directory, and the limits on the disk and the memory that indexes take.
+
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use bytemuck::Pod;
+
+use super::budget::Budget;
+use super::entries::{self, Entry};
+use super::{FlatMut, Identity, Store};
+use crate::error::{IoContext, Result};
+use crate::monitor::Monitor;
+
+const DEFAULT_SIZE_LIMIT: u64 = 20 << 30;
+
+/// Without a directory, nothing is read or kept.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cache {
+    root: Option<PathBuf>,
+    monitor: Monitor,
+    size_limit: Option<u64>,
+    memory: Budget,
+    /// What new entries are listed as.
+    pub(super) snapshot: PathBuf,
+}
+
+impl Cache {
+    pub fn new(root: Option<PathBuf>, monitor: Monitor) -> Self {
+        Self { root, monitor, ..Self::default() }
+    }
+
+    /// `None` keeps the default.
+    pub fn with_size_limit(self, bytes: Option<u64>) -> Self {
+        Self { size_limit: bytes, ..self }
+    }
+
+    /// Arrays that do not fit in so many bytes live in mapped files.
+    pub fn with_memory_limit(self, bytes: Option<usize>) -> Self {
+        Self { memory: bytes.map_or_else(Budget::default, Budget::new), ..self }
+    }
+
+    /// The same limits, with nothing read or kept.
+    pub fn without_directory(&self) -> Self {
+        Self { root: None, ..self.clone() }
+    }
+
+    /// The same cache, with new entries listed under this name.
+    pub fn for_snapshot(&self, name: &Path) -> Self {
+        Self { snapshot: name.canonicalize().unwrap_or_else(|_| name.into()), ..self.clone() }
+    }
+
+    /// The same cache, whose warnings name one of several snapshots.
+    pub fn about(&self, subject: &str) -> Self {
+        Self { monitor: self.monitor.about(subject), ..self.clone() }
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    pub fn directory(&self) -> Option<&Path> {
+        self.root.as_deref()
+    }
+
+    pub fn size_limit(&self) -> u64 {
+        self.size_limit.unwrap_or(DEFAULT_SIZE_LIMIT)
+    }
+
+    pub fn store(&self, identity: Identity) -> Store {
+        Store::new(self.clone(), identity)
+    }
+
+    /// The most recently used comes first.
+    pub fn entries(&self) -> io::Result<Vec<Entry>> {
+        self.directory().map_or(Ok(Vec::new()), Entry::all)
+    }
+
+    pub(super) fn trim(&self) -> io::Result<()> {
+        self.directory().map_or(Ok(()), |root| entries::trim(root, self.size_limit()))
+    }
+
+    /// A file without a name, which goes when it is closed.
+    pub fn scratch_file(&self) -> Result<File> {
+        // The system's temporary directory is often memory, so it comes second.
+        let beside_cache = self
+            .directory()
+            .and_then(|root| create_private_directory(root).and_then(|()| tempfile::tempfile_in(root)).ok());
+        beside_cache.map_or_else(tempfile::tempfile, Ok).trying_to("create a temporary file")
+    }
+
+    pub(super) fn zeroed<T: Pod>(&self, len: usize) -> Result<FlatMut<T>> {
+        match self.memory.reserve(FlatMut::<T>::byte_count(len)) {
+            Some(reservation) => FlatMut::in_memory(len, reservation).trying_to("allocate memory for the index"),
+            None => FlatMut::in_file(len, &self.scratch_file()?).trying_to("map a temporary file"),
+        }
+    }
+}
+
+pub(super) fn create_private_directory(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}

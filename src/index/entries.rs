@@ -1,0 +1,111 @@
+//! The cache's entries, one directory a snapshot: listing them, keeping them in use, and deleting them.
+//!
+//! An entry is ours if it has a label. The label names the snapshot, its time of change is the
+//! entry's last use, and each process that uses the entry holds a shared lock on it.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+const LABEL: &str = "oopsql-entry";
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    directory: PathBuf,
+    pub snapshot: PathBuf,
+    pub bytes: u64,
+    pub last_used: SystemTime,
+}
+
+/// While this lives, nobody deletes the entry.
+#[derive(Debug)]
+pub(super) struct Claim {
+    _label: File,
+}
+
+impl Claim {
+    /// Fails if there is no such entry.
+    pub fn existing(directory: &Path) -> io::Result<Self> {
+        Self::hold(File::open(directory.join(LABEL))?)
+    }
+
+    pub fn create(directory: &Path, snapshot: &Path) -> io::Result<Self> {
+        let mut options = OpenOptions::new();
+        let mut label = options.write(true).create(true).truncate(true).mode(0o600).open(directory.join(LABEL))?;
+        label.write_all(snapshot.as_os_str().as_bytes())?;
+        Self::hold(label)
+    }
+
+    fn hold(label: File) -> io::Result<Self> {
+        label.lock_shared()?;
+        // A cache that is read-only can still be used.
+        label.set_modified(SystemTime::now()).ok();
+        Ok(Self { _label: label })
+    }
+}
+
+impl Entry {
+    /// The most recently used comes first.
+    pub(super) fn all(root: &Path) -> io::Result<Vec<Self>> {
+        let children = match fs::read_dir(root) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            children => children?.flatten(),
+        };
+        let named_so = children.filter(|child| child.file_name().to_str().is_some_and(is_identity));
+        let directories = named_so.filter(|child| child.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut entries: Vec<Self> = directories.filter_map(|child| Self::read(child.path()).ok()).collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_used));
+        Ok(entries)
+    }
+
+    fn read(directory: PathBuf) -> io::Result<Self> {
+        let label = directory.join(LABEL);
+        Ok(Self {
+            snapshot: OsStr::from_bytes(&fs::read(&label)?).into(),
+            last_used: fs::metadata(&label)?.modified()?,
+            bytes: own_files(&directory)?.filter_map(|file| Some(file.metadata().ok()?.len())).sum(),
+            directory,
+        })
+    }
+
+    /// False if the entry is in use. Files that others put there stay, and with them the directory.
+    pub fn delete(&self) -> io::Result<bool> {
+        let label = File::open(self.directory.join(LABEL))?;
+        if label.try_lock().is_err() {
+            return Ok(false);
+        }
+        own_files(&self.directory)?.try_for_each(|file| fs::remove_file(file.path()))?;
+        fs::remove_file(self.directory.join(LABEL))?;
+        fs::remove_dir(&self.directory).ok();
+        Ok(true)
+    }
+}
+
+/// Deletes the entries that were used longest ago, until the rest fit or are all in use.
+pub(super) fn trim(root: &Path, limit: u64) -> io::Result<()> {
+    let entries = Entry::all(root)?;
+    let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
+    for entry in entries.iter().rev() {
+        if total > limit && entry.delete().unwrap_or(false) {
+            total -= entry.bytes;
+        }
+    }
+    Ok(())
+}
+
+/// Those named as the store names them: `NAME-SEAL`, perhaps with `.lock` or `.partial`.
+fn own_files(directory: &Path) -> io::Result<impl Iterator<Item = fs::DirEntry> + use<>> {
+    let is_own = |name: &str| {
+        let stem = name.strip_suffix(".lock").or(name.strip_suffix(".partial")).unwrap_or(name);
+        stem.rsplit_once('-').is_some_and(|(_, seal)| is_identity(seal))
+    };
+    Ok(fs::read_dir(directory)?.flatten().filter(move |file| file.file_name().to_str().is_some_and(is_own)))
+}
+
+fn is_identity(text: &str) -> bool {
+    text.len() == 16 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+}

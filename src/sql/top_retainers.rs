@@ -1,0 +1,106 @@
+//! Answers `order by retained_size desc limit n` on `objects` from the index, without making all the rows.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{Column, Result, ScalarValue};
+use datafusion::datasource::source_as_provider;
+use datafusion::logical_expr::{Expr, LogicalPlan, Sort, SortExpr, TableScan, lit};
+use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
+
+use super::SnapshotId;
+use super::functions::graph::{DOMINATOR, RETAINED_SIZE};
+use super::reference::reference_array;
+use super::scan::HeapTable;
+use super::tables::OBJECTS;
+
+/// Beyond this, a list of addresses is slower to plan than the table is to scan.
+const MAX_ROWS: usize = 2000;
+/// Further sort keys must see all objects that tie for the last place. This many are looked for.
+const MAX_TIES: usize = 200;
+
+#[derive(Debug)]
+pub(super) struct TopRetainers;
+
+impl OptimizerRule for TopRetainers {
+    fn name(&self) -> &str {
+        "top_retainers"
+    }
+
+    fn apply_order(&self) -> Option<ApplyOrder> {
+        Some(ApplyOrder::TopDown)
+    }
+
+    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+        let LogicalPlan::Sort(Sort { expr: keys, input, fetch: Some(rows @ 1..=MAX_ROWS) }) = &plan else {
+            return Ok(Transformed::no(plan));
+        };
+        let Some(SortExpr { expr: Expr::Column(key), asc: false, nulls_first: false }) = keys.first() else {
+            return Ok(Transformed::no(plan));
+        };
+        let filter = trace(input, key).map(|source| source.leaders(*rows, keys.len() > 1)).transpose()?;
+        let Some(filter) = filter.flatten() else { return Ok(Transformed::no(plan)) };
+        plan.transform_down(|node| match node {
+            LogicalPlan::TableScan(scan) => {
+                Ok(Transformed::yes(LogicalPlan::TableScan(TableScan { filters: vec![filter.clone()], ..scan })))
+            }
+            other => Ok(Transformed::no(other)),
+        })
+    }
+}
+
+/// A scan whose rows all get to the sort, or all those at the top of the dominator tree.
+struct Source<'a> {
+    scan: &'a TableScan,
+    only_top: bool,
+}
+
+/// The scan whose `retained_size` is the plan's column `key`.
+fn trace<'a>(plan: &'a LogicalPlan, key: &Column) -> Option<Source<'a>> {
+    let position = plan.schema().maybe_index_of_column(key)?;
+    match plan {
+        LogicalPlan::TableScan(scan) => {
+            (key.name == RETAINED_SIZE.name && scan.filters.is_empty() && scan.fetch.is_none())
+                .then_some(Source { scan, only_top: false })
+        }
+        LogicalPlan::SubqueryAlias(alias) => {
+            trace(&alias.input, &alias.input.schema().qualified_field(position).into())
+        }
+        LogicalPlan::Projection(projection) => {
+            trace(&projection.input, projection.expr[position].clone().unalias().try_as_col()?)
+        }
+        LogicalPlan::Filter(filter) => match (&filter.predicate, &*filter.input) {
+            (Expr::IsNull(tested), LogicalPlan::TableScan(_)) if tested.try_as_col()?.name == DOMINATOR.name => {
+                Some(Source { only_top: true, ..trace(&filter.input, key)? })
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+impl Source<'_> {
+    /// A filter on the address that passes all objects that can be among the first `rows`.
+    fn leaders(&self, rows: usize, needs_ties: bool) -> Result<Option<Expr>> {
+        let Ok(provider) = source_as_provider(&self.scan.source) else { return Ok(None) };
+        let Some(table) = provider.downcast_ref::<HeapTable>().filter(|table| table.name == OBJECTS) else {
+            return Ok(None);
+        };
+        let (id, snapshot) = (SnapshotId::default(), Arc::clone(table.snapshots().main()));
+        let graph = snapshot.graph()?;
+        let retention = graph.retention()?;
+        let wanted = if needs_ties { rows + MAX_TIES } else { rows };
+        let mut leaders = retention.largest(wanted, |object| !self.only_top || retention.dominator(object).is_none());
+        leaders.sort_unstable_by_key(|&leader| Reverse(leader));
+        let Some(&(last_place, _)) = leaders.get(rows - 1) else { return Ok(None) };
+        leaders.retain(|&(size, _)| size >= last_place);
+        if needs_ties && leaders.len() == wanted {
+            return Ok(None);
+        }
+        let addresses = reference_array(id, leaders.iter().map(|&(_, object)| graph.address_of(object)));
+        let addresses = (0..leaders.len()).map(|row| ScalarValue::try_from_array(&addresses, row).map(lit));
+        let column = Expr::Column(Column::new(Some(self.scan.table_name.clone()), "address"));
+        Ok(Some(column.in_list(addresses.collect::<Result<_>>()?, false)))
+    }
+}
