@@ -19,6 +19,7 @@ pub struct Snapshot {
     heap: Heap,
     graph: GraphParts,
     only_live: bool,
+    query_memory: Option<MemoryLimit>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +28,15 @@ pub(crate) struct OpenOptions {
     pub cache: Cache,
     /// Tables show only the objects that roots lead to.
     pub only_live: bool,
+    pub query_memory: Option<MemoryLimit>,
+}
+
+/// The memory that queries may take, beside the index.
+#[derive(Clone, Debug)]
+pub(crate) struct MemoryLimit {
+    pub bytes: usize,
+    /// Where what does not fit is written.
+    pub spill_directory: PathBuf,
 }
 
 /// Tells which objects the tables show.
@@ -70,7 +80,13 @@ impl Snapshot {
 
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
         let heap = format::open(input, &options.read, &options.cache.for_snapshot(path))?;
-        Ok(Self { path: path.into(), heap, graph: GraphParts::default(), only_live: options.only_live })
+        Ok(Self {
+            path: path.into(),
+            heap,
+            graph: GraphParts::default(),
+            only_live: options.only_live,
+            query_memory: options.query_memory.clone(),
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -79,6 +95,10 @@ impl Snapshot {
 
     pub(crate) fn heap(&self) -> &Heap {
         &self.heap
+    }
+
+    pub(crate) fn query_memory(&self) -> Option<&MemoryLimit> {
+        self.query_memory.as_ref()
     }
 
     pub(crate) fn graph(&self) -> Result<Graph<'_>> {

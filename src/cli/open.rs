@@ -21,8 +21,8 @@ use crate::format::{Input, ReadOptions};
 use crate::heap::LayoutOverrides;
 use crate::index::Cache;
 use crate::monitor::Monitor;
-use crate::snapshot::{OpenOptions, Snapshot, cache_directory};
-use crate::sql::{FleetOptions, Member, MemoryLimit, QueryError, Session, SessionOptions, Snapshots, Unreadable};
+use crate::snapshot::{MemoryLimit, OpenOptions, Snapshot, cache_directory};
+use crate::sql::{FleetOptions, Member, QueryError, Session, SessionOptions, Snapshots, Unreadable};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -33,8 +33,8 @@ pub(super) struct Environment {
     /// While this is set, Ctrl-C cancels the work but does not end the process.
     pub is_interactive: Arc<AtomicBool>,
     collections: CollectionArguments,
-    /// The memory that queries may take, and the place for what does not fit.
-    spilling: Option<(usize, TempDir)>,
+    /// Held here, since a session is never dropped and so would not delete its own.
+    _spill_directory: Option<TempDir>,
     /// Dropping it would wait for work whose result nobody needs.
     runtime: ManuallyDrop<Runtime>,
 }
@@ -60,20 +60,24 @@ impl Environment {
         };
         // The index and the queries get half of the limit each.
         let memory_share = arguments.memory_limit.map(|limit| limit as usize / 2);
-        let spilling = memory_share.map(|bytes| Ok((bytes, TempDir::with_prefix("oopsql-")?)));
+        let spill_directory =
+            memory_share.map(|_| TempDir::with_prefix("oopsql-")).transpose().map_err(Failure::System)?;
         let options = OpenOptions {
             read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
             cache: Cache::new(cache_directory().filter(|_| !arguments.no_cache), monitor.clone())
                 .with_size_limit(arguments.cache_limit()?)
                 .with_memory_limit(memory_share),
             only_live: arguments.live,
+            query_memory: memory_share
+                .zip(spill_directory.as_ref())
+                .map(|(bytes, place)| MemoryLimit { bytes, spill_directory: place.path().into() }),
         };
         Ok(Self {
             monitor,
             options,
             is_interactive,
             collections: arguments.collections.clone(),
-            spilling: spilling.transpose().map_err(Failure::System)?,
+            _spill_directory: spill_directory,
             runtime: ManuallyDrop::new(runtime.build().map_err(Failure::System)?),
         })
     }
@@ -130,11 +134,7 @@ impl Environment {
     }
 
     pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {
-        let memory_limit = self
-            .spilling
-            .as_ref()
-            .map(|(bytes, place)| MemoryLimit { bytes: *bytes, spill_directory: place.path().into() });
-        Ok(Session::with_options(self.open(source)?, SessionOptions { raw, memory_limit })?)
+        Ok(Session::with_options(self.open(source)?, SessionOptions { raw })?)
     }
 
     /// Lets work run again after Ctrl-C.

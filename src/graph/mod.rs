@@ -4,6 +4,7 @@
 
 mod dominators;
 mod edges;
+mod holders;
 mod inbound;
 mod inferred;
 mod links;
@@ -23,6 +24,7 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 
 pub(crate) use edges::{Edge, Strength, Via};
+pub(crate) use holders::Holding;
 pub(crate) use retained::Retention;
 pub(crate) use steps::Step;
 

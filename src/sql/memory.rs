@@ -1,6 +1,5 @@
 //! Holds DataFusion's sorts, groups and joins to a memory limit.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use datafusion::common::Result;
@@ -8,27 +7,20 @@ use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::SessionConfig;
 
+use crate::snapshot::MemoryLimit;
+
 /// What each sort sets aside for merging. The default would use up a small limit by itself.
 const MERGE_RESERVE: usize = 1 << 20;
 
-#[derive(Clone, Debug)]
-pub(crate) struct MemoryLimit {
-    pub bytes: usize,
-    /// Where what does not fit is written.
-    pub spill_directory: PathBuf,
+/// A hash join cannot spill, and a merge join can.
+pub(super) fn prefer_spilling(config: SessionConfig) -> SessionConfig {
+    config.set_bool("datafusion.optimizer.prefer_hash_join", false).with_sort_spill_reservation_bytes(MERGE_RESERVE)
 }
 
-impl MemoryLimit {
-    /// A hash join cannot spill, and a merge join can.
-    pub(super) fn configure(&self, config: SessionConfig) -> SessionConfig {
-        config.set_bool("datafusion.optimizer.prefer_hash_join", false).with_sort_spill_reservation_bytes(MERGE_RESERVE)
-    }
-
-    pub(super) fn runtime(&self) -> Result<Arc<RuntimeEnv>> {
-        RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(FairSpillPool::new(self.bytes)))
-            .with_temp_file_path(&self.spill_directory)
-            .with_max_temp_directory_size(u64::MAX)
-            .build_arc()
-    }
+pub(super) fn runtime(limit: &MemoryLimit) -> Result<Arc<RuntimeEnv>> {
+    RuntimeEnvBuilder::new()
+        .with_memory_pool(Arc::new(FairSpillPool::new(limit.bytes)))
+        .with_temp_file_path(&limit.spill_directory)
+        .with_max_temp_directory_size(u64::MAX)
+        .build_arc()
 }

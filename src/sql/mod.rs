@@ -27,7 +27,6 @@ pub(crate) mod types;
 pub(crate) use copy::refuse_snapshot;
 pub(crate) use dialect::{Parameter, Parameters, statements};
 pub use error::QueryError;
-pub(crate) use memory::MemoryLimit;
 pub use session::Session;
 pub(crate) use session::SessionOptions;
 pub(crate) use snapshots::{FleetOptions, MAX_SNAPSHOTS, Member, SnapshotId, Snapshots, Unreadable};

@@ -22,7 +22,7 @@ use super::scan::HeapTable;
 use super::tables::instances;
 use super::top_retainers::TopRetainers;
 use super::totals::TotalsByClass;
-use super::{MemoryLimit, Parameters, QueryError, Snapshots, copy, dialect, metadata};
+use super::{Parameters, QueryError, Snapshots, copy, dialect, memory, metadata};
 use crate::heap::Facet;
 use crate::snapshot::Snapshot;
 
@@ -39,7 +39,6 @@ pub struct Session {
 pub(crate) struct SessionOptions {
     /// `COPY` leaves text that looks like a formula as it is.
     pub raw: bool,
-    pub memory_limit: Option<MemoryLimit>,
 }
 
 impl Session {
@@ -67,8 +66,9 @@ impl Session {
             .with_create_default_catalog_and_schema(false)
             .with_information_schema(true)
             .set_str("datafusion.sql_parser.default_null_ordering", "nulls_last");
-        if let Some(limit) = &options.memory_limit {
-            config = limit.configure(config);
+        let memory_limit = snapshots.main().query_memory();
+        if memory_limit.is_some() {
+            config = memory::prefer_spilling(config);
         }
         let (dots, comparisons) = (Arc::new(Dots::new(&snapshots)), Arc::new(Comparisons(snapshots.clone())));
         let mut rules: Vec<Arc<dyn AnalyzerRule + Send + Sync>> = vec![comparisons.clone()];
@@ -83,7 +83,7 @@ impl Session {
             .with_optimizer_rule(Arc::new(TotalsByClass))
             .with_optimizer_rule(Arc::new(LateCalls))
             .with_optimizer_rule(Arc::new(TopRetainers));
-        *state.runtime_env() = options.memory_limit.as_ref().map(MemoryLimit::runtime).transpose()?;
+        *state.runtime_env() = memory_limit.map(memory::runtime).transpose()?;
         *state.analyzer() = Some(Analyzer::with_rules(rules));
         // The first planner to answer wins.
         let planners: [Arc<dyn ExprPlanner>; 2] = [dots.clone(), comparisons];

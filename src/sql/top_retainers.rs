@@ -1,7 +1,6 @@
 //! Answers `order by retained_size desc limit n` on `objects` from the index, without making all the rows.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Column, Result, ScalarValue};
@@ -9,7 +8,6 @@ use datafusion::datasource::source_as_provider;
 use datafusion::logical_expr::{Expr, LogicalPlan, Sort, SortExpr, TableScan, lit};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
-use super::SnapshotId;
 use super::functions::graph::{DOMINATOR, RETAINED_SIZE};
 use super::reference::reference_array;
 use super::scan::HeapTable;
@@ -84,11 +82,11 @@ impl Source<'_> {
     /// A filter on the address that passes all objects that can be among the first `rows`.
     fn leaders(&self, rows: usize, needs_ties: bool) -> Result<Option<Expr>> {
         let Ok(provider) = source_as_provider(&self.scan.source) else { return Ok(None) };
-        let Some(table) = provider.downcast_ref::<HeapTable>().filter(|table| table.name == OBJECTS) else {
+        let is_one_heap = |table: &&HeapTable| table.name == OBJECTS && !table.snapshots().spans_all();
+        let Some(table) = provider.downcast_ref::<HeapTable>().filter(is_one_heap) else {
             return Ok(None);
         };
-        let (id, snapshot) = (SnapshotId::default(), Arc::clone(table.snapshots().main()));
-        let graph = snapshot.graph()?;
+        let (id, graph) = (table.snapshots().main_id(), table.snapshots().main().graph()?);
         let retention = graph.retention()?;
         let wanted = if needs_ties { rows + MAX_TIES } else { rows };
         let mut leaders = retention.largest(wanted, |object| !self.only_top || retention.dominator(object).is_none());

@@ -1,0 +1,49 @@
+//! `--memory-limit`, and Ctrl-C.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use super::{Dump, Pattern, links};
+
+#[test]
+fn the_graph_works_in_mapped_files() {
+    let dump = Dump::new(links(100_000, Pattern::Chain));
+    let query = "select retained_size, owner(address), reachability from objects order by 1 desc limit 1";
+    assert_eq!(dump.ask(&["--no-cache", "--memory-limit", "1M"], query).assert_quiet().rows(), ["1600000||strong"]);
+}
+
+#[test]
+fn sorts_groups_and_joins_spill_and_clean_up() {
+    let dump = Dump::new(links(600_000, Pattern::Chain));
+    std::fs::create_dir(dump.0.path("tmp")).unwrap();
+    for query in [
+        r#"select count(*) - 1 from (select previous from "Link" group by 1)"#,
+        r#"select count(*) from "Link" a join "Link" b on a.previous = b.this"#,
+        r#"select max(n) - 1 from (select row_number() over (order by previous desc, this) n from "Link")"#,
+    ] {
+        let mut command =
+            dump.0.command(&["dump", "--memory-limit", "32M", "--threads", "2", "--format", "csv", "-c", query]);
+        let output = command.env("TMPDIR", dump.0.path("tmp")).output().unwrap();
+        assert!(output.stdout.ends_with(b"\n599999\n"), "{query}: {output:?}");
+    }
+    assert_eq!(dump.0.path("tmp").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn what_cannot_spill_fails() {
+    let dump = Dump::new(links(300_000, Pattern::Chain));
+    let outcome = dump.ask(&["--memory-limit", "1M"], r#"select array_length(array_agg(this)) from "Link""#);
+    outcome.assert_fails(1, "memory");
+}
+
+#[test]
+fn ctrl_c_stops_the_indexing() {
+    let dump = Dump::new(links(3_000_000, Pattern::Chain));
+    let mut child = dump.0.command(&["index", "dump"]).stderr(Stdio::null()).spawn().unwrap();
+    while !dump.0.path("cache").exists() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    // SAFETY: it signals only the child, which has not been waited for.
+    unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}

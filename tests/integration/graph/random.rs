@@ -1,0 +1,198 @@
+//! Random graphs, against the definitions worked out by brute force.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use fastrand::Rng;
+
+use super::{Dump, reference_classes, rooted_class};
+use crate::support::builder::{ClassSpec, HeapBuilder, Id, NULL, Value};
+
+const STRENGTHS: [&str; 5] = ["strong", "soft", "weak", "final", "phantom"];
+const NODE_FIELDS: usize = 3;
+/// The objects that `Model` knows.
+const OURS: &str = "from objects where kind = 'instance'";
+
+struct Node {
+    address: Id,
+    class: String,
+    size: u64,
+    targets: Vec<usize>,
+    /// Of its references, as a position in `STRENGTHS`.
+    strength: usize,
+}
+
+struct Model {
+    nodes: Vec<Node>,
+    roots: Vec<usize>,
+}
+
+impl Model {
+    /// Several islands, from long chains to dense tangles, with cycles, self references and repeated roots.
+    fn random(seed: u64) -> (Self, Dump) {
+        let (mut rng, mut heap) = (Rng::with_seed(seed), HeapBuilder::new());
+        let spec = ClassSpec { fields: &[("a", NULL), ("b", NULL), ("c", NULL)], ..ClassSpec::default() };
+        let plain = ["Red", "Green"].map(|name| (name, rooted_class(&mut heap, name, spec)));
+        let references = reference_classes(&mut heap);
+        let mut addresses: Vec<Id> = (0..300).map(|_| heap.reserve()).collect();
+        rng.shuffle(&mut addresses);
+        let mut model = Self { nodes: Vec::new(), roots: Vec::new() };
+        while model.nodes.len() < addresses.len() {
+            let island = model.nodes.len()..addresses.len().min(model.nodes.len() + rng.usize(1..80));
+            let (density, root_count) = (rng.f32() * 0.7, if rng.bool() { 1 } else { rng.usize(0..12) });
+            model
+                .roots
+                .extend((0..root_count).map(|nth| if nth == 0 { island.start } else { rng.usize(island.clone()) }));
+            for at in island.clone() {
+                let strength = if rng.u8(..12) == 0 { rng.usize(1..STRENGTHS.len()) } else { 0 };
+                let next = Some(at + 1).filter(|next| island.contains(next) && rng.u8(..20) > 0);
+                let mut slots = vec![next];
+                slots.resize_with(if strength == 0 { NODE_FIELDS } else { 1 }, || {
+                    (rng.f32() < density).then(|| rng.usize(island.clone()))
+                });
+                rng.shuffle(&mut slots);
+                let (name, class) = if strength == 0 { plain[rng.usize(..2)] } else { ("", references[strength - 1]) };
+                let values: Vec<_> = slots.iter().map(|slot| Value::Ref(slot.map_or(0, |to| addresses[to]))).collect();
+                heap.instance_at(addresses[at], class, &values);
+                let (size, targets) = (if strength == 0 { 24 } else { 16 }, slots.into_iter().flatten().collect());
+                model.nodes.push(Node { address: addresses[at], class: name.into(), size, targets, strength });
+            }
+        }
+        model.roots.iter().for_each(|&root| heap.root(addresses[root]));
+        (model, Dump::new(heap.finish()))
+    }
+
+    /// The number of objects on the shortest path to each node.
+    fn distances(&self, removed: &BTreeSet<usize>, weakest: usize) -> Vec<Option<usize>> {
+        let mut distances = vec![None; self.nodes.len()];
+        let mut queue: VecDeque<_> = self.roots.iter().map(|&root| (root, 1)).collect();
+        while let Some((at, distance)) = queue.pop_front() {
+            if distances[at].is_none() && !removed.contains(&at) {
+                distances[at] = Some(distance);
+                let node = &self.nodes[at];
+                queue.extend(node.targets.iter().filter(|_| node.strength <= weakest).map(|&to| (to, distance + 1)));
+            }
+        }
+        distances
+    }
+
+    fn freed_with(&self, removed: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let before = self.distances(&BTreeSet::new(), STRENGTHS.len());
+        let after = self.distances(&removed.into_iter().collect(), STRENGTHS.len());
+        self.all().filter(|&at| before[at].is_some() && after[at].is_none()).collect()
+    }
+
+    fn all(&self) -> std::ops::Range<usize> {
+        0..self.nodes.len()
+    }
+
+    fn size(&self, set: &BTreeSet<usize>) -> u64 {
+        set.iter().map(|&at| self.nodes[at].size).sum()
+    }
+
+    fn name(&self, at: usize) -> String {
+        format!("{:#x}", self.nodes[at].address)
+    }
+}
+
+#[track_caller]
+fn assert_rows(dump: &Dump, query: &str, expected: impl IntoIterator<Item = String>) {
+    let (mut rows, mut expected) = (dump.rows(query), Vec::from_iter(expected));
+    rows.sort();
+    expected.sort();
+    assert_eq!(rows, expected, "{query}");
+}
+
+#[test]
+fn dominators_are_those_whose_removal_frees_an_object() {
+    for seed in 0..12 {
+        let (model, dump) = Model::random(seed);
+        let freed: Vec<_> = model.all().map(|at| model.freed_with([at])).collect();
+        let above =
+            |at: usize| model.all().filter(|&other| other != at && freed[other].contains(&at)).collect::<Vec<_>>();
+        let dominator = |at: usize| above(at).into_iter().min_by_key(|&other| freed[other].len());
+        let rows = model.all().map(|at| {
+            let size = if freed[at].is_empty() { String::new() } else { model.size(&freed[at]).to_string() };
+            let dominator = dominator(at).map_or_else(String::new, |other| model.name(other));
+            format!("{}|{dominator}|{size}|{}", model.name(at), !freed[at].is_empty())
+        });
+        assert_rows(&dump, &format!("select address, dominator, retained_size, reachable {OURS}"), rows);
+        if seed >= 3 {
+            continue;
+        }
+
+        let pair = |one: usize, other: usize| format!("{}|{}", model.name(one), model.name(other));
+        let children = model.all().filter_map(|at| Some(pair(dominator(at)?, at)));
+        assert_rows(&dump, &format!("select address, unnest(dominated(address)) {OURS}"), children);
+        let pairs = model.all().flat_map(|at| above(at).into_iter().map(move |other| pair(at, other)));
+        let query = format!(
+            "with ours as (select address {OURS}) select * from ours a, ours b where dominated_by(a.address, b.address)"
+        );
+        assert_rows(&dump, &query, pairs);
+        let totals = ["Red", "Green"].map(|name| {
+            let instances = model.all().filter(|&at| model.nodes[at].class == name);
+            format!("{name}|{}", model.size(&instances.flat_map(|at| freed[at].clone()).collect()))
+        });
+        assert_rows(&dump, "select name, total_retained_size from classes where name in ('Red', 'Green')", totals);
+    }
+}
+
+#[test]
+fn a_retained_set_is_what_the_removal_of_a_group_frees() {
+    for (seed, groups) in [(20, 4), (21, 11), (22, 41), (23, 149), (24, 251)] {
+        let (model, dump) = Model::random(seed);
+        let group = |at: usize| model.nodes[at].address / 8 % groups;
+        let keys: BTreeSet<u64> = model.all().map(group).collect();
+        let freed: Vec<_> =
+            keys.into_iter().map(|key| (key, model.freed_with(model.all().filter(|&at| group(at) == key)))).collect();
+        let grouped =
+            |aggregate: &str| format!("select address_of(address) / 8 % {groups} g, {aggregate} v {OURS} group by 1");
+        let sizes = freed.iter().map(|(key, set)| format!("{key}|{}", model.size(set)));
+        assert_rows(&dump, &grouped("retained_set_size(address)"), sizes);
+        let members = freed.iter().flat_map(|(key, set)| set.iter().map(move |&at| (key, at)));
+        let members = members.map(|(key, at)| format!("{key}|{}", model.name(at)));
+        assert_rows(&dump, &format!("select g, unnest(v) from ({})", grouped("retained_set(address)")), members);
+    }
+}
+
+#[test]
+fn a_path_is_the_shortest_of_the_strongest() {
+    for seed in 30..36 {
+        let (model, dump) = Model::random(seed);
+        let by_strength: Vec<_> =
+            (0..STRENGTHS.len()).map(|weakest| model.distances(&BTreeSet::new(), weakest)).collect();
+        let rows = model.all().map(|at| {
+            let best = STRENGTHS.iter().zip(&by_strength).find_map(|(name, distances)| Some((name, distances[at]?)));
+            format!("{}|{}", model.name(at), best.map_or("none|".into(), |(name, length)| format!("{name}|{length}")))
+        });
+        assert_rows(&dump, &format!("select address, reachability, array_length(root_path(address)) {OURS}"), rows);
+    }
+}
+
+#[test]
+fn neighbours_are_distinct() {
+    let (model, dump) = Model::random(40);
+    let edges = model.all().flat_map(|at| model.nodes[at].targets.iter().map(move |&to| (at, to)));
+    let edges: Vec<_> = edges.map(|(at, to)| format!("{}|{}", model.name(at), model.name(to))).collect();
+    assert_rows(&dump, "select source, target from refs where kind = 'field'", edges.clone());
+    let distinct = BTreeSet::from_iter(edges);
+    assert_rows(&dump, &format!("select unnest(inbounds(address)), address {OURS}"), distinct.clone());
+    let outbound = format!(
+        "select address, target from (select address, class_address, unnest(outbounds(address)) target {OURS}) \
+         where target <> class_address"
+    );
+    assert_rows(&dump, &outbound, distinct);
+}
+
+#[test]
+fn the_top_retainers_are_the_first_of_all_objects() {
+    let (_, dump) = Model::random(50);
+    for filter in ["", "where dominator is null", "where kind = 'instance'"] {
+        let query =
+            format!("select retained_size, address, class_name(address) from objects o {filter} order by 1 desc, 2");
+        let all = dump.rows(&query);
+        for count in [1, 7, 150, 1000] {
+            assert_eq!(dump.rows(&format!("{query} limit {count}")), all[..count.min(all.len())], "{filter} {count}");
+        }
+        assert_eq!(dump.rows(&format!("{query} limit 5 offset 3")), all[3..8]);
+    }
+}
