@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 
 use etcetera::BaseStrategy;
 use rustyline::error::ReadlineError;
-use rustyline::history::FileHistory;
+use rustyline::history::{FileHistory, History};
 use rustyline::{ColorMode, CompletionType, Config, Editor};
 
 pub(super) use greeting::greet;
@@ -26,17 +26,14 @@ const HISTORY_ENTRIES: usize = 2000;
 pub(super) fn run(console: &mut Console) -> Result<(), Failure> {
     console.is_shell = true;
     console.runner().environment.is_interactive.store(true, Ordering::Relaxed);
-    let mut editor = editor().map_err(broken_terminal)?;
-    let mut history = history_file();
-    if let Some(file) = &history {
+    let (mut history, mut file) = (FileHistory::with_config(&config()), history_file());
+    if let Some(file) = &file {
         // There is none on the first run.
-        editor.load_history(file).ok();
+        history.load(file).ok();
     }
     attempt(console, greet);
     while !console.has_quit {
-        editor.set_helper(Some(Assistant(Vocabulary::of(console))));
-        let prompt = console.language.map_or("oopsql> ".into(), |language| format!("{language}> "));
-        let input = match editor.readline(&prompt) {
+        let input = match read_input(console, &mut history) {
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => break,
@@ -44,12 +41,13 @@ pub(super) fn run(console: &mut Console) -> Result<(), Failure> {
                 say("error", "the input is not UTF-8");
                 continue;
             }
-            Err(error) => return Err(broken_terminal(error)),
+            Err(error) => return Err(Failure::System(io::Error::other(format!("cannot use the terminal: {error}")))),
         };
-        editor.add_history_entry(input.trim_end()).map_err(broken_terminal)?;
-        if let Some(Err(error)) = history.as_ref().map(|file| editor.append_history(file)) {
+        let kept =
+            history.add(input.trim_end()).and_then(|_| file.as_ref().map_or(Ok(()), |file| history.append(file)));
+        if let Err(error) = kept {
             say("warning", &format!("the history is not kept: {error}"));
-            history = None;
+            file = None;
         }
         let text = editing::bare_command(&input).map_or(input, String::from);
         attempt(console, |console| console.run_script(&Script { text, language: None }));
@@ -66,14 +64,23 @@ fn attempt(console: &mut Console, work: impl FnOnce(&mut Console) -> Result<(), 
     console.runner().environment.show_warnings();
 }
 
-fn editor() -> rustyline::Result<Editor<Assistant, FileHistory>> {
+/// An editor takes over the signal of Ctrl-C while it exists, so none may outlive its input.
+fn read_input(console: &Console, history: &mut FileHistory) -> rustyline::Result<String> {
+    let mut editor = Editor::with_history(config(), std::mem::take(history))?;
+    editor.set_helper(Some(Assistant(Vocabulary::of(console))));
+    let input = editor.readline(&console.language.map_or("oopsql> ".into(), |language| format!("{language}> ")));
+    std::mem::swap(history, editor.history_mut());
+    input
+}
+
+fn config() -> Config {
     let has_color = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let config = Config::builder()
-        .max_history_size(HISTORY_ENTRIES)?
+    let config = Config::builder().max_history_size(HISTORY_ENTRIES).unwrap_or_default();
+    config
         .history_ignore_space(true)
         .completion_type(CompletionType::List)
-        .color_mode(if has_color { ColorMode::Enabled } else { ColorMode::Disabled });
-    Editor::with_config(config.build())
+        .color_mode(if has_color { ColorMode::Enabled } else { ColorMode::Disabled })
+        .build()
 }
 
 /// The editor makes the file itself readable by its owner alone.
@@ -83,8 +90,4 @@ fn history_file() -> Option<PathBuf> {
     // If this fails, so does the first write, with a warning.
     private::create_directory(&directory).ok();
     Some(directory.join("history"))
-}
-
-fn broken_terminal(error: ReadlineError) -> Failure {
-    Failure::System(io::Error::other(format!("cannot use the terminal: {error}")))
 }

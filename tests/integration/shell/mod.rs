@@ -34,6 +34,11 @@ fn assert_contains(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "wanted {part:?} in:\n{text}"));
 }
 
+/// Those that compare several snapshots have their tests elsewhere.
+fn queries_of_one_snapshot(sandbox: &Sandbox) -> Vec<String> {
+    query_names(sandbox).into_iter().filter(|name| !name.starts_with("growth-") && name != "trend").collect()
+}
+
 /// The names that `oopsql queries` lists.
 fn query_names(sandbox: &Sandbox) -> Vec<String> {
     sandbox.run(&["queries"]).stdout.lines().map(|line| line.split(' ').next().unwrap().to_owned()).collect()

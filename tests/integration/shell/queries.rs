@@ -1,6 +1,6 @@
 //! The saved queries that need no JVM, on built heaps and on the demo. `waste.rs` has the others.
 
-use super::{assert_contains, assert_has, query_names, saved};
+use super::{assert_contains, assert_has, queries_of_one_snapshot, saved};
 use crate::support::builder::{ClassSpec, HeapBuilder, Id, NULL, Value};
 use crate::support::{DEMO, Sandbox};
 
@@ -99,7 +99,7 @@ fn the_demo_has_its_leak_and_its_thread() {
 #[test]
 fn all_run_on_the_demo() {
     let sandbox = Sandbox::new();
-    for name in query_names(&sandbox) {
+    for name in queries_of_one_snapshot(&sandbox) {
         let outcome = sandbox.run(&[DEMO, "--run", &name]);
         assert!(outcome.code == Some(0) && outcome.stderr.is_empty(), "{name}: {outcome:?}");
     }

@@ -1,6 +1,6 @@
 //! The saved queries that look into the JDK's classes, against what `Waste.java` holds, on each JDK.
 
-use super::{assert_has, query_names, saved};
+use super::{assert_has, queries_of_one_snapshot, saved};
 use crate::support::Sandbox;
 use crate::support::jvm::{Jdk, Jvm};
 
@@ -38,7 +38,8 @@ fn check(jdk: Jdk) {
     assert_eq!(strings[0], format!("said again and again|5001|{wasted}"));
     let loaders = saved(&sandbox, &[DUMP], "class-loaders", "class_name classes");
     assert_eq!(loaders.iter().filter(|row| *row == "Waste$TwinLoader|1").count(), 3);
-    for name in query_names(&sandbox).iter().filter(|name| EXPECTED.iter().all(|(query, ..)| query != name)) {
+    for name in queries_of_one_snapshot(&sandbox).iter().filter(|name| EXPECTED.iter().all(|(query, ..)| query != name))
+    {
         assert_eq!(sandbox.run(&[DUMP, "--run", name]).assert_quiet().code, Some(0), "{name}");
     }
 }
