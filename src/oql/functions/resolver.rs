@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::net::Ipv4Addr;
 
-use crate::heap::{ClassId, Heap, Lookup, Object, Shape, Value};
+use crate::heap::{ClassId, Heap, Lookup, Object, Shape, Value, primitive_text};
 use crate::sql::field_values::PerClass;
 
 /// An atomic reference may hold itself.
@@ -196,22 +196,5 @@ fn member(of: Named) -> Option<String> {
 
 /// A value as Java prints it, and a reference as its address. `None` for null.
 pub(super) fn java_text(value: Value) -> Option<String> {
-    Some(match value {
-        Value::Object(address) => address?.to_string(),
-        Value::Boolean(truth) => truth.to_string(),
-        Value::Char(unit) => String::from_utf16_lossy(&[unit]),
-        Value::Float(number) => java_fraction(number),
-        Value::Double(number) => java_fraction(number),
-        _ => value.integer()?.to_string(),
-    })
-}
-
-fn java_fraction(number: impl Into<f64> + std::fmt::Display + std::fmt::UpperExp + Copy) -> String {
-    let with_point = |digits: &str| if digits.contains('.') { digits.to_owned() } else { format!("{digits}.0") };
-    let size = number.into().abs();
-    match format!("{number:E}").split_once('E') {
-        None => number.to_string().replace("inf", "Infinity"),
-        Some(_) if size == 0.0 || (1e-3..1e7).contains(&size) => with_point(&number.to_string()),
-        Some((digits, exponent)) => format!("{}E{exponent}", with_point(digits)),
-    }
+    value.address().map(|address| address.to_string()).or_else(|| primitive_text(value))
 }
