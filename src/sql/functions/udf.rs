@@ -29,9 +29,11 @@ pub(crate) struct Function {
     pub optional: usize,
     pub returns: Returns,
     /// A column heading other than `name(arguments)`.
-    pub heading: Option<fn(&[Expr]) -> Option<String>>,
+    pub heading: Option<Heading>,
     pub evaluate: fn(&Call) -> Result<ArrayRef>,
 }
+
+type Heading = fn(&[Expr]) -> Option<String>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parameter {

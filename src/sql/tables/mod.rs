@@ -10,6 +10,7 @@ mod collection_elements;
 mod collections;
 mod fields;
 mod gc_roots;
+mod holders;
 pub(crate) mod instances;
 mod map_entries;
 mod methods;
@@ -81,4 +82,5 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("collections", collections::Collections, "Every list, set, map and queue of a known class."),
     fixed!("map_entries", map_entries::MapEntries, "Each entry of each map."),
     fixed!("collection_elements", collection_elements::CollectionElements, "Each element of each list, set and queue."),
+    fixed!("holders", holders::Holders, "The live heap, shared out among the fields that hold at least 0.1% of it."),
 ];
