@@ -4,11 +4,13 @@
 //! Only references outside the search tree are ever reversed, and in a heap those are the minority.
 
 use super::links::{NO_ROW, Row};
-use super::scratch::{Marks, Stack};
+use super::scratch::{Marks, Stack, prefetch};
 use crate::error::Result;
 use crate::index::{FlatMut, Store};
 
 pub(super) const TOP: u32 = 0;
+/// How many references ahead their memory is asked for.
+const LOOKAHEAD: usize = 24;
 
 pub(super) struct RankedTree {
     /// By object; `TOP` for one that is unreachable.
@@ -67,6 +69,10 @@ fn search(store: &Store, mut ranks: FlatMut<u32>, entries: FlatMut<u32>, roots: 
                 parents[last_rank as usize] = rank;
                 rank = last_rank;
                 row.at = std::mem::replace(&mut ranks[target as usize], rank);
+                for upcoming in row.upcoming() {
+                    prefetch(&ranks, upcoming);
+                    seen.prefetch(upcoming);
+                }
             } else if !under_top.contains(target) {
                 let target_rank = ranks[target as usize];
                 let has_two_roots = target_rank < root_rank;
@@ -92,7 +98,9 @@ fn group_by_target(store: &Store, crossings: Stack<[u32; 2]>, ranks: usize) -> R
     }
     places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
     for block in phase.blocks(crossings) {
-        for &[target, source] in block? {
+        let block = block?;
+        for (at, &[target, source]) in block.iter().enumerate() {
+            prefetch(&places, block.get(at + LOOKAHEAD).map_or(TOP, |&[target, _]| target));
             let place = &mut places[target as usize];
             sources[*place as usize] = source;
             *place += 1;
@@ -123,7 +131,9 @@ fn semidominators(
     for rank in (1..parents.len()).rev() {
         phase.pass(rank)?;
         let mut semi = parents[rank];
-        for &source in &sources[ends[rank - 1] as usize..ends[rank] as usize] {
+        for at in (ends[rank - 1] as usize..ends[rank] as usize).rev() {
+            prefetch(&shortcuts, sources[at.saturating_sub(LOOKAHEAD)]);
+            let source = sources[at];
             let is_later = source as usize > rank;
             semi =
                 semi.min(if is_later { lowest_above(&mut shortcuts, &mut way, source, rank as u32) } else { source });

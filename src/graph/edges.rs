@@ -82,7 +82,6 @@ pub(crate) struct Rules {
 
 struct ClassRules {
     address: Option<Address>,
-    object: Option<ObjectIndex>,
     referent: Option<(FieldSlot, Strength)>,
     has_locals: bool,
 }
@@ -110,7 +109,6 @@ impl Rules {
     fn new(lookup: &Lookup) -> Self {
         let class_rules = lookup.classes().map(|(id, class)| ClassRules {
             address: class.address,
-            object: class.address.and_then(|address| lookup.index_of(address)),
             referent: (class.instances.count > 0).then(|| referent(lookup, id)).flatten(),
             has_locals: false,
         });
@@ -130,11 +128,6 @@ impl Rules {
     /// Where the thread is in `Heap::threads`.
     pub(super) fn thread_position(&self, thread: Address) -> Option<usize> {
         self.thread_positions.get(&thread).copied()
-    }
-
-    #[inline(always)]
-    pub(super) fn class_object(&self, class: ClassId) -> Option<ObjectIndex> {
-        self.by_class[class.index()].object
     }
 
     #[inline(always)]

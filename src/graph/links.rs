@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use strum::VariantArray;
 
-use super::{Edge, Graph, MAX_OBJECTS, MAX_REFERENCES, Strength, Via};
+use super::edges::Rules;
+use super::{Edge, Graph, MAX_OBJECTS, MAX_REFERENCES, Strength};
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Class, Heap, Lookup, Object, ObjectIndex, ValueType};
 use crate::index::{Bytes, Flat, FlatMut};
@@ -18,25 +19,37 @@ pub(super) const NO_ROW: u32 = 0;
 const LAST: u32 = 1 << 31;
 /// An entry from here up is no object: it gives the strength of the next one.
 const FIRST_STRENGTH: u32 = MAX_OBJECTS as u32;
-/// Stands for any size that 16 bits cannot hold.
-const LARGE: u16 = u16::MAX;
+const ABSENT: u32 = u32::MAX;
+/// Sizes are kept in a byte each, as multiples of this.
+const SIZE_UNIT: u64 = 4;
+/// Stands for a size that must be read from the object.
+const OTHER_SIZE: u8 = u8::MAX;
 
 pub(super) struct LinksMut {
     pub starts: FlatMut<u32>,
     pub entries: FlatMut<u32>,
-    pub sizes: FlatMut<u16>,
+    pub sizes: FlatMut<u8>,
 }
 
 pub(super) struct Links {
     starts: Flat<u32>,
     entries: Flat<u32>,
-    pub sizes: Flat<u16>,
+    pub sizes: Flat<u8>,
 }
 
 /// What remains of one object's references.
 pub(super) struct Row<'a> {
     pub entries: &'a [u32],
     pub at: u32,
+}
+
+impl Row<'_> {
+    /// A guess at the targets that come next, in this row or in the rows of the objects beside it.
+    #[inline(always)]
+    pub fn upcoming(&self) -> impl Iterator<Item = u32> {
+        let ahead = self.entries.get(self.at as usize..).and_then(<[u32]>::first_chunk::<4>);
+        ahead.into_iter().flatten().map(|entry| entry & !LAST)
+    }
 }
 
 impl Iterator for Row<'_> {
@@ -81,10 +94,15 @@ impl LinksMut {
 }
 
 #[inline(always)]
-pub(super) fn shallow_size(lookup: &Lookup, sizes: &[u16], object: u32) -> u64 {
+fn compact_size(size: u64) -> u8 {
+    u8::try_from(size / SIZE_UNIT).ok().filter(|_| size.is_multiple_of(SIZE_UNIT)).unwrap_or(OTHER_SIZE)
+}
+
+#[inline(always)]
+pub(super) fn shallow_size(lookup: &Lookup, sizes: &[u8], object: u32) -> u64 {
     match sizes[object as usize] {
-        LARGE => lookup.numbered(ObjectIndex(object)).map_or(0, |object| object.size),
-        size => size.into(),
+        OTHER_SIZE => lookup.numbered(ObjectIndex(object)).map_or(0, |object| object.size),
+        units => u64::from(units) * SIZE_UNIT,
     }
 }
 
@@ -105,33 +123,18 @@ impl<'a> Graph<'a> {
         let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
         let used = AtomicUsize::new(NO_ROW as usize + 1);
         lookup.par_scan("Reading references", &lookup.all_classes(), |objects| {
-            let (mut rows, mut owners) = (Vec::with_capacity(4 * objects.len()), Vec::with_capacity(objects.len()));
-            for object in objects {
-                let Some(number) = lookup.index_of(object.address) else { continue };
-                sizes[number.index()].store(object.size.min(LARGE.into()) as u16, Relaxed);
-                let start = rows.len();
-                rules.visit(&lookup, object, |edge| {
-                    let target = match edge.via {
-                        _ if !is_wanted(object, &edge) => None,
-                        Via::Class => rules.class_object(object.class),
-                        _ => lookup.index_of(edge.target),
-                    };
-                    if let Some(target) = target {
-                        if edge.strength != Strength::Strong {
-                            rows.push(FIRST_STRENGTH + edge.strength as u32);
-                        }
-                        rows.push(target.0);
-                    }
-                });
-                if let Some(last) = rows[start..].last_mut() {
-                    *last |= LAST;
-                    owners.push((number, start as u32));
+            let Rows { entries: rows, owners } = Rows::of(&lookup, rules, objects, &is_wanted);
+            for (object, &(number, _)) in objects.iter().zip(&owners) {
+                if let Some(slot) = sizes.get(number as usize) {
+                    slot.store(compact_size(object.size), Relaxed);
                 }
             }
             let base = used.fetch_add(rows.len(), Relaxed);
             if let Some(room) = entries.get(base..base + rows.len()) {
                 room.iter().zip(rows).for_each(|(slot, entry)| slot.store(entry, Relaxed));
-                owners.into_iter().for_each(|(owner, start)| starts[owner.index()].store(base as u32 + start, Relaxed));
+                for (owner, start) in owners.into_iter().filter(|&(owner, start)| owner != ABSENT && start != ABSENT) {
+                    starts[owner as usize].store(base as u32 + start, Relaxed);
+                }
             }
         })?;
         let (used, room) = (used.into_inner(), entries.len());
@@ -142,6 +145,59 @@ impl<'a> Graph<'a> {
         }
         links.entries.truncate(used);
         Ok(links)
+    }
+}
+
+/// The rows of one chunk's objects.
+struct Rows {
+    entries: Vec<u32>,
+    /// For each object: its number, and where its row starts. Either may be `ABSENT`.
+    owners: Vec<(u32, u32)>,
+}
+
+impl Rows {
+    fn of(lookup: &Lookup, rules: &Rules, objects: &[Object], is_wanted: impl Fn(&Object, &Edge) -> bool) -> Self {
+        let (mut targets, mut strengths) =
+            (Vec::with_capacity(3 * objects.len()), Vec::with_capacity(3 * objects.len()));
+        let mut ends = Vec::with_capacity(objects.len());
+        for object in objects {
+            rules.visit(
+                lookup,
+                object,
+                #[inline(always)]
+                |edge| {
+                    if is_wanted(object, &edge) {
+                        targets.push(edge.target);
+                        strengths.push(edge.strength);
+                    }
+                },
+            );
+            ends.push(targets.len());
+        }
+        // In a loop of their own, the cache misses of many lookups overlap.
+        let number = |address| lookup.index_of(address).map_or(ABSENT, |number| number.0);
+        let targets: Vec<u32> = targets.into_iter().map(number).collect();
+
+        let mut rows = Self { entries: Vec::with_capacity(targets.len()), owners: Vec::with_capacity(objects.len()) };
+        let mut first = 0;
+        for (object, end) in objects.iter().zip(ends) {
+            rows.push(number(object.address), &targets[first..end], &strengths[first..end]);
+            first = end;
+        }
+        rows
+    }
+
+    #[inline(always)]
+    fn push(&mut self, owner: u32, targets: &[u32], strengths: &[Strength]) {
+        let start = self.entries.len();
+        for (&target, &strength) in targets.iter().zip(strengths).filter(|&(&target, _)| target != ABSENT) {
+            if strength != Strength::Strong {
+                self.entries.push(FIRST_STRENGTH + strength as u32);
+            }
+            self.entries.push(target);
+        }
+        let last = self.entries[start..].last_mut().map(|last| *last |= LAST);
+        self.owners.push((owner, last.map_or(ABSENT, |()| start as u32)));
     }
 }
 

@@ -10,7 +10,7 @@ use super::dominators::{self, RankedTree, TOP};
 use super::links::{LinksMut, shallow_size};
 use super::{Graph, Via};
 use crate::error::Result;
-use crate::heap::{ClassSet, ObjectIndex};
+use crate::heap::ObjectIndex;
 use crate::index::{Bytes, Flat, FlatMut};
 
 const UNREACHABLE: u32 = u32::MAX;
@@ -74,11 +74,11 @@ impl<'a> Graph<'a> {
     }
 
     fn build_retention(&self) -> Result<[Bytes; 3]> {
-        let (rules, mut roots): (_, Vec<u32>) = (self.rules()?, self.root_set()?.iter().collect());
+        let mut roots: Vec<u32> = self.root_set()?.iter().collect();
         roots.sort_unstable();
         // Most objects are of a class that is a root, and a reference to a root changes nothing.
-        let is_root = |class| rules.class_object(class).is_some_and(|class| roots.binary_search(&class.0).is_ok());
-        let rooted: ClassSet = self.classes().map(|(id, _)| id).filter(|&id| is_root(id)).collect();
+        let is_root = |address| self.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
+        let rooted = self.classes_where(|class| class.address.is_some_and(is_root));
         let LinksMut { starts, entries, sizes } =
             self.collect_links(|object, edge| !(matches!(edge.via, Via::Class) && rooted.contains(object.class)))?;
         let tree = dominators::solve(self.store(), starts, entries, &roots)?;
@@ -87,7 +87,7 @@ impl<'a> Graph<'a> {
     }
 
     /// By rank: the object, and its retained size.
-    fn sum_up(&self, tree: &RankedTree, sizes: FlatMut<u16>) -> Result<(FlatMut<u32>, FlatMut<u64>)> {
+    fn sum_up(&self, tree: &RankedTree, sizes: FlatMut<u8>) -> Result<(FlatMut<u32>, FlatMut<u64>)> {
         let (lookup, count) = (self.lookup, tree.dominators.len());
         let phase = self.monitor().phase("Summing retained sizes", (tree.ranks.len() + count) as u64);
         let (mut objects, mut totals) = (self.store().zeroed::<u32>(count)?, self.store().zeroed::<u64>(count)?);

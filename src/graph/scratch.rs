@@ -18,6 +18,11 @@ impl Marks {
         self.0[object as usize / 64] & (1 << (object % 64)) != 0
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, object: u32) {
+        prefetch(&self.0, object / 64);
+    }
+
     /// Whether it was new.
     #[inline(always)]
     pub fn insert(&mut self, object: u32) -> bool {
@@ -63,5 +68,16 @@ impl<T: Pod> Stack<T> {
     #[inline(always)]
     pub fn items(&self) -> &[T] {
         &self.items[..self.len]
+    }
+}
+
+/// Starts to load an item that will soon be needed. The position may be out of bounds.
+#[inline(always)]
+pub(super) fn prefetch<T>(items: &[T], position: u32) {
+    let _address = items.as_ptr().wrapping_add(position as usize);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, and cannot fault at any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
 use memmap2::{MmapOptions, MmapRaw};
@@ -131,7 +131,7 @@ macro_rules! shareable {
     )*};
 }
 
-shareable!(u16 => AtomicU16, u32 => AtomicU32, u64 => AtomicU64);
+shareable!(u8 => AtomicU8, u32 => AtomicU32, u64 => AtomicU64);
 
 impl<T: Pod> Deref for FlatMut<T> {
     type Target = [T];

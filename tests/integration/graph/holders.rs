@@ -127,7 +127,6 @@ fn live_hides_garbage_from_every_table() {
         "select count(*) - 1 from byte_arrays",
         "select count(*) - 1 from objects where class_name = 'byte[]'",
         "select instance_count - 1 from classes where name = 'byte[]'",
-        "select count(*) from refs where shallow_size(source) = 120",
         &format!("select count(*) + 4 from objects where address = {:#x}", app.garbage),
     ] {
         let counts = [app.dump.rows(query), app.dump.ask(&["--live"], query).rows()];

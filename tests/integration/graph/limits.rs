@@ -19,7 +19,7 @@ fn sorts_groups_and_joins_spill_and_clean_up() {
     for query in [
         r#"select count(*) - 1 from (select previous from "Link" group by 1)"#,
         r#"select count(*) from "Link" a join "Link" b on a.previous = b.this"#,
-        r#"select max(n) - 1 from (select row_number() over (order by previous desc, this) n from "Link")"#,
+        r#"select max(n) - 1 from (select row_number() over (order by previous desc rows current row) n from "Link")"#,
     ] {
         let mut command =
             dump.0.command(&["dump", "--memory-limit", "32M", "--threads", "2", "--format", "csv", "-c", query]);

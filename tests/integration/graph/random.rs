@@ -1,6 +1,6 @@
 //! Random graphs, against the definitions worked out by brute force.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
@@ -61,24 +61,32 @@ impl Model {
         (model, Dump::new(heap.finish()))
     }
 
-    /// The number of objects on the shortest path to each node.
-    fn distances(&self, removed: &BTreeSet<usize>, weakest: usize) -> Vec<Option<usize>> {
-        let mut distances = vec![None; self.nodes.len()];
-        let mut queue: VecDeque<_> = self.roots.iter().map(|&root| (root, 1)).collect();
-        while let Some((at, distance)) = queue.pop_front() {
-            if distances[at].is_none() && !removed.contains(&at) {
-                distances[at] = Some(distance);
+    /// The strength and length of each node's path, which continues that of the node before it.
+    fn best_paths(&self) -> Vec<Option<(usize, usize)>> {
+        let mut best = vec![None; self.nodes.len()];
+        let mut offers: BTreeSet<_> = self.roots.iter().map(|&root| (0, 1, root)).collect();
+        while let Some((strength, length, at)) = offers.pop_first() {
+            if best[at].is_none() {
+                best[at] = Some((strength, length));
                 let node = &self.nodes[at];
-                queue.extend(node.targets.iter().filter(|_| node.strength <= weakest).map(|&to| (to, distance + 1)));
+                offers.extend(node.targets.iter().map(|&to| (strength.max(node.strength), length + 1, to)));
             }
         }
-        distances
+        best
+    }
+
+    fn reachable_without(&self, removed: &BTreeSet<usize>) -> BTreeSet<usize> {
+        let (mut reached, mut pending) = (BTreeSet::new(), self.roots.clone());
+        while let Some(at) = pending.pop() {
+            if !removed.contains(&at) && reached.insert(at) {
+                pending.extend(&self.nodes[at].targets);
+            }
+        }
+        reached
     }
 
     fn freed_with(&self, removed: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
-        let before = self.distances(&BTreeSet::new(), STRENGTHS.len());
-        let after = self.distances(&removed.into_iter().collect(), STRENGTHS.len());
-        self.all().filter(|&at| before[at].is_some() && after[at].is_none()).collect()
+        &self.reachable_without(&BTreeSet::new()) - &self.reachable_without(&removed.into_iter().collect())
     }
 
     fn all(&self) -> std::ops::Range<usize> {
@@ -158,11 +166,11 @@ fn a_retained_set_is_what_the_removal_of_a_group_frees() {
 fn a_path_is_the_shortest_of_the_strongest() {
     for seed in 30..36 {
         let (model, dump) = Model::random(seed);
-        let by_strength: Vec<_> =
-            (0..STRENGTHS.len()).map(|weakest| model.distances(&BTreeSet::new(), weakest)).collect();
+        let best = model.best_paths();
         let rows = model.all().map(|at| {
-            let best = STRENGTHS.iter().zip(&by_strength).find_map(|(name, distances)| Some((name, distances[at]?)));
-            format!("{}|{}", model.name(at), best.map_or("none|".into(), |(name, length)| format!("{name}|{length}")))
+            let path =
+                best[at].map_or("none|".into(), |(strength, length)| format!("{}|{length}", STRENGTHS[strength]));
+            format!("{}|{path}", model.name(at))
         });
         assert_rows(&dump, &format!("select address, reachability, array_length(root_path(address)) {OURS}"), rows);
     }

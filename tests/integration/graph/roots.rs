@@ -19,6 +19,8 @@ fn an_instance_keeps_its_class_and_loader_alive() {
     let path = "[jni_global] Plugin.<class> -> class Plugin.<super> -> class Base.<loader> -> Loader";
     assert_eq!(dump.rows(r#"select path_signature(this) from "Loader" order by this"#), [path, ""]);
     assert_eq!(dump.rows(&format!("select unnest(inbounds(object_at({plugin:#x})))")), [format!("{instance:#x}")]);
+    let loaders = "select count(*) from refs where kind = 'loader'";
+    assert_eq!([dump.rows(loaders), dump.ask(&["--live"], loaders).rows()], [["2"], ["1"]]);
     let listed = "select name from classes where name in ('Base', 'Unused')";
     assert_eq!(dump.ask(&["--live"], listed).rows(), ["Base"]);
 }
