@@ -1,5 +1,5 @@
 -- Objects with a `finalize` method, by class, and how many of them wait for it to run.
--- A long queue means that the finalizer thread is stuck, or too slow.
+-- A long queue means that the finalizer thread is stuck, or too slow. OpenJ9 keeps this list outside the heap.
 -- @param limit=30 The number of rows.
 with finalizers as (
   select field(this, 'referent', 'ref') as object,

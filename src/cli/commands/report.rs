@@ -1,11 +1,13 @@
 //! `oopsql report`
 
+use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use clap::ValueEnum;
 
-use crate::cli::failure::Failure;
+use crate::cli::failure::{Failure, say};
 use crate::cli::open::Environment;
 use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
@@ -45,15 +47,22 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
         arguments.baseline.as_ref().map(|before| environment.comparison(before, session.snapshots().main()));
     let comparison = ManuallyDrop::new(comparison.transpose()?);
     let name = session.snapshots().main().path().file_name().unwrap_or_default().to_string_lossy();
-    let report = Report::compile(&name, arguments.include_strings, comparison.is_some(), |basis, query, values| {
-        let session = comparison.as_ref().filter(|_| basis == Basis::Comparison).unwrap_or(&session);
-        let runner = Runner { session, environment };
-        let answer = runner.fetch_or_excuse(query, values)?;
-        if let Err(excuse) = &answer {
-            environment.monitor.warn(format!("a section is left out: {excuse}"));
-        }
-        Ok::<_, Failure>(answer)
-    })?;
+    let excuses = Mutex::new(BTreeSet::new());
+    let mut report =
+        Report::compile(&name, arguments.include_strings, comparison.is_some(), |basis, query, values| {
+            let session = comparison.as_ref().filter(|_| basis == Basis::Comparison).unwrap_or(&session);
+            let runner = Runner { session, environment };
+            let answer = runner.fetch_or_excuse(query, values)?;
+            excuses.lock().unwrap_or_else(PoisonError::into_inner).extend(answer.as_ref().err().cloned());
+            Ok::<_, Failure>(answer)
+        })?;
+    for warning in environment.monitor.take_warnings() {
+        report.add_warning(&warning);
+        say("warning", &warning);
+    }
+    for excuse in excuses.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        say("warning", &format!("a section is left out: {excuse}"));
+    }
     report.write(format, destination.writer()).map_err(OutputError::from)?;
     Ok(destination.commit()?)
 }

@@ -38,31 +38,23 @@ pub(super) struct Blame<'a> {
 
 pub(super) struct Blamer<'a> {
     shortest: Climber<'a>,
-    /// Built on first need, as it takes a search of the whole heap.
     without_locals: Option<Climber<'a>>,
 }
 
 impl<'a> Blamer<'a> {
-    pub fn new(graph: Graph<'a>, roles: &'a Roles) -> Result<Self> {
-        let shortest =
-            Climber { graph, roles, paths: graph.paths(None)?, avoids_locals: false, known: HashMap::default() };
-        Ok(Self { shortest, without_locals: None })
+    /// With `spares_stacks`, a stack is blamed only where no field can be. That takes another search of the heap.
+    pub fn new(graph: Graph<'a>, roles: &'a Roles, spares_stacks: bool) -> Result<Self> {
+        let climber = |avoid: Option<&Regex>| -> Result<Climber<'a>> {
+            let paths = graph.paths(avoid)?;
+            Ok(Climber { graph, roles, paths, avoids_locals: avoid.is_some(), known: HashMap::default() })
+        };
+        let locals = spares_stacks.then(|| Regex::new(LOCALS).expect("the pattern is valid"));
+        Ok(Self { shortest: climber(None)?, without_locals: locals.map(|locals| climber(Some(&locals))).transpose()? })
     }
 
-    /// A thread that runs out of memory is often inside the leaking collection, with a shorter path to it than
-    /// the field that is at fault. So a stack is blamed only where no field can be.
     pub fn blame(&mut self, object: ObjectIndex) -> Result<Blame<'a>> {
         let first = self.shortest.blame(object)?;
-        if !matches!(first.holder, Holder::Stack(_)) {
-            return Ok(first);
-        }
-        let climber = match &mut self.without_locals {
-            Some(climber) => climber,
-            unbuilt => {
-                let paths = self.shortest.graph.paths(Some(&Regex::new(LOCALS).expect("the pattern is valid")))?;
-                unbuilt.insert(Climber { paths, avoids_locals: true, known: HashMap::default(), ..self.shortest })
-            }
-        };
+        let (Holder::Stack(_), Some(climber)) = (first.holder, &mut self.without_locals) else { return Ok(first) };
         let is_as_strong = climber.paths.strength(object) == self.shortest.paths.strength(object);
         if is_as_strong { climber.blame(object) } else { Ok(first) }
     }

@@ -59,24 +59,40 @@ struct Ledger<'a> {
 impl Graph<'_> {
     /// From the largest down.
     pub fn holdings(&self) -> Result<Vec<Holding>> {
-        let (retention, tree, roles) = (self.retention()?, self.tree()?, Roles::new(self.heap()));
-        let all = (0..self.index_end() as u32).map(ObjectIndex);
-        let tops = all.filter(|&object| retention.is_reachable(object) && retention.dominator(object).is_none());
-        let mut ledger = Ledger {
-            graph: *self,
-            retention,
-            tree,
-            roles: &roles,
-            blamer: Blamer::new(*self, &roles)?,
-            live_bytes: tops.clone().filter_map(|top| retention.size(top)).fold(1, u64::saturating_add),
-            accounts: HashMap::default(),
-        };
-        tops.into_iter().try_for_each(|top| ledger.share_out(top))?;
+        let roles = Roles::new(self.heap());
+        let ledger = Ledger::fill(*self, &roles, false)?;
+        // A thread that runs out of memory is often inside the leaking collection, with a shorter path to it than
+        // the field that is at fault.
+        if ledger.is_large(ledger.bytes_on_stacks()) {
+            return Ledger::fill(*self, &roles, true)?.close();
+        }
         ledger.close()
     }
 }
 
 impl<'a> Ledger<'a> {
+    fn fill(graph: Graph<'a>, roles: &'a Roles, spares_stacks: bool) -> Result<Self> {
+        let (retention, tree) = (graph.retention()?, graph.tree()?);
+        let all = (0..graph.index_end() as u32).map(ObjectIndex);
+        let mut tops = all.filter(|&object| retention.is_reachable(object) && retention.dominator(object).is_none());
+        let mut ledger = Self {
+            graph,
+            retention,
+            tree,
+            roles,
+            blamer: Blamer::new(graph, roles, spares_stacks)?,
+            live_bytes: tops.clone().filter_map(|top| retention.size(top)).fold(1, u64::saturating_add),
+            accounts: HashMap::default(),
+        };
+        tops.try_for_each(|top| ledger.share_out(top))?;
+        Ok(ledger)
+    }
+
+    fn bytes_on_stacks(&self) -> u64 {
+        let stacks = self.accounts.iter().filter(|(holder, _)| matches!(holder, Holder::Stack(_)));
+        stacks.map(|(_, (account, ..))| account.bytes).fold(0, u64::saturating_add)
+    }
+
     fn size(&self, object: ObjectIndex) -> u64 {
         self.retention.size(object).unwrap_or(0)
     }

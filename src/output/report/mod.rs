@@ -4,6 +4,7 @@ mod bodies;
 mod tree;
 
 use std::io::{self, Write};
+use std::{panic, thread};
 
 use askama::Template;
 
@@ -71,6 +72,10 @@ const CHAPTERS: &[Chapter] = &[
     Chapter { body: bodies::stacks, ..table("Threads", "thread-stacks", None) },
 ];
 
+/// Finding dominators keeps one core busy, so these queries run beside it.
+const WITHOUT_DOMINATORS: [&str; 5] =
+    ["summary", "duplicate-strings", "duplicate-arrays", "zeroed-arrays", "boxed-primitives"];
+
 pub(crate) struct Report {
     snapshot: String,
     facts: Vec<String>,
@@ -88,15 +93,14 @@ struct Section {
 
 impl Report {
     /// `fetch` gives a query's rows, or a sentence on why the snapshot has none to give.
-    pub fn compile<E: From<LibraryError>>(
+    pub fn compile<E: From<LibraryError> + Send>(
         snapshot: &str,
         has_strings: bool,
         has_baseline: bool,
-        mut fetch: impl FnMut(Basis, &str, &Parameters) -> Result<Result<Grid, String>, E>,
+        fetch: impl Fn(Basis, &str, &Parameters) -> Result<Result<Grid, String>, E> + Sync,
     ) -> Result<Self, E> {
         let library = Library::built_in();
-        let mut sections = Vec::new();
-        for chapter in CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis == Basis::Snapshot) {
+        let section = |chapter: &Chapter| -> Result<Section, E> {
             let query = library.get(chapter.query)?.clone();
             let limit = chapter.limit.map(|limit| ("limit".to_owned(), Parameter::Integer(limit)));
             let body = match fetch(chapter.basis, &query.text, &query.bind(&limit.into_iter().collect())?)? {
@@ -105,12 +109,27 @@ impl Report {
                 Err(excuse) => Body::note(&format!("Not available: {excuse}")),
             };
             let limit = chapter.limit.map(|limit| format!(" -v limit={limit}")).unwrap_or_default();
-            sections.push(Section { title: chapter.title, flags: format!("--run {}{limit}", query.name), query, body });
-        }
+            Ok(Section { title: chapter.title, flags: format!("--run {}{limit}", query.name), query, body })
+        };
+        let lane = |is_side: bool| -> Result<Vec<Section>, E> {
+            let wanted = CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis == Basis::Snapshot);
+            wanted.filter(|chapter| WITHOUT_DOMINATORS.contains(&chapter.query) == is_side).map(section).collect()
+        };
+        let (main, side) = thread::scope(|scope| {
+            let side = scope.spawn(|| lane(true));
+            (lane(false), side.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+        });
+        let mut sections: Vec<Section> = main?.into_iter().chain(side?).collect();
+        sections.sort_by_key(|section| CHAPTERS.iter().position(|chapter| chapter.title == section.title));
         let facts = fetch(Basis::Snapshot, bodies::ORIGIN, &Parameters::new())?
             .map_or_else(|excuse| vec![excuse], |grid| bodies::origin(&grid));
         let facts = facts.iter().map(|fact| bodies::text(fact)).collect();
         Ok(Self { snapshot: bodies::text(snapshot), facts, has_strings, sections })
+    }
+
+    /// Whoever reads the report has not seen the run's warnings.
+    pub fn add_warning(&mut self, warning: &str) {
+        self.facts.push(format!("Warning: {}", bodies::text(warning)));
     }
 
     pub fn write(&self, format: ReportFormat, out: &mut dyn Write) -> io::Result<()> {

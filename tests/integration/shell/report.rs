@@ -64,3 +64,12 @@ fn names_stay_text() {
     assert!(text.contains("img onerror") && text.matches("<img").count() == text.matches("\\<img").count());
     assert!(!text.contains("[a](b)") && !text.contains("\n# `") && !text.contains('\u{202e}'));
 }
+
+#[test]
+fn repeats_warnings_about_its_figures() {
+    let sandbox = Sandbox::new();
+    let mut heap = HeapBuilder::new();
+    heap.string("without a root");
+    let outcome = sandbox.run(&["report", sandbox.write("a.hprof", heap.finish())]);
+    assert_contains(&outcome.assert_warns("roots are inferred").stdout, &["Warning: ", "roots are inferred"]);
+}
