@@ -14,6 +14,17 @@ impl<'a> Cursor<'a> {
         self.0
     }
 
+    /// Asks for bytes that a scan will soon reach. The processor's own prefetching stops at each page.
+    #[inline(always)]
+    pub fn fetch_ahead(&self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch is only a hint, and faults on no address.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.0.as_ptr().wrapping_add(2048).cast());
+        }
+    }
+
     #[inline(always)]
     pub fn take(&mut self, count: usize) -> Option<&'a [u8]> {
         let (taken, rest) = self.0.split_at_checked(count)?;

@@ -216,10 +216,10 @@ impl AddressIndex {
 fn mark_addresses(heap: &Heap, grid: &Grid) -> Result<Bytes> {
     let mut words = heap.store().zeroed::<u64>(grid.word_count())?;
     let shared = words.shared();
-    heap.par_scan("Indexing addresses", &heap.all_classes(), |objects| {
+    heap.par_locate("Indexing addresses", |places| {
         // Neighbours mostly share a word, and an atomic write costs more than the rest.
         let (mut current, mut marks) = (0, 0);
-        for (word, bit) in objects.iter().filter_map(|object| grid.position(object.address)) {
+        for (word, bit) in places.iter().filter_map(|&(address, _)| grid.position(address)) {
             if word != current {
                 shared[current].fetch_or(marks, Relaxed);
                 (current, marks) = (word, 0);
@@ -240,8 +240,8 @@ fn mark_addresses(heap: &Heap, grid: &Grid) -> Result<Bytes> {
 }
 
 fn sort_addresses(heap: &Heap) -> Result<Bytes> {
-    let by_chunk = heap.par_scan("Indexing addresses", &heap.all_classes(), |objects| {
-        objects.iter().map(|object| object.address.get()).collect::<Vec<_>>()
+    let by_chunk = heap.par_locate("Indexing addresses", |places| {
+        places.iter().map(|(address, _)| address.get()).collect::<Vec<_>>()
     })?;
     let mut addresses: Vec<u64> = by_chunk.into_iter().flatten().collect();
     addresses.par_sort_unstable();
@@ -253,10 +253,10 @@ fn sort_addresses(heap: &Heap) -> Result<Bytes> {
 
 fn collect_locators(heap: &Heap, numbering: &Numbering, is_narrow: bool) -> Result<Bytes> {
     fn fill(heap: &Heap, numbering: &Numbering, put: impl Fn(usize, u64) + Sync) -> Result<Vec<()>> {
-        heap.par_scan("Indexing objects", &heap.all_classes(), |objects| {
-            for object in objects {
-                if let Some(number) = numbering.index_of(object.address) {
-                    put(number.index(), object.locator.0);
+        heap.par_locate("Indexing objects", |places| {
+            for &(address, locator) in places {
+                if let Some(number) = numbering.index_of(address) {
+                    put(number.index(), locator.0);
                 }
             }
         })

@@ -19,6 +19,7 @@ mod render;
 mod text;
 mod threads;
 mod value;
+mod word_map;
 
 use std::sync::OnceLock;
 
@@ -41,6 +42,7 @@ pub(crate) use text::{STRING_CLASS, Text};
 pub(crate) use threads::*;
 pub use value::Address;
 pub(crate) use value::{ByteOrder, Encoding, FieldOrigin, ReferenceEncoding, Value, ValueType};
+pub(crate) use word_map::WordMap;
 
 use crate::error::{Result, SnapshotError};
 use crate::index::{Lazy, Store};
@@ -160,6 +162,20 @@ impl Heap {
             Ok(work(objects))
         };
         chunks.par_iter().map_init(Vec::new, scan_chunk).collect()
+    }
+
+    /// Like `par_scan` of all objects, for just their places.
+    fn par_locate<T: Send>(&self, phase: &str, work: impl Fn(&[(Address, Locator)]) -> T + Sync) -> Result<Vec<T>> {
+        let (all, phase) = (self.all_classes(), self.monitor().phase(phase, self.model.chunks.len() as u64));
+        let by_chunk = self.model.chunks.par_iter().map_init(Vec::new, |places, chunk| {
+            phase.advance(1)?;
+            places.clear();
+            self.source.locate(chunk, &all, places);
+            Ok(work(places))
+        });
+        let classes = self.classes().filter_map(|(id, _)| self.class_object(id));
+        let of_classes = work(&classes.map(|class| (class.address, class.locator)).collect::<Vec<_>>());
+        by_chunk.chain([Ok(of_classes)]).collect()
     }
 
     /// Access to objects by address. The first call builds or loads tier 1.

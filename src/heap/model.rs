@@ -112,6 +112,13 @@ pub(crate) trait Source: Send + Sync {
     /// Appends the chunk's objects whose class is wanted.
     fn scan<'a>(&'a self, chunk: &Chunk, wanted: &ClassSet, out: &mut Vec<Object<'a>>);
 
+    /// Appends the places of all the chunk's objects, which a format may find faster than by `scan`.
+    fn locate(&self, chunk: &Chunk, all: &ClassSet, out: &mut Vec<(Address, Locator)>) {
+        let mut objects = Vec::new();
+        self.scan(chunk, all, &mut objects);
+        out.extend(objects.iter().map(|object| (object.address, object.locator)));
+    }
+
     fn object(&self, at: Locator) -> Option<Object<'_>>;
 
     /// The first bytes that `object` would read, so that a batch can fetch them ahead.

@@ -1,7 +1,5 @@
 //! Reads objects from records that the survey has checked.
 
-use foldhash::HashMap;
-
 use super::android::Android;
 use super::outline::{HEADER_SIZE, SEGMENT_TAG};
 use super::parts::Parts;
@@ -9,14 +7,14 @@ use super::records::{self, ClassKey, ObjectRecord};
 use super::sizes::{STACK_CHUNK_CLASS, stack_chunk_size};
 use crate::format::cursor::Cursor;
 use crate::heap::{
-    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType,
+    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType, WordMap,
 };
 
 pub(super) struct HprofSource {
     parts: Parts,
     id_size: usize,
     layout: Layout,
-    by_id: HashMap<u64, ClassFacts>,
+    by_id: WordMap<ClassFacts>,
     primitive_arrays: [Option<ClassId>; 9],
     /// The class of virtual threads' stacks, and the offset of its `size`.
     stack_chunk: Option<(ClassId, u32)>,
@@ -37,7 +35,7 @@ impl HprofSource {
             parts,
             id_size: model.info.id_size.into(),
             layout: model.info.layout,
-            by_id: HashMap::default(),
+            by_id: WordMap::default(),
             primitive_arrays: [None; 9],
             stack_chunk: None,
             android,
@@ -90,9 +88,9 @@ impl HprofSource {
         };
         let (class, element) = match record.class {
             ClassKey::PrimitiveArray(element) => (self.primitive_arrays[element as usize]?, element),
-            ClassKey::ObjectArray(id) => (self.by_id.get(&id)?.id, ValueType::Object),
+            ClassKey::ObjectArray(id) => (self.by_id.get(id)?.id, ValueType::Object),
             ClassKey::Instance(id) => {
-                let class = self.by_id.get(&id).filter(|class| is_wanted(class.id))?;
+                let class = self.by_id.get(id).filter(|class| is_wanted(class.id))?;
                 let data = if record.length == class.data_length { record.data } else { &[] };
                 return Some(object(class.id, Shape::Instance, self.instance_size(class, data), data));
             }
@@ -117,7 +115,7 @@ impl HprofSource {
     #[cold]
     fn string_before(&self, at: usize, android: &Android) -> Option<Address> {
         let class = android.inline_string?.0.get();
-        let length = records::instance_header_length(4) + self.by_id.get(&class)?.data_length as usize;
+        let length = records::instance_header_length(4) + self.by_id.get(class)?.data_length as usize;
         let record = records::object::<4>(&mut Cursor::new(self.parts.get(&(at.checked_sub(length)?..at))))?;
         (record.class == ClassKey::Instance(class)).then_some(record.address)
     }
@@ -134,21 +132,34 @@ impl HprofSource {
         }
     }
 
-    fn scan_with<'a, const ID: usize>(&'a self, chunk: &Chunk, wanted: &ClassSet, out: &mut Vec<Object<'a>>) {
+    /// Hands over each object's record with its offset.
+    #[inline(always)]
+    fn for_each_record<'a, const ID: usize>(&'a self, chunk: &Chunk, mut visit: impl FnMut(ObjectRecord<'a>, usize)) {
         let end = chunk.span.end as usize;
         let mut cursor = Cursor::new(self.parts.get(&(chunk.span.start as usize..end)));
         while !cursor.rest().is_empty() {
+            cursor.fetch_ahead();
             let at = end - cursor.rest().len();
             if let Some(record) = records::object::<ID>(&mut cursor) {
-                if let Some(object) = self.resolve(&record, at, |class| wanted.contains(class)) {
-                    out.push(object);
-                }
+                visit(record, at);
             } else if let Some(rest) = skip_other(cursor, ID) {
                 cursor = rest;
             } else {
                 return;
             }
         }
+    }
+
+    fn scan_with<'a, const ID: usize>(&'a self, chunk: &Chunk, wanted: &ClassSet, out: &mut Vec<Object<'a>>) {
+        self.for_each_record::<ID>(
+            chunk,
+            #[inline(always)]
+            |record, at| {
+                if let Some(object) = self.resolve(&record, at, |class| wanted.contains(class)) {
+                    out.push(object);
+                }
+            },
+        );
     }
 }
 
@@ -167,6 +178,14 @@ impl Source for HprofSource {
         match self.id_size {
             4 => self.scan_with::<4>(chunk, wanted, out),
             _ => self.scan_with::<8>(chunk, wanted, out),
+        }
+    }
+
+    fn locate(&self, chunk: &Chunk, _: &ClassSet, out: &mut Vec<(Address, Locator)>) {
+        let place = |record: ObjectRecord, at: usize| (record.address, Locator(at as u64));
+        match self.id_size {
+            4 => self.for_each_record::<4>(chunk, |record, at| out.push(place(record, at))),
+            _ => self.for_each_record::<8>(chunk, |record, at| out.push(place(record, at))),
         }
     }
 

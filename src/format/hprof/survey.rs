@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::outline::{HEADER_SIZE, Stretch};
@@ -14,10 +13,11 @@ use super::records::{self, ClassKey, ClassRecord, Fault, Record, RootRecord};
 use super::tally::Tally;
 use crate::error::{Result, SnapshotError};
 use crate::format::cursor::Cursor;
-use crate::heap::{AddressSpace, Chunk};
+use crate::heap::{AddressSpace, Chunk, WordMap};
 use crate::monitor::{Monitor, Phase};
 
 const CHUNK_BYTES: usize = 256 << 10;
+const BATCH: usize = 256;
 const MIN_RUN_BYTES: usize = 1 << 20;
 const MAX_RUNS: usize = 64;
 /// Far more than a JVM can load; it bounds the memory that a forged dump can claim.
@@ -35,11 +35,18 @@ pub(super) struct Survey {
     pub region_marks: Vec<(usize, u64)>,
     pub chunks: Vec<Chunk>,
     pub addresses: AddressSpace,
-    instance_tallies: HashMap<u64, u32>,
-    array_tallies: HashMap<u64, u32>,
+    instance_tallies: WordMap<u32>,
+    array_tallies: WordMap<u32>,
     primitive_tallies: [Option<u32>; 9],
     /// Where the last record read ended.
     end: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    address: u64,
+    tally: u32,
+    length: u32,
 }
 
 /// The records of a stretch that start within `starts`.
@@ -147,41 +154,61 @@ impl Survey {
         base: usize,
         limit: usize,
     ) -> Result<(usize, Option<Fault>)> {
-        let chunk = self.chunks.len() as u32 - 1;
         let mut cursor = Cursor::new(bytes);
-        let (mut previous, mut previous_address, mut previous_length) = (usize::MAX, 0, 0);
+        let mut batch = [Seen::default(); BATCH];
+        let mut previous = None;
         loop {
+            let mut count = 0;
+            while count < BATCH && bytes.len() - cursor.rest().len() < limit {
+                cursor.fetch_ahead();
+                let at = base + bytes.len() - cursor.rest().len();
+                let Some(object) = records::object::<ID>(&mut cursor) else { break };
+                let tally = self.tally_for(object.class, at)? as u32;
+                self.addresses.note(object.address);
+                batch[count] = Seen { address: object.address.get(), tally, length: object.length };
+                count += 1;
+            }
+            previous = self.count(&batch[..count], previous);
             let at = bytes.len() - cursor.rest().len();
             if at >= limit {
                 return Ok((at, None));
             }
-            let Some(object) = records::object::<ID>(&mut cursor) else {
-                let mut rest = cursor;
-                match records::other(&mut rest, base + at, ID) {
-                    Ok(Record::Class(class)) => self.classes.push(class),
-                    Ok(Record::Root(root)) => self.roots.push(root),
-                    Ok(Record::Region(name)) => self.region_marks.push((base + at, name)),
-                    Ok(Record::Remark) => {}
+            if count < BATCH {
+                match self.read_other(cursor, base + at, ID) {
+                    Ok(rest) => cursor = rest,
                     Err(fault) => return Ok((at, Some(fault))),
                 }
-                cursor = rest;
-                continue;
-            };
-            if let Some(tally) = self.tallies.get_mut(previous) {
-                tally.note_gap(previous_length, object.address.get().wrapping_sub(previous_address));
             }
-            let tally = self.tally_for(object.class, base + at)?;
-            self.tallies[tally].add(object.length, chunk);
-            self.addresses.note(object.address);
-            (previous, previous_address, previous_length) = (tally, object.address.get(), object.length);
         }
+    }
+
+    /// This is a step of its own, so that parsing does not wait for the tallies' stores.
+    fn count(&mut self, batch: &[Seen], mut previous: Option<Seen>) -> Option<Seen> {
+        let (chunk, tallies) = (self.chunks.len() as u32 - 1, &mut self.tallies[..]);
+        for &seen in batch {
+            if let Some(previous) = previous.replace(seen) {
+                tallies[previous.tally as usize].note_gap(previous.length, seen.address.wrapping_sub(previous.address));
+            }
+            tallies[seen.tally as usize].add(seen.length, chunk);
+        }
+        previous
+    }
+
+    fn read_other<'a>(&mut self, mut cursor: Cursor<'a>, offset: usize, id_size: usize) -> Result<Cursor<'a>, Fault> {
+        match records::other(&mut cursor, offset, id_size)? {
+            Record::Class(class) => self.classes.push(class),
+            Record::Root(root) => self.roots.push(root),
+            Record::Region(name) => self.region_marks.push((offset, name)),
+            Record::Remark => {}
+        }
+        Ok(cursor)
     }
 
     #[inline(always)]
     fn tally_for(&mut self, key: ClassKey, offset: usize) -> Result<usize> {
         let known = match key {
-            ClassKey::Instance(id) => self.instance_tallies.get(&id).copied(),
-            ClassKey::ObjectArray(id) => self.array_tallies.get(&id).copied(),
+            ClassKey::Instance(id) => self.instance_tallies.get(id).copied(),
+            ClassKey::ObjectArray(id) => self.array_tallies.get(id).copied(),
             ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize],
         };
         match known {
@@ -199,8 +226,8 @@ impl Survey {
         match key {
             ClassKey::Instance(id) => self.instance_tallies.insert(id, tally as u32),
             ClassKey::ObjectArray(id) => self.array_tallies.insert(id, tally as u32),
-            ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize].replace(tally as u32),
-        };
+            ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize] = Some(tally as u32),
+        }
         self.tallies.push(Tally::new(key, offset));
         Ok(tally)
     }
