@@ -100,13 +100,17 @@ impl Environment {
         if !is_many && !has_given_names {
             return self.open(source);
         }
-        let members = files.into_iter().map(|(name, path)| self.member(name, path)).collect::<Result<_, _>>()?;
+        let members =
+            files.into_iter().map(|(name, path)| self.member(name, path, source)).collect::<Result<_, _>>()?;
         self.fleet(members, FleetOptions { is_many, skips_unreadable: arguments.skip_unreadable })
     }
 
     /// A session in which the two are named `before` and `after`.
     pub fn comparison(&self, before: &Path, after: &Arc<Snapshot>) -> Result<Session, Failure> {
-        let members = vec![self.member("before".into(), before.into())?, Member::pinned("after".into(), after.clone())];
+        let members = vec![
+            self.member("before".into(), before.into(), &SnapshotArguments::default())?,
+            Member::pinned("after".into(), after.clone()),
+        ];
         let snapshots = self.fleet(members, FleetOptions { is_many: true, skips_unreadable: false })?;
         Ok(Session::with_options(snapshots, SessionOptions::default())?)
     }
@@ -118,15 +122,15 @@ impl Environment {
         Ok(snapshots)
     }
 
-    fn member(&self, name: String, path: PathBuf) -> Result<Member, Failure> {
-        let source = SnapshotArguments::of_path(path.clone());
+    fn member(&self, name: String, path: PathBuf, like: &SnapshotArguments) -> Result<Member, Failure> {
+        let source = like.sibling(path.clone());
         if source.is_standard_input() || path.exists() && !path.is_file() {
             return Ok(Member::pinned(name, self.open(&source)?.main().clone()));
         }
         let options = OpenOptions { cache: self.options.cache.about(&name), ..self.options.clone() };
         let collections = self.collections.load()?;
         Ok(Member::new(name, move || {
-            let snapshot = Snapshot::read(&path, Input::Path(path.clone()), &options)
+            let snapshot = Snapshot::read(&path, source.with_jvm(Input::Path(path.clone())), &options)
                 .map_err(|cause| Unreadable { path: path.clone(), cause })?;
             snapshot.heap().add_collections(collections.clone());
             Ok(Arc::new(snapshot))

@@ -33,6 +33,11 @@ impl SnapshotArguments {
         Self { snapshot: Some(path), ..Self::default() }
     }
 
+    /// Another snapshot, with the same place to look for its JVM.
+    pub fn sibling(&self, path: PathBuf) -> Self {
+        Self { java_home: self.java_home.clone(), sysroot: self.sysroot.clone(), ..Self::of_path(path) }
+    }
+
     pub fn is_standard_input(&self) -> bool {
         self.snapshot.as_deref() == Some(Path::new(STANDARD_INPUT))
     }
@@ -50,7 +55,7 @@ impl SnapshotArguments {
         })
     }
 
-    fn with_jvm(&self, input: Input) -> Input {
+    pub fn with_jvm(&self, input: Input) -> Input {
         match self.java_home.clone().map(JvmLocation::JavaHome).or(self.sysroot.clone().map(JvmLocation::Sysroot)) {
             Some(location) => Input::WithJvm(Box::new(input), location),
             None => input,

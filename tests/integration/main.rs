@@ -1,7 +1,6 @@
 //! All integration tests, in one binary because each would link DataFusion.
 
 mod cli;
-#[cfg(feature = "jvm-tests")]
 mod cores;
 mod fleet;
 mod graph;

@@ -191,9 +191,3 @@ fn correct_by_gaps(classes: &Classes, layout: &Layout, sizes: &mut [u64]) {
         }
     }
 }
-
-/// The size of a virtual thread's stack chunk: its fields, the stack, and a bit for each possible reference.
-pub(super) fn stack_chunk_size(instance_size: u64, stack_words: u32, layout: &Layout) -> u64 {
-    let stack_bytes = u64::from(stack_words) * 8;
-    layout.align(instance_size + stack_bytes + (stack_bytes / u64::from(layout.reference_size)).div_ceil(64) * 8)
-}

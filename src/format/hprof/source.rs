@@ -4,7 +4,7 @@ use super::android::Android;
 use super::outline::{HEADER_SIZE, SEGMENT_TAG};
 use super::parts::Parts;
 use super::records::{self, ClassKey, ObjectRecord};
-use super::sizes::{STACK_CHUNK_CLASS, stack_chunk_size};
+use super::sizes::STACK_CHUNK_CLASS;
 use crate::format::cursor::Cursor;
 use crate::heap::{
     Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType, WordMap,
@@ -126,7 +126,7 @@ impl HprofSource {
             Some((id, offset)) if id == class.id => {
                 let words = records::encoding(self.id_size).read_field(ValueType::Int, offset, data);
                 let words = words.and_then(|words| words.integer()?.try_into().ok());
-                stack_chunk_size(class.instance_size, words.unwrap_or(0), &self.layout)
+                self.layout.stack_chunk_size(class.instance_size, words.unwrap_or(0))
             }
             _ => class.instance_size,
         }

@@ -28,6 +28,9 @@ impl Table for ClassFields {
             C::text("name", "The field's name.", |row, _| Some(row.name.into())),
             C::text("type", "A primitive type, or `object`.", |row, _| Some(row.value_type.name().into())),
             C::boolean("is_static", "Whether it is static.", |row, _| Some(row.is_static)),
+            C::text("declared_type", "The type in its declaration; only cores and processes record it.", |row, _| {
+                Some(row.class.declared_type(row.name)?.into())
+            }),
         ]
     }
 
