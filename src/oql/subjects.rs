@@ -6,16 +6,18 @@ use super::functions::Reading;
 use super::functions::steps::find_field;
 use crate::heap::{ClassSet, Heap, Object};
 use crate::sql::field_values::{PerClass, value_array};
+use crate::sql::functions::graph::retained_sizes;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 use crate::sql::types::{SqlType, text_array};
 
-// The columns of facts are named as in `objects`, so that its totals by class serve here too.
+// Columns are named as in `objects`, so that the optimizer's rules for that table serve here too.
 pub(super) const ADDRESS: &str = "address";
 pub(super) const CLASS_NAME: &str = "class_name";
 pub(super) const CLASS: &str = "class_address";
 pub(super) const LENGTH: &str = "length";
 pub(super) const SIZE: &str = "shallow_size";
 pub(super) const FACTS: [&str; 5] = [ADDRESS, CLASS_NAME, CLASS, LENGTH, SIZE];
+pub(super) const RETAINED_SIZE: &str = "retained_size";
 /// The text of a string, which saves looking the string itself up.
 pub(super) const TEXT: &str = "text";
 
@@ -38,7 +40,7 @@ impl Table for Subjects {
         let facts = [Fact::Address, Fact::ClassName, Fact::ClassAddress, Fact::Length, Fact::ShallowSize];
         let facts = FACTS.into_iter().zip(facts).map(|(name, fact)| Column::<Self>::fact(name, "", fact, |row, _| row));
         let fields = self.fields.iter().map(|(name, reading)| field(name.clone(), reading.sql_type()));
-        facts.chain([text()]).chain(fields).collect()
+        facts.chain([retained_size(), text()]).chain(fields).collect()
     }
 
     fn classes(&self, _: &Heap) -> Result<ClassSet> {
@@ -55,6 +57,12 @@ fn field(name: String, sql_type: SqlType) -> Column<Subjects> {
     Column::<Subjects>::new(&field_column(&name), "", sql_type.arrow(), move |scan, rows| {
         let mut slots = PerClass::new(|class| find_field(scan.heap, class, &name));
         Ok(value_array(scan.id, sql_type, rows.iter().map(|object| scan.heap.read(object, slots.get(object.class)?))))
+    })
+}
+
+fn retained_size() -> Column<Subjects> {
+    Column::<Subjects>::new(RETAINED_SIZE, "", SqlType::Integer.arrow(), |scan, rows| {
+        retained_sizes(scan.snapshot, rows.iter().map(|object| Some(object.address)))
     })
 }
 

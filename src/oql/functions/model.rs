@@ -12,7 +12,7 @@ use crate::heap::{Address, Class, ClassId, Heap, Object, Shape, ValueType};
 use crate::sql::class_names::name_array;
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
-use crate::sql::reference::{REFERENCE, reference_array};
+use crate::sql::reference::{REFERENCE, reference_array, references};
 use crate::sql::types::{SqlType, boolean_array, integer_array};
 
 const LOADER_CLASS: &str = "java.lang.ClassLoader";
@@ -28,9 +28,14 @@ const CLASSES: Function = Function {
 pub(in crate::oql) const PRESENT: Function = Function {
     name: "present",
     evaluate: |call| {
-        let (lookup, addresses) = (call.heap.lookup()?, call.addresses(0)?);
-        let present = |address: Option<Address>| address.filter(|&address| lookup.index_of(address).is_some());
-        Ok(reference_array(call.id, addresses.into_iter().map(present)))
+        let (lookup, given) = (call.heap.lookup()?, call.array(0)?);
+        let addresses = || references(&given).map(|reference| Some(reference?.address));
+        let is_present = |address: &Address| lookup.index_of(*address).is_some();
+        // Counting does not wait for one look-up before it starts the next, and mostly nothing is missing.
+        if addresses().flatten().filter(is_present).count() == given.len() - given.null_count() {
+            return Ok(given);
+        }
+        Ok(reference_array(call.id, addresses().map(|address| address.filter(is_present))))
     },
     ..Function::OF_REFERENCE
 };

@@ -142,6 +142,9 @@ impl Scope<'_> {
 
         let (name, of) = match attribute {
             Attribute::UsedHeapSize if is_scanned => (subjects::SIZE, Type::Long),
+            Attribute::RetainedHeapSize if is_scanned => {
+                return Some(Typed::new(ident(subjects::RETAINED_SIZE), Type::Long, Nulls::Pass));
+            }
             Attribute::Clazz if is_scanned => (subjects::CLASS, Type::Object),
             Attribute::Name if object.expr == ident(subjects::CLASS) => (subjects::CLASS_NAME, Type::Text),
             Attribute::Length if self.is_always(object, |class| heap.class(class).element.is_some()) => {

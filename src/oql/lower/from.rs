@@ -19,12 +19,12 @@ use crate::oql::functions::{Reading, steps};
 use crate::oql::pattern;
 use crate::oql::subjects::{self, Subjects};
 use crate::oql::syntax::ast::{self, FromClause, Kind, Source};
+use crate::sql::Parameter;
 use crate::sql::error::suggestion;
 use crate::sql::reference::{reference_array, references};
 use crate::sql::scan::HeapTable;
-use crate::sql::{Parameter, SnapshotId};
 
-/// The fixed table whose totals by class answer a histogram.
+/// The fixed table for which the optimizer answers histograms and largest retainers from the index.
 const ALL_OBJECTS: &str = "objects";
 
 type Rows = (LogicalPlanBuilder, Subject);
@@ -137,7 +137,7 @@ impl<'a> Context<'a> {
         keys: impl Iterator<Item = Option<Address>>,
     ) -> Result<LogicalPlanBuilder> {
         let name = self.fresh_name();
-        let keys = [(&name, reference_array(SnapshotId::default(), keys))];
+        let keys = [(&name, reference_array(self.session.snapshots().main_id(), keys))];
         let batch = RecordBatch::try_from_iter(keys).map_err(DataFusionError::from)?;
         let table = provider_as_source(Arc::new(MemTable::try_new(batch.schema(), vec![vec![batch]])?));
         let keys = (vec![Column::new_unqualified(column)], vec![Column::new_unqualified(&name)]);

@@ -100,10 +100,6 @@ impl<'a> Scope<'a> {
     /// The key, with a warning if it turns out to hold strings, which are grouped by identity.
     fn watched(&self, key: Typed) -> Expr {
         let may_be_string = key.of == Type::Object && self.scanned(&key).is_none() && !self.is_class(&key);
-        match key.of {
-            Type::Null => key.held_as(&Type::Null),
-            _ if may_be_string => self.context.call(&WATCH_IDENTITY, [key.expr]),
-            _ => key.expr,
-        }
+        if may_be_string { self.context.call(&WATCH_IDENTITY, [key.expr]) } else { key.stored() }
     }
 }

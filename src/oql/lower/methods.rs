@@ -7,7 +7,7 @@ use super::attributes::Attribute;
 use super::expression::mismatch;
 use super::scope::Scope;
 use super::typed::{Nulls, Type, Typed};
-use crate::oql::functions::{checked, model, names, strings};
+use crate::oql::functions::{ENTRY_KEY, ENTRY_VALUE, checked, model, names, strings};
 use crate::oql::problem::{Place, Problem};
 use crate::oql::subjects;
 use crate::oql::syntax::{JAVASCRIPT_HINT, ast};
@@ -34,10 +34,10 @@ impl<'a> Scope<'a> {
             _ => {}
         }
         let receiver = self.lower(written)?;
-        if let Some(attribute) = property(name).filter(|_| arguments.is_empty() && receiver.of != Type::Text) {
-            if attribute.parse::<Attribute>().is_ok() || ["key", "value"].contains(&attribute.as_str()) {
-                return self.attribute(receiver, &attribute, place);
-            }
+        if let Some(attribute) = property(name).filter(|_| arguments.is_empty() && receiver.of != Type::Text)
+            && (attribute.parse::<Attribute>().is_ok() || [ENTRY_KEY, ENTRY_VALUE].contains(&attribute.as_str()))
+        {
+            return self.attribute(receiver, &attribute, place);
         }
         let receiver = self.settle(receiver)?.entry_as_object();
         let of = receiver.of.clone();

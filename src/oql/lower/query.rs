@@ -103,7 +103,7 @@ impl<'a> Context<'a> {
         for (heading, value) in values {
             let name = self.fresh_name();
             columns.push((heading, value.in_column(&name)));
-            exprs.push(if value.of == Type::Null { value.held_as(&Type::Null) } else { value.expr }.alias(name));
+            exprs.push(value.stored().alias(name));
         }
         Ok(Relation { rows: rows.project(exprs)?, columns, is_of_objects })
     }
@@ -215,6 +215,11 @@ impl<'a> Scope<'a> {
                 values.push((String::new(), self.column(&key.expr)?));
             }
         }
+        if query.limit.is_some() && !keys.is_empty() && !select.distinct {
+            let rows = self.sorted_rows(keys.iter().zip(positions.iter().map(|&position| &values[position].1)))?;
+            values.truncate(headings.len());
+            return self.context.project(rows, values, is_of_objects);
+        }
         let mut result = self.context.project(self.rows()?, values, is_of_objects)?;
         if select.distinct {
             result.rows = result.rows.distinct()?;
@@ -222,6 +227,18 @@ impl<'a> Scope<'a> {
         result.rows = sort(&result, keys, &positions)?;
         result.columns.truncate(headings.len());
         Ok(result)
+    }
+
+    /// Sorts ahead of the select list, which is then computed only for the rows within the limit.
+    fn sorted_rows<'k>(&self, keys: impl Iterator<Item = (&'k ast::SortKey, &'k Typed)>) -> Result<LogicalPlanBuilder> {
+        let mut columns: Vec<_> = self.input.schema().columns().into_iter().map(Expr::Column).collect();
+        let mut order = Vec::new();
+        for (key, value) in keys {
+            let name = self.context.fresh_name();
+            order.push(SortExpr::new(ident(&name), !key.descending, false));
+            columns.push(value.stored().alias(name));
+        }
+        Ok(self.rows()?.project(columns)?.sort(order)?)
     }
 
     /// `SELECT OBJECTS`: the objects of all items in one column, without nulls.

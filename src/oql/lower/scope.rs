@@ -79,10 +79,10 @@ impl<'a> Scope<'a> {
 
     /// Keeps the rows for which the condition holds.
     pub fn filter(&mut self, condition: &'a ast::Expr) -> Result<()> {
-        if let ast::Kind::Binary(left, ast::Operator::And, right) = &*condition.kind {
-            if self.grouped.is_none() {
-                return [left, right].into_iter().try_for_each(|part| self.filter(part));
-            }
+        if let ast::Kind::Binary(left, ast::Operator::And, right) = &*condition.kind
+            && self.grouped.is_none()
+        {
+            return [left, right].into_iter().try_for_each(|part| self.filter(part));
         }
         let guard = self.condition(condition)?;
         self.guards.push(guard);

@@ -171,6 +171,11 @@ impl Typed {
         if self.of == Type::Null { Self::null() } else { Self::new(ident(name), self.of.clone(), self.nulls) }
     }
 
+    /// The values in a type that can be sorted and grouped, which that of a bare NULL cannot.
+    pub fn stored(&self) -> Expr {
+        if self.of == Type::Null { self.held_as(&Type::Null) } else { self.expr.clone() }
+    }
+
     /// The values in the Arrow type of `wanted`, which must be their own type or a `common` one.
     pub fn held_as(&self, wanted: &Type) -> Expr {
         let sql_type = match wanted {

@@ -50,6 +50,13 @@ fn a_field_takes_the_type_of_the_rows_that_reach_it() {
 }
 
 #[test]
+fn several_snapshots_are_refused() {
+    let (sandbox, heap) = (Sandbox::new(), HeapBuilder::new().finish());
+    let arguments = [sandbox.write("a.hprof", &heap), sandbox.write("b.hprof", &heap), "--oql"];
+    sandbox.query(&arguments, "SELECT * FROM java.lang.Class").assert_fails(1, "OQL reads one snapshot");
+}
+
+#[test]
 fn text_is_whole_and_ends_on_a_loop() {
     let mut heap = HeapBuilder::new();
     heap.string(&"é\n".repeat(1000));
