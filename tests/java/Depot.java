@@ -5,7 +5,7 @@ import java.net.URLClassLoader;
 import java.util.*;
 import java.util.concurrent.locks.LockSupport;
 
-/** A heap for cores: the property `mode` can add unloaded classes ("unload") or threads that never rest ("busy"). */
+/** A heap for cores. The property `mode` is "quiet", "unload" (a class goes), "busy" or "collecting". */
 public class Depot {
     interface Labelled {}
 
@@ -168,6 +168,9 @@ public class Depot {
             });
         }
         System.out.println("ready");
+        while (mode.equals("collecting")) {
+            System.gc();
+        }
         while (System.in.read() >= 0) {
             System.out.println("alive");
         }

@@ -24,7 +24,8 @@ impl<'a> Metadata<'a> {
         for (id, class) in heap.classes() {
             let name = this.name(&internal_name(class))?;
             this.body().u32(id.0 + 1).id(class_id(heap, id)).u32(NO_TRACE).id(name).write(Tag::LoadClass, this.out)?;
-            if class.object_size.is_some() {
+            // Even if its class object is lost, its instances need the record.
+            if class.object_size.is_some() || (class.super_class.is_some() && class.element.is_none()) {
                 this.class(id, redaction, &mut segment)?;
             }
         }

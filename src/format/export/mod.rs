@@ -115,6 +115,14 @@ impl<'a> ObjectEncoder<'a> {
 
     fn array(&self, array: &Object, element: ValueType, length: u32, body: &mut Body) -> io::Result<()> {
         let heap = self.heap;
+        // HotSpot's filler is an `int[]` under another name, and only an object array's record names a class.
+        if element == ValueType::Int && heap.class(array.class).element_name() != Some(element.name()) {
+            let length = length / u32::from(heap.info().layout.reference_size / 4);
+            let byte_count = length as usize * body.width(ValueType::Object);
+            body.tag(HeapTag::ObjectArray).id(array.address.get()).u32(NO_TRACE).u32(length);
+            body.id(class_id(heap, array.class)).zeros(byte_count);
+            return Ok(());
+        }
         let byte_count = length as usize * body.width(element);
         u32::try_from(body.bytes.len() + byte_count).map_err(|_| records::too_large())?;
         let tag = if element == ValueType::Object { HeapTag::ObjectArray } else { HeapTag::PrimitiveArray };

@@ -44,7 +44,7 @@ pub(super) fn libjvm_path(mapped: &OsStr) -> Option<PathBuf> {
 
 /// A file is read only if the user names one, or if the image lacks some of libjvm.
 pub(super) fn find(image: &mut Image, location: Option<&JvmLocation>) -> Result<Library> {
-    let Some((base, mapped)) = image.libjvm.clone().or_else(|| search(&image.memory)) else {
+    let Some((base, mapped)) = image.libjvm.clone().or_else(|| image.is_cut.then(|| search(&image.memory))?) else {
         return Err(SnapshotError::Unsupported(match image.is_cut {
             true => "the core is cut short, and libjvm is not in what is left".into(),
             false => format!("it is not of a HotSpot JVM: the process had no {FILE_NAME}"),
@@ -64,7 +64,10 @@ pub(super) fn find(image: &mut Image, location: Option<&JvmLocation>) -> Result<
 /// For a core that has lost its list of files, which gcore writes last.
 fn search(memory: &Memory) -> Option<(u64, PathBuf)> {
     const MAX_LIBRARIES: usize = 1024;
-    let pages = memory.within(0..ADDRESS_LIMIT).flat_map(|segment| (segment.address..segment.end()).step_by(PAGE));
+    let (segments, page): (Vec<Segment>, _) = (memory.within(0..ADDRESS_LIMIT).collect(), PAGE as u64);
+    // Libraries lie above the heap, which is large.
+    let pages =
+        segments.iter().flat_map(|segment| segment.address / page..segment.end() / page).rev().map(|nth| nth * page);
     let mut libraries = pages.filter(|&page| memory.read(page) == Some(elf::ELFMAG)).take(MAX_LIBRARIES);
     let base = libraries.find(|&base| Library::read(memory, base).is_some())?;
     Some((base, Path::new("lib/server").join(FILE_NAME)))

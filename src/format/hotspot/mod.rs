@@ -37,7 +37,7 @@ use memory::Image;
 use roots::Roots;
 use source::{HeapMap, MemorySource};
 use spaces::Collector;
-use threads::Threads;
+use threads::ThreadReader;
 use vm::{Vm, unreadable};
 
 pub(super) fn open_core(content: Content, location: Option<&JvmLocation>, cache: &Cache) -> Result<Heap> {
@@ -81,8 +81,10 @@ fn read_model(image: &Image, library: &Library, format: Format, monitor: &Monito
 
     let mut roots = Roots::new(&source);
     let has_all_globals = roots.add_globals(vm, &classes.list);
-    let mut threads = Threads::read(vm, &java_threads, &image.registers, &mut roots);
-    threads.list.extend(virtual_threads::read(&source, &classes.list, &survey.chunks, &mut roots));
+    let mut reader = ThreadReader::new(vm, &mut roots);
+    java_threads.iter().for_each(|&thread| reader.add_platform(thread, &image.registers));
+    virtual_threads::visit(&source, &classes.list, &survey.chunks, |thread, parts| reader.add_virtual(thread, parts));
+    let threads = reader.threads;
     let roots = roots.confirm(&survey.chunks, classes.list.len());
 
     let damage = Damage {

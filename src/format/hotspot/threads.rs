@@ -8,7 +8,8 @@ use super::code::Position;
 use super::handles;
 use super::memory::Registers;
 use super::roots::Roots;
-use super::unwind::{Cursor, Stack, Unwinder};
+use super::unwind::{Cursor, LINK_SIZE, Stack, StackFrame, Unwinder};
+use super::virtual_threads::StackPart;
 use super::vm::{STATIC, Vm};
 use crate::heap::{Address, Frame, FrameId, RootKind, Thread};
 
@@ -27,71 +28,92 @@ pub(super) struct Threads {
     pub frames: Vec<Frame>,
     /// How many stacks could not be followed to their first frame.
     pub incomplete: usize,
-    frame_ids: HashMap<Position, FrameId>,
 }
 
-impl Threads {
-    pub fn read(vm: &Vm, addresses: &[u64], registers: &[Registers], roots: &mut Roots) -> Self {
-        let (mut threads, mut unwinder) = (Self::default(), Unwinder::new(vm));
-        for &thread in addresses {
-            let Some(object) = vm.object(thread, "JavaThread::_threadObj") else { continue };
-            roots.add_for_thread(RootKind::ThreadObject, object, [object]);
-            let stack = threads.read_stack(vm, thread, object, registers, &mut unwinder, roots);
-            let held = ["JavaThread::_vthread", "JavaThread::_scopedValueCache", "ThreadShadow::_pending_exception"];
-            let held = held.iter().filter_map(|field| vm.object(thread, field)).filter(|&held| held != object);
-            roots.add_for_thread(RootKind::ThreadBlock, object, held);
-            roots.add_for_thread(RootKind::JniLocal, object, handles::jni_locals(vm, thread, &stack.calls));
-            let positions = stack.frames.iter().flat_map(|frame| &frame.positions);
-            let frames = positions.map(|&position| threads.frame_id(vm, position)).collect();
-            threads.list.push(Thread { object: Some(object), frames, facts: None });
-        }
-        threads
+pub(super) struct ThreadReader<'a, 'r> {
+    vm: &'a Vm<'a>,
+    unwinder: Unwinder<'a>,
+    roots: &'a mut Roots<'r>,
+    frame_ids: HashMap<Position, FrameId>,
+    pub threads: Threads,
+}
+
+impl<'a, 'r> ThreadReader<'a, 'r> {
+    pub fn new(vm: &'a Vm<'a>, roots: &'a mut Roots<'r>) -> Self {
+        Self { vm, unwinder: Unwinder::new(vm), roots, frame_ids: HashMap::default(), threads: Threads::default() }
     }
 
-    fn read_stack(
-        &mut self,
-        vm: &Vm,
-        thread: u64,
-        object: Address,
-        registers: &[Registers],
-        unwinder: &mut Unwinder,
-        roots: &mut Roots,
-    ) -> Stack {
+    pub fn add_platform(&mut self, thread: u64, registers: &[Registers]) {
+        let vm = self.vm;
+        let Some(object) = vm.object(thread, "JavaThread::_threadObj") else { return };
+        let stack = self.read_stack(thread, object, registers);
+        let held = ["JavaThread::_vthread", "JavaThread::_scopedValueCache", "ThreadShadow::_pending_exception"];
+        let held = held.iter().filter_map(|field| vm.object(thread, field)).filter(|&held| held != object);
+        self.roots.add_for_thread(RootKind::ThreadBlock, object, held);
+        self.roots.add_for_thread(RootKind::JniLocal, object, handles::jni_locals(vm, thread, &stack.calls));
+        self.add(object, &stack.frames, stack.is_complete);
+    }
+
+    pub fn add_virtual(&mut self, object: Address, parts: &[StackPart]) {
+        let (mut frames, mut is_complete) = (Vec::new(), true);
+        for part in parts {
+            let stack = self.unwinder.unwind_in_heap(&part.frames);
+            // Compiled code may keep a reference in the frame pointer, which is saved before the first frame.
+            self.add_loose_roots(object, part.frames.start.saturating_sub(LINK_SIZE)..part.frames.start);
+            self.add_loose_roots(
+                object,
+                stack.frames.last().map_or(part.frames.start, |last| last.slots.end)..part.end,
+            );
+            is_complete &= stack.is_complete;
+            frames.extend(stack.frames);
+        }
+        self.add(object, &frames, is_complete);
+    }
+
+    fn read_stack(&mut self, thread: u64, object: Address, registers: &[Registers]) -> Stack {
+        let vm = self.vm;
         let anchor = vm.at(thread, "JavaThread::_anchor").and_then(|anchor| Cursor::at_anchor(vm, anchor));
         if anchor.is_none() && !is_in_java(vm, thread) {
-            return Stack::default();
+            return Stack { is_complete: true, ..Stack::default() };
         }
         let bounds = stack_bounds(vm, thread).unwrap_or_default();
         // Thread ids differ inside a container, but a stack pointer tells whose registers these are.
         let running = registers.iter().find(|registers| anchor.is_none() && bounds.contains(&registers.sp));
         let Some(top) = anchor.or(running.map(Cursor::at_registers)).filter(|top| bounds.contains(&top.sp)) else {
-            self.incomplete += 1;
             return Stack::default();
         };
-        let mut stack = unwinder.unwind(top, bounds.end);
+        let mut stack = self.unwinder.unwind(top, bounds.end);
         if let Some(running) = running {
-            let values: Vec<u8> = running.all.iter().flat_map(|value| value.to_le_bytes()).collect();
-            roots.add_slots(object, None, &values, true);
-            // Running code may be between frames, and then all that follows is wrong.
+            self.roots.add_slots(object, None, bytemuck::cast_slice(&running.all), true);
+            // Running code may be between two frames, and then all that follows is wrong.
             stack.frames.retain(|_| stack.is_complete);
         }
-        let mut depth = 0;
-        for frame in &stack.frames {
-            roots.add_slots(object, Some(depth), slots(vm, &frame.slots), frame.is_compiled);
-            depth += frame.positions.len() as u32;
-        }
         if !stack.is_complete {
-            self.incomplete += 1;
-            let rest = stack.frames.last().map_or(top.sp, |frame| frame.slots.end)..bounds.end;
-            roots.add_slots(object, None, slots(vm, &rest), true);
+            self.add_loose_roots(object, stack.frames.last().map_or(top.sp, |last| last.slots.end)..bounds.end);
         }
         stack
     }
 
-    fn frame_id(&mut self, vm: &Vm, position: Position) -> FrameId {
+    fn add(&mut self, object: Address, stack: &[StackFrame], is_complete: bool) {
+        self.roots.add_for_thread(RootKind::ThreadObject, object, [object]);
+        let mut frames = Vec::new();
+        for frame in stack {
+            self.roots.add_slots(object, Some(frames.len() as u32), slots(self.vm, &frame.slots), frame.is_compiled);
+            frames.extend(frame.positions.iter().map(|&position| self.frame_id(position)));
+        }
+        self.threads.list.push(Thread { object: Some(object), frames, facts: None });
+        self.threads.incomplete += usize::from(!is_complete);
+    }
+
+    /// For a part of a stack that belongs to no known frame.
+    fn add_loose_roots(&mut self, thread: Address, range: Range<u64>) {
+        self.roots.add_slots(thread, None, slots(self.vm, &range), true);
+    }
+
+    fn frame_id(&mut self, position: Position) -> FrameId {
         *self.frame_ids.entry(position).or_insert_with(|| {
-            self.frames.push(position.0.frame(vm, position.1).unwrap_or_default());
-            FrameId(self.frames.len() as u32 - 1)
+            self.threads.frames.push(position.0.frame(self.vm, position.1).unwrap_or_default());
+            FrameId(self.threads.frames.len() as u32 - 1)
         })
     }
 }

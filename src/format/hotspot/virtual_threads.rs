@@ -1,35 +1,42 @@
-//! Virtual threads, whose stacks are objects in the heap while they wait.
+//! Finds the stacks of virtual threads, which are objects in the heap while they wait.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::classes::field_offset;
 use super::memory::WORD;
-use super::roots::Roots;
 use super::source::MemorySource;
-use crate::heap::{Chunk, Class, ClassId, ClassSet, Object, RootKind, Source, Thread, Value, ValueType};
+use crate::heap::{Address, Chunk, Class, ClassId, ClassSet, Object, Source, Value, ValueType};
 
-/// The threads that have a stack in the heap. What those stacks may refer to is added to `roots`.
-pub(super) fn read(source: &MemorySource, classes: &[Class], chunks: &[Chunk], roots: &mut Roots) -> Vec<Thread> {
-    let Some(id) = classes.iter().position(|class| class.name == "java.lang.VirtualThread") else { return Vec::new() };
-    let Some(stacks) = HeapStacks::new(source, classes, &classes[id]) else { return Vec::new() };
+/// The addresses of the frames in one `StackChunk`.
+pub(super) struct StackPart {
+    pub frames: Range<u64>,
+    /// The last frame's arguments follow the frames, up to here.
+    pub end: u64,
+}
+
+/// Hands over each thread that has a stack in the heap, with the parts of that stack, innermost first.
+pub(super) fn visit(
+    source: &MemorySource,
+    classes: &[Class],
+    chunks: &[Chunk],
+    mut visitor: impl FnMut(Address, &[StackPart]),
+) {
+    let Some(id) = classes.iter().position(|class| class.name == "java.lang.VirtualThread") else { return };
+    let Some(stacks) = HeapStacks::new(source, classes, &classes[id]) else { return };
     let wanted = ClassSet::from_iter([ClassId(id as u32)]);
-    let (mut objects, mut threads) = (Vec::new(), Vec::new());
-    classes[id].chunks.iter().for_each(|chunk| source.scan(&chunks[chunk.0 as usize], &wanted, &mut objects));
-    let mut seen = foldhash::HashSet::default();
-    for thread in objects {
-        let mut has_stack = false;
-        for slots in stacks
-            .chunks(&thread)
-            .take_while(|chunk| seen.insert(chunk.address))
-            .filter_map(|chunk| stacks.slots(&chunk))
-        {
-            roots.add_slots(thread.address, None, slots, true);
-            has_stack = true;
-        }
-        if has_stack {
-            roots.add_for_thread(RootKind::ThreadObject, thread.address, [thread.address]);
-            threads.push(Thread { object: Some(thread.address), frames: Vec::new(), facts: None });
+    let (mut threads, mut seen) = (Vec::new(), HashSet::default());
+    for chunk in &classes[id].chunks {
+        source.scan(&chunks[chunk.0 as usize], &wanted, &mut threads);
+        for thread in threads.drain(..) {
+            let own = stacks.chunks(&thread).take_while(|chunk| seen.insert(chunk.address));
+            let parts: Vec<StackPart> = own.filter_map(|chunk| stacks.part(&chunk)).collect();
+            if !parts.is_empty() {
+                visitor(thread.address, &parts);
+            }
         }
     }
-    threads
 }
 
 /// The offsets of the fields that lead from a thread to its stack.
@@ -39,8 +46,11 @@ struct HeapStacks<'a> {
     tail: u32,
     parent: u32,
     sp: u32,
-    bottom: u32,
-    stack_start: usize,
+    size: u32,
+    /// A chunk states where its frames end, or in JDK 21 how many words follow them.
+    bottom: Option<u32>,
+    argument_size: Option<u32>,
+    stack_start: u64,
 }
 
 impl<'a> HeapStacks<'a> {
@@ -53,8 +63,10 @@ impl<'a> HeapStacks<'a> {
             tail: field_offset(named("jdk.internal.vm.Continuation")?, "tail")?,
             parent: field_offset(chunk, "parent")?,
             sp: field_offset(chunk, "sp")?,
-            bottom: field_offset(chunk, "size")?,
-            stack_start: chunk.instance_size? as usize,
+            size: field_offset(chunk, "size")?,
+            bottom: field_offset(chunk, "bottom"),
+            argument_size: field_offset(chunk, "argsize"),
+            stack_start: chunk.instance_size?,
         })
     }
 
@@ -67,16 +79,18 @@ impl<'a> HeapStacks<'a> {
     }
 
     fn chunks(&self, thread: &Object) -> impl Iterator<Item = Object<'a>> {
-        let tail =
-            self.follow(thread, self.continuation).and_then(|continuation| self.follow(&continuation, self.tail));
+        let continuation = self.follow(thread, self.continuation);
+        let tail = continuation.and_then(|continuation| self.follow(&continuation, self.tail));
         std::iter::successors(tail, |chunk| self.follow(chunk, self.parent))
     }
 
-    /// The part in use, with the saved frame pointer two words before it, which may hold a reference.
-    fn slots(&self, chunk: &Object<'a>) -> Option<&'a [u8]> {
-        let words = |offset| usize::try_from(self.read(chunk, ValueType::Int, offset)?.integer()?).ok();
-        let (sp, bottom) = (words(self.sp)?, words(self.bottom)?);
-        let stack = chunk.data.get(self.stack_start..).filter(|_| sp < bottom)?;
-        stack.get(sp.saturating_sub(2) * WORD as usize..bottom * WORD as usize)
+    /// `None` for an empty chunk.
+    fn part(&self, chunk: &Object) -> Option<StackPart> {
+        let words = |offset| u64::try_from(self.read(chunk, ValueType::Int, offset)?.integer()?).ok();
+        let (sp, size) = (words(self.sp)?, words(self.size)?);
+        let bottom = self.bottom.map_or_else(|| size.checked_sub(words(self.argument_size?)?), words)?;
+        let address = |words: u64| chunk.address.get() + self.stack_start + words * WORD;
+        let is_sound = sp < bottom && bottom <= size && self.stack_start + size * WORD <= chunk.size;
+        is_sound.then(|| StackPart { frames: address(sp)..address(bottom), end: address(size) })
     }
 }

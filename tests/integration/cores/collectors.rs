@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::capture::{CORE, depot, take_core};
+use super::capture::{CORE, depot, pid_argument, take_core};
 use crate::support::Sandbox;
 use crate::support::jvm::Jdk;
 
@@ -73,6 +73,25 @@ fn jdk_21() {
 fn jdk_25() {
     let wide = ["-XX:+UseSerialGC", "-XX:-UseCompressedOops", "-XX:-UseCompressedClassPointers", "-Xshare:off"];
     assert_all(Jdk(25), &[&["-XX:+UseG1GC", "-XX:+UseCompactObjectHeaders"], &wide]);
+}
+
+#[test]
+fn parked_virtual_threads_have_frames() {
+    let frames = "select class_name, method, line from stack_frames f join threads t on f.thread = t.address \
+        where t.is_virtual order by depth";
+    for (jdk, mode) in [(Jdk(21), "-Xint"), (Jdk(21), "-Xmixed"), (Jdk(25), "-Xint"), (Jdk(25), "-Xmixed")] {
+        let sandbox = Sandbox::new();
+        let jvm = depot(jdk, &sandbox, &[mode]);
+        let ours = sandbox.rows(&pid_argument(&jvm), frames);
+        let methods: Vec<&str> = ours.iter().filter_map(|frame| frame.split('|').nth(1)).collect();
+        assert!(methods.windows(3).any(|three| three == ["park", "inlined", "hot"]), "{jdk:?} {mode} {ours:?}");
+        assert_eq!(methods.last(), Some(&"enter"), "{jdk:?} {mode} {ours:?}");
+        // Only the later JDK's dump has them.
+        if jdk == Jdk(25) {
+            jvm.dump(&sandbox.path(DUMP));
+            assert_eq!(ours, sandbox.rows(DUMP, frames), "{mode}");
+        }
+    }
 }
 
 #[test]

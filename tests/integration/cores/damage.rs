@@ -97,6 +97,19 @@ fn a_damaged_core_gives_what_can_be_read() {
     links(&sandbox, &[]).assert_fails(3, "cut short");
 }
 
+#[test]
+fn a_core_taken_during_a_collection_says_so() {
+    let sandbox = Sandbox::new();
+    let jvm = depot(Jdk(21), &sandbox, &["-XX:+UseSerialGC", "-Dmode=collecting"]);
+    let is_during_collection = |_| {
+        take_core(&jvm, &sandbox);
+        let outcome = sandbox.query(&[CORE], "select count(*) from objects where reachable");
+        assert_eq!(outcome.code, Some(0), "{outcome:?}");
+        outcome.stderr.contains("a garbage collection was under way")
+    };
+    assert!((0..10).any(is_during_collection));
+}
+
 fn libjvm_of(pid: u32) -> PathBuf {
     let maps = std::fs::read_to_string(format!("/proc/{pid}/maps")).unwrap();
     let line = maps.lines().find(|line| line.ends_with("/libjvm.so")).unwrap();

@@ -50,7 +50,7 @@ fn interfaces_methods_roots_and_export() {
         for query in [
             "select class_name, count(*), sum(shallow_size), count(*) filter (where reachable) from objects \
              where class_name like 'Depot%' or class_name like 'java.util.Tree%' group by 1 order by 1",
-            "select count(*) from objects",
+            "select class_name, count(*) from objects group by 1 order by 1",
             "select read_object(static_field('Depot', 'crates'))",
             "select * from stack_frames order by address_of(thread), depth",
         ] {
