@@ -5,7 +5,7 @@ import java.net.URLClassLoader;
 import java.util.*;
 import java.util.concurrent.locks.LockSupport;
 
-/** A heap for cores. The property `mode` is "quiet", "unload" (a class goes), "busy" or "collecting". */
+/** A heap for cores. The property `mode` is "quiet", "unload" (a class goes), "virtual", "busy" or "collecting". */
 public class Depot {
     interface Labelled {}
 
@@ -103,7 +103,8 @@ public class Depot {
             hot();
         });
         try {
-            Runnable work = Depot::hot;
+            // A dump of JDK 21 lacks the locals of a parked virtual thread, so it holds a ticket only on request.
+            Runnable work = "virtual".equals(System.getProperty("mode")) ? Depot::hot : Depot::inlined;
             threads.add((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work));
         } catch (NoSuchMethodException beforeVirtualThreads) {
             start("plain", Depot::hot);

@@ -11,7 +11,7 @@ use super::memory::{Memory, Segment, WORD};
 use super::source::{HeapMap, MemorySource};
 use super::spaces::join;
 use crate::error::Result;
-use crate::heap::{Address, AddressSpace, Chunk, ChunkId, Class, ClassId, Totals};
+use crate::heap::{Address, AddressSpace, Chunk, ChunkId, Class, ClassId, Shape, Totals};
 use crate::monitor::Monitor;
 
 const PIECE: u64 = 1 << 20;
@@ -116,11 +116,14 @@ impl Walker<'_> {
     fn walk(&mut self, stretch: &Segment, range: Range<u64>) -> Piece {
         let (mut piece, mut seen) = (Piece::default(), Vec::new());
         let (bytes, mut at) = (&stretch.bytes[..], range.start);
+        let mut last_instance: Option<(u64, ClassId)> = None;
         while at < range.end {
             let Some(header) = self.map.headers.decode(&bytes[(at - stretch.address) as usize..]) else {
-                let next = self.next_object(stretch, at + WORD..range.end).unwrap_or(range.end);
-                piece.skipped.push(at..next);
-                at = next;
+                let overrun = last_instance.take().and_then(|(start, class)| self.take_back(stretch, start..at, class));
+                let gap =
+                    overrun.unwrap_or_else(|| at..self.next_object(stretch, at + WORD..range.end).unwrap_or(range.end));
+                at = gap.end;
+                piece.skipped.push(gap);
                 continue;
             };
             if let Some(address) = Address::new(at).filter(|_| self.map.is_scanned(&header, at)) {
@@ -131,11 +134,24 @@ impl Walker<'_> {
                 totals.add(header.size as u64);
                 piece.addresses.note(address);
             }
+            last_instance = (header.shape == Shape::Instance && !header.is_class_object).then_some((at, header.class));
             at += header.size as u64;
         }
         piece.span = range.start..at;
         piece.totals = seen.into_iter().map(|class| (class, std::mem::take(&mut self.totals[class.index()]))).collect();
+        piece.totals.retain(|(_, totals)| totals.count > 0);
         piece
+    }
+
+    /// A new class can take the place of an unloaded one, whose dead instances then seem to have its size.
+    /// One that has another object inside it is uncounted, and its true extent is returned.
+    fn take_back(&mut self, stretch: &Segment, instance: Range<u64>, class: ClassId) -> Option<Range<u64>> {
+        let is_sure = |inner: &u64| stretch.tail(*inner).is_some_and(|bytes| self.map.headers.looks_unlocked(bytes));
+        let inner = self.next_object(stretch, instance.start + WORD..instance.end).filter(is_sure)?;
+        let totals = &mut self.totals[class.index()];
+        totals.count -= 1;
+        totals.bytes -= instance.end - instance.start;
+        Some(instance.start..inner)
     }
 
     /// Searches for a header. The mark of a locked object can be nearly anything, so another object must follow it.

@@ -23,7 +23,8 @@ fn assert_core_equals_dump(jdk: Jdk, sandbox: &Sandbox, flags: &[&str]) {
     take_core(&jvm, sandbox);
     std::fs::remove_file(sandbox.path(DUMP)).ok();
     jvm.dump(&sandbox.path(DUMP));
-    let live = |snapshot: &str, query: &str| sandbox.query(&[snapshot, "--live"], query).assert_quiet().rows();
+    let live = |snapshot: &str, query: &str| sandbox.query(&[snapshot, "--live"], query).rows();
+    sandbox.query(&[CORE], TOTALS).assert_quiet();
 
     // The dump is taken after a collection, which moves the objects.
     let address = Regex::new("0x[0-9a-f]+").unwrap();
@@ -81,7 +82,9 @@ fn parked_virtual_threads_have_frames() {
         where t.is_virtual order by depth";
     for (jdk, mode) in [(Jdk(21), "-Xint"), (Jdk(21), "-Xmixed"), (Jdk(25), "-Xint"), (Jdk(25), "-Xmixed")] {
         let sandbox = Sandbox::new();
-        let jvm = depot(jdk, &sandbox, &[mode]);
+        let jvm = depot(jdk, &sandbox, &[mode, "-Dmode=virtual"]);
+        let tickets = sandbox.query(&[&pid_argument(&jvm), "--live"], "select count(*) from \"Depot$Ticket\"");
+        assert_eq!(tickets.rows(), ["3"], "{jdk:?} {mode}");
         let ours = sandbox.rows(&pid_argument(&jvm), frames);
         let methods: Vec<&str> = ours.iter().filter_map(|frame| frame.split('|').nth(1)).collect();
         assert!(methods.windows(3).any(|three| three == ["park", "inlined", "hot"]), "{jdk:?} {mode} {ours:?}");
@@ -101,6 +104,7 @@ fn objects_behind_those_of_an_unloaded_class_are_found() {
         let sandbox = Sandbox::new();
         take_core(&depot(jdk, &sandbox, &flags), &sandbox);
         let query = "select name, instance_count from classes where name in ('Depot$Survivor', 'Depot$Plugin')";
-        assert_eq!(sandbox.query(&[CORE], query).assert_quiet().rows(), ["Depot$Survivor|3000"], "{jdk:?}");
+        // There is a warning if a later class happens to get the address of the unloaded one.
+        assert_eq!(sandbox.rows(CORE, query), ["Depot$Survivor|3000"], "{jdk:?}");
     }
 }
