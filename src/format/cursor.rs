@@ -1,5 +1,7 @@
 //! A checked reader of big-endian numbers. Each read is `None` if the bytes run out.
 
+use crate::index::prefetch;
+
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a>(&'a [u8]);
 
@@ -17,12 +19,7 @@ impl<'a> Cursor<'a> {
     /// Asks for bytes that a scan will soon reach. The processor's own prefetching stops at each page.
     #[inline(always)]
     pub fn fetch_ahead(&self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch is only a hint, and faults on no address.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(self.0.as_ptr().wrapping_add(2048).cast());
-        }
+        prefetch(self.0, 2048);
     }
 
     #[inline(always)]

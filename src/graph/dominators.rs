@@ -4,9 +4,9 @@
 //! Only references outside the search tree are ever reversed, and in a heap those are the minority.
 
 use super::links::{NO_ROW, Row};
-use super::scratch::{Marks, Stack, prefetch};
+use super::scratch::{Marks, Stack};
 use crate::error::Result;
-use crate::index::{FlatMut, Store};
+use crate::index::{FlatMut, Store, prefetch};
 
 pub(super) const TOP: u32 = 0;
 /// How many references ahead their memory is asked for.

@@ -11,7 +11,7 @@ use super::edges::Rules;
 use super::{Edge, Graph, MAX_OBJECTS, MAX_REFERENCES, Strength};
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Class, Heap, Lookup, Object, ObjectIndex, ValueType};
-use crate::index::{Bytes, Flat, FlatMut};
+use crate::index::{Bytes, Flat, FlatMut, prefetch};
 
 /// Where the row of an object without references starts, and where each row goes after its end.
 pub(super) const NO_ROW: u32 = 0;
@@ -79,6 +79,15 @@ impl Links {
     #[inline(always)]
     pub fn row(&self, object: u32) -> Row<'_> {
         Row { entries: &self.entries, at: self.starts[object as usize] }
+    }
+
+    /// For a search that will visit these objects in turn: fetches the start of a later row, and a sooner row itself.
+    #[inline(always)]
+    pub fn prefetch(&self, upcoming: &[u32]) {
+        if let Some((&sooner, &later)) = upcoming.get(8).zip(upcoming.get(16)) {
+            prefetch(&self.starts, later);
+            prefetch(&self.entries, self.starts[sooner as usize]);
+        }
     }
 
     #[inline(always)]

@@ -115,6 +115,7 @@ impl Search<'_> {
             for at in level {
                 phase.pass(at)?;
                 let source = self.queue.items()[at];
+                self.links.prefetch(&self.queue.items()[at..]);
                 for (target, own) in self.links.row(source) {
                     if own <= strength {
                         self.reach(source, target, strength);

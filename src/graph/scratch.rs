@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::error::Result;
-use crate::index::{FlatMut, Store};
+use crate::index::{FlatMut, Store, prefetch};
 
 /// A set of object numbers.
 pub(super) struct Marks(FlatMut<u64>);
@@ -68,16 +68,5 @@ impl<T: Pod> Stack<T> {
     #[inline(always)]
     pub fn items(&self) -> &[T] {
         &self.items[..self.len]
-    }
-}
-
-/// Starts to load an item that will soon be needed. The position may be out of bounds.
-#[inline(always)]
-pub(super) fn prefetch<T>(items: &[T], position: u32) {
-    let _address = items.as_ptr().wrapping_add(position as usize);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is only a hint, and cannot fault at any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

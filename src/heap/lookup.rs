@@ -1,9 +1,9 @@
 //! Turns addresses into objects, one or a batch at a time.
 
-use std::hint::black_box;
 use std::ops::Deref;
 
 use super::{Address, AddressIndex, Heap, Object, ObjectIndex};
+use crate::index::prefetch;
 
 /// So many cache misses are started before the first is waited for.
 const FETCH_AHEAD: usize = 64;
@@ -56,8 +56,11 @@ impl<'a> Lookup<'a> {
         let locators: Vec<_> = numbers.into_iter().map(|number| self.index.locator(number?)).collect();
         let mut objects = Vec::with_capacity(locators.len());
         for group in locators.chunks(FETCH_AHEAD) {
-            let first_bytes = group.iter().filter_map(|&at| self.heap.source.bytes_at(at?).first());
-            black_box(first_bytes.fold(0, |all, byte| all ^ byte));
+            for bytes in group.iter().flatten().map(|&at| self.heap.source.bytes_at(at)) {
+                // Most objects reach into a second cache line.
+                prefetch(bytes, 0);
+                prefetch(bytes, 63);
+            }
             objects.extend(group.iter().map(|&at| self.heap.object_at(at?)));
         }
         objects

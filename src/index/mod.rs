@@ -7,6 +7,7 @@ mod entries;
 mod flat;
 mod identity;
 mod lazy;
+mod prefetch;
 mod recent;
 mod store;
 
@@ -15,5 +16,6 @@ pub(crate) use entries::Entry;
 pub(crate) use flat::{Bytes, Flat, FlatMut};
 pub(crate) use identity::Identity;
 pub(crate) use lazy::Lazy;
+pub(crate) use prefetch::prefetch;
 pub(crate) use recent::Recent;
 pub(crate) use store::Store;
