@@ -4,8 +4,9 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::Schema;
 use datafusion::arrow::ipc::writer::FileWriter;
 use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::parquet::basic::Compression;
-use datafusion::parquet::file::properties::WriterProperties;
+use datafusion::parquet::basic::{Compression, Encoding};
+use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
+use datafusion::parquet::schema::types::ColumnPath;
 
 use super::{Out, Result, ResultWriter};
 use crate::sql::present::Presentation::Columnar;
@@ -18,17 +19,24 @@ pub(super) fn parquet<'a>(no_rows: &RecordBatch, out: Out<'a>) -> Result<ArrowWr
     Ok(ArrowWriter::try_new(out, schema.clone(), Some(properties(&schema)))?)
 }
 
-/// A dictionary pays for text. For addresses and sizes it takes longer to fill than it saves.
-pub(super) fn properties(schema: &Schema) -> WriterProperties {
-    let plain = schema.fields().iter().filter(|field| field.data_type().is_numeric());
-    let builder = WriterProperties::builder().set_compression(Compression::SNAPPY);
-    plain
-        .fold(builder, |builder, field| builder.set_column_dictionary_enabled(field.name().as_str().into(), false))
-        .build()
-}
-
 pub(super) fn arrow<'a>(no_rows: &RecordBatch, out: Out<'a>) -> Result<FileWriter<Out<'a>>> {
     Ok(FileWriter::try_new(out, Columnar.batch(no_rows)?.schema_ref())?)
+}
+
+/// Addresses and sizes pack best as differences. The least and greatest text of a page take long
+/// to find, and prune nothing in rows that are in the heap's order.
+pub(super) fn properties(schema: &Schema) -> WriterProperties {
+    let mut builder = WriterProperties::builder().set_compression(Compression::SNAPPY).set_write_batch_size(8192);
+    for field in schema.fields() {
+        let column = ColumnPath::from(field.name().as_str());
+        if field.data_type().is_integer() {
+            builder = builder.set_column_dictionary_enabled(column.clone(), false);
+            builder = builder.set_column_encoding(column, Encoding::DELTA_BINARY_PACKED);
+        } else if field.data_type().is_string() {
+            builder = builder.set_column_statistics_enabled(column, EnabledStatistics::None);
+        }
+    }
+    builder.build()
 }
 
 impl ResultWriter for ArrowWriter<Out<'_>> {

@@ -115,8 +115,9 @@ fn candidates(classes: &Classes, addresses: &AddressSpace, id_size: usize, overr
         }
     }
     // A header that is no multiple of a reference, or a compact one, came after the change of packing.
-    let is_recent_header =
-        |layout: &Layout| id_size == 8 && (layout.header_size == 8 || layout.header_size % layout.reference_size != 0);
+    let is_recent_header = |layout: &Layout| {
+        id_size == 8 && (layout.header_size == 8 || !layout.header_size.is_multiple_of(layout.reference_size))
+    };
     layouts.retain(|layout| layout.packing == Packing::FillHoles || !is_recent_header(layout));
     layouts
 }

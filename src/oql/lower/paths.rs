@@ -39,7 +39,8 @@ impl Holders<'_> {
         match self {
             Self::Classes => Box::new(statics),
             Self::Instances(classes) if !classes.contains(&heap.class_class()) => {
-                Box::new(classes.to_vec().into_iter().flat_map(|class| heap.lineage(class)).flat_map(declared))
+                let lineages: Vec<ClassId> = classes.iter().flat_map(|&class| heap.lineage(class)).collect();
+                Box::new(lineages.into_iter().flat_map(declared))
             }
             _ => Box::new(heap.classes().map(|(id, _)| id).flat_map(declared).chain(statics)),
         }
