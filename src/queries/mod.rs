@@ -142,5 +142,7 @@ pub(crate) fn read_file(path: &Path) -> Result<String, LibraryError> {
 
 pub(crate) fn read_script(source: io::Result<impl Read>, name: &str) -> Result<String, LibraryError> {
     let text = source.and_then(|source| io::read_to_string(source.take(MAX_SCRIPT_BYTES)));
+    // A comment would not end at a bare carriage return.
+    let text = text.map(|text| text.replace("\r\n", "\n").replace('\r', "\n"));
     text.map_err(|cause| LibraryError::Unreadable { name: name.into(), cause })
 }

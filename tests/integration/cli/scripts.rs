@@ -13,6 +13,8 @@ fn from_flags_files_and_standard_input() {
     assert_eq!(sandbox.query(&[DEMO], script).stdout, "x\na;b\ny\n2\n");
     assert_eq!(sandbox.run(&[&csv[..], &["-f", sandbox.write("q.sql", script)]].concat()).stdout, "x\na;b\ny\n2\n");
     assert_eq!(sandbox.run_with_input(&csv, script.as_bytes()).stdout, "x\na;b\ny\n2\n");
+    let old_mac = script.replace("\r\n", "\r");
+    assert_eq!(sandbox.run_with_input(&csv, old_mac.as_bytes()).stdout, "x\na;b\ny\n2\n");
     sandbox.run(&[DEMO, "-f", sandbox.write("wide.sql", b"\xff\xfes\0")]).assert_fails(2, "UTF-8");
     sandbox.query(&[DEMO], "select ‘a’").assert_fails(1, "curly quote");
 }

@@ -83,8 +83,10 @@ fn parked_virtual_threads_have_frames() {
     for (jdk, mode) in [(Jdk(21), "-Xint"), (Jdk(21), "-Xmixed"), (Jdk(25), "-Xint"), (Jdk(25), "-Xmixed")] {
         let sandbox = Sandbox::new();
         let jvm = depot(jdk, &sandbox, &[mode, "-Dmode=virtual"]);
-        let tickets = sandbox.query(&[&pid_argument(&jvm), "--live"], "select count(*) from \"Depot$Ticket\"");
-        assert_eq!(tickets.rows(), ["3"], "{jdk:?} {mode}");
+        // A conservative scan may also find a stale ticket on the stack of the thread that made thousands.
+        let tickets = "select count(distinct r.address) from gc_roots r join threads t on r.thread = t.address \
+            where t.is_virtual and class_name(r.address) = 'Depot$Ticket'";
+        assert_eq!(sandbox.rows(&pid_argument(&jvm), tickets), ["1"], "{jdk:?} {mode}");
         let ours = sandbox.rows(&pid_argument(&jvm), frames);
         let methods: Vec<&str> = ours.iter().filter_map(|frame| frame.split('|').nth(1)).collect();
         assert!(methods.windows(3).any(|three| three == ["park", "inlined", "hot"]), "{jdk:?} {mode} {ours:?}");
