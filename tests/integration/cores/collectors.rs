@@ -10,7 +10,9 @@ const DUMP: &str = "depot.hprof";
 const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC"];
 
 const TOTALS: &str = "select name, instance_count, total_shallow_size from classes \
-    where name like 'Depot$%' and name not like '%Lambda%' and instance_count > 0 order by 1";
+    where name like 'Depot$%' and name !~ 'Lambda|Ticket' and instance_count > 0 order by 1";
+/// Thousands of these are dead, so by chance a word on a stack can look like the address of one.
+const TICKETS: &str = "select count(*) from \"Depot$Ticket\"";
 const VALUES: &str = "select read_object(this) from instanceof.\"Depot$Crate\" order by number";
 const STATICS: &str =
     "select name, long_value, class_name(ref_value) from static_fields where class_name = 'Depot' order by 1";
@@ -33,9 +35,12 @@ fn assert_core_equals_dump(jdk: Jdk, sandbox: &Sandbox, flags: &[&str]) {
             [CORE, DUMP].map(|snapshot| address.replace_all(&live(snapshot, query).join("\n"), "").into_owned());
         assert!(!core.is_empty() && core == dump, "{jdk:?} {flags:?} {query}\ncore:\n{core}\ndump:\n{dump}");
     }
+    let [in_core, in_dump] = [CORE, DUMP].map(|snapshot| live(snapshot, TICKETS)[0].parse::<u32>().unwrap());
+    assert!(in_dump >= 2 && (in_dump..in_dump + 10).contains(&in_core), "{jdk:?} {flags:?} {in_core} {in_dump}");
     let row = |(name, count, bytes): (String, u64, u64)| {
         let name = name.strip_prefix("[L").map_or(name.clone(), |element| element.replace(';', "[]"));
-        (name.starts_with("Depot$") && !name.contains("Lambda")).then(|| format!("{name}|{count}|{bytes}"))
+        (name.starts_with("Depot$") && !name.contains("Lambda") && !name.contains("Ticket"))
+            .then(|| format!("{name}|{count}|{bytes}"))
     };
     let (mut histogram, mut ours) =
         (jvm.histogram().into_iter().filter_map(row).collect::<Vec<_>>(), live(CORE, TOTALS));
