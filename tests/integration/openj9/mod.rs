@@ -66,6 +66,8 @@ fn every_record_kind_version_and_word_size() {
             [(56 + 24 + 24 + 24 + 8016).to_string()]
         );
         assert_eq!(rows("select count(*) from objects where retained_size is null"), ["0"]);
+        let model = sandbox.run(&[dump, "--run", "class-model", "-v", "pattern=Node", "--format", "csv"]);
+        assert_eq!(model.rows(), ["app.Node|java.lang.Object|1|24|6|2|2"]);
         assert_eq!(rows("select distinct kind from gc_roots"), ["inferred"]);
         assert_eq!(
             rows(
