@@ -45,10 +45,10 @@ impl Fleet {
         let has_given_names = found.iter().any(|(name, _)| name.is_some());
         let files = with_names(found);
         let mut names = HashSet::default();
-        match files.iter().find(|(name, _)| !names.insert(name)) {
-            Some((name, _)) => Err(Failure::Usage(format!("two snapshots are named {name}: write NAME=FILE"))),
-            None => Ok(Self { files: files.clone(), is_many, has_given_names }),
+        if let Some((name, _)) = files.iter().find(|(name, _)| !names.insert(name.as_str())) {
+            return Err(Failure::Usage(format!("two snapshots are named {name}: write NAME=FILE")));
         }
+        Ok(Self { files, is_many, has_given_names })
     }
 }
 

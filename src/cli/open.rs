@@ -18,7 +18,7 @@ use super::progress::TerminalProgress;
 use super::source::SnapshotArguments;
 use super::{STACK_BYTES, signals};
 use crate::format::{Input, ReadOptions};
-use crate::heap::LayoutOverrides;
+use crate::heap::{Descriptions, LayoutOverrides};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{MemoryLimit, OpenOptions, Snapshot, cache_directory};
@@ -100,15 +100,18 @@ impl Environment {
         if !is_many && !has_given_names {
             return self.open(source);
         }
-        let members =
-            files.into_iter().map(|(name, path)| self.member(name, path, source)).collect::<Result<_, _>>()?;
+        let collections = self.collections.load()?;
+        let members = files
+            .into_iter()
+            .map(|(name, path)| self.member(name, path, source, collections.clone()))
+            .collect::<Result<_, _>>()?;
         self.fleet(members, FleetOptions { is_many, skips_unreadable: arguments.skip_unreadable })
     }
 
     /// A session in which the two are named `before` and `after`.
     pub fn comparison(&self, before: &Path, after: &Arc<Snapshot>) -> Result<Session, Failure> {
         let members = vec![
-            self.member("before".into(), before.into(), &SnapshotArguments::default())?,
+            self.member("before".into(), before.into(), &SnapshotArguments::default(), self.collections.load()?)?,
             Member::pinned("after".into(), after.clone()),
         ];
         let snapshots = self.fleet(members, FleetOptions { is_many: true, skips_unreadable: false })?;
@@ -122,13 +125,18 @@ impl Environment {
         Ok(snapshots)
     }
 
-    fn member(&self, name: String, path: PathBuf, like: &SnapshotArguments) -> Result<Member, Failure> {
+    fn member(
+        &self,
+        name: String,
+        path: PathBuf,
+        like: &SnapshotArguments,
+        collections: Descriptions,
+    ) -> Result<Member, Failure> {
         let source = like.sibling(path.clone());
         if source.is_standard_input() || path.exists() && !path.is_file() {
             return Ok(Member::pinned(name, self.open(&source)?.main().clone()));
         }
         let options = OpenOptions { cache: self.options.cache.about(&name), ..self.options.clone() };
-        let collections = self.collections.load()?;
         Ok(Member::new(name, move || {
             let snapshot = Snapshot::read(&path, source.with_jvm(Input::Path(path.clone())), &options)
                 .map_err(|cause| Unreadable { path: path.clone(), cause })?;

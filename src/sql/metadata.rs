@@ -25,9 +25,10 @@ pub(super) async fn plan(
     let Statement::Statement(inner) = statement else { return Ok(None) };
     match &**inner {
         ast::Statement::ShowTables { .. } => {
-            let describe =
-                |name: String| [FixedTable::named(&name).map_or("", |table| table.description).to_owned(), name];
-            let rows = catalog.table_names().into_iter().map(describe).map(|[description, name]| [name, description]);
+            let rows = catalog.table_names().into_iter().map(|name| {
+                let description = FixedTable::named(&name).map_or("", |table| table.description);
+                [name, description.to_owned()]
+            });
             text_rows(["table_name", "description"], rows.collect()).map(Some)
         }
         ast::Statement::ExplainTable { .. } => {

@@ -120,14 +120,8 @@ impl Classes {
     fn primitive_array(&mut self, element: ValueType) -> ClassId {
         let find = |test: &dyn Fn(&Class) -> bool| self.list.iter().position(test).map(|at| ClassId(at as u32));
         let super_class = find(&|class| class.name == "java.lang.Object");
-        find(&|class| class.element == Some(element)).unwrap_or_else(|| {
-            self.add(Class {
-                name: format!("{}[]", element.name()),
-                element: Some(element),
-                super_class,
-                ..Class::default()
-            })
-        })
+        find(&|class| class.element == Some(element))
+            .unwrap_or_else(|| self.add(Class { super_class, ..Class::named(None, format!("{}[]", element.name())) }))
     }
 
     fn sort_top_down(&mut self, records: &[ClassRecord]) -> Result<()> {
