@@ -44,9 +44,7 @@ fn each_reference_is_read_in_its_own_heap() {
     );
     assert_eq!(rows("select snapshot, count(*) from app.Item group by 1 order by 1"), ["After|30", "before|2"]);
     assert_eq!(
-        rows(
-            "select to_string(name), retained_size(dominator(this)) from (select * from app.Item where n = 1 order by snapshot)"
-        ),
+        rows("select to_string(name), retained_size(dominator(this)) from app.Item where n = 1 order by snapshot"),
         ["new|952", "old|168"]
     );
     assert_eq!(rows("select max(before.strings.value) from before.strings"), ["old"]);
