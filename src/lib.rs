@@ -3,6 +3,8 @@
 //! Open a [`Snapshot`], hand it to a [`Session`], and read each result as Arrow record batches.
 
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod error;
 mod format;
 mod graph;
@@ -12,6 +14,7 @@ mod monitor;
 mod oql;
 mod output;
 mod queries;
+mod quotes;
 mod read_object;
 mod snapshot;
 mod sql;

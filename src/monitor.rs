@@ -24,6 +24,8 @@ pub(crate) struct Monitor {
     warnings: Arc<Mutex<Warnings>>,
     /// Which of several snapshots the warnings are about.
     subject: Option<Arc<str>>,
+    /// Gets each warning at once, where nobody would come for it.
+    forward: Option<Arc<dyn Fn(&str) + Send + Sync>>,
 }
 
 #[derive(Default)]
@@ -37,6 +39,11 @@ impl Monitor {
         Self { view: Some(view), ..Self::default() }
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn forwarding(forward: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { forward: Some(Arc::new(forward)), ..Self::default() }
+    }
+
     pub fn about(&self, subject: &str) -> Self {
         Self { subject: Some(subject.into()), ..self.clone() }
     }
@@ -46,6 +53,7 @@ impl Monitor {
         let text = self.subject.as_ref().map_or(String::new(), |subject| format!("{subject}: ")) + &text.into();
         let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
         if warnings.seen.insert(text.clone()) {
+            self.forward.iter().for_each(|forward| forward(&text));
             warnings.pending.push(text);
         }
     }

@@ -43,6 +43,9 @@ pub(super) struct QueryArguments {
     pub source: SnapshotArguments,
     #[command(flatten)]
     pub fleet: FleetArguments,
+    /// Run the queries on the cluster of this scheduler
+    #[arg(long, value_name = "df://HOST:PORT")]
+    pub cluster: Option<String>,
     /// Run these statements
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub command: Vec<String>,
@@ -121,7 +124,8 @@ impl QueryArguments {
     }
 }
 
-pub(super) fn parse_parameter(text: &str) -> Result<(String, Parameter), &'static str> {
+pub(super) fn parse_parameter(text: &str) -> Result<(String, Parameter), String> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    crate::quotes::check_value(value)?;
     Ok((name.trim_start_matches('$').to_owned(), Parameter::parse(value)))
 }

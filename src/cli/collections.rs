@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
-
+use super::configuration;
 use super::failure::Failure;
 use crate::heap::Descriptions;
 
@@ -17,20 +16,26 @@ pub(super) struct CollectionArguments {
 impl CollectionArguments {
     pub fn load(&self) -> Result<Descriptions, Failure> {
         let mut added = Descriptions::default();
-        for path in self.files.iter().chain(&configured_file()) {
-            added.append(read(path)?);
+        for path in self.paths() {
+            added.append(Descriptions::parse(&read(&path)?).map_err(|error| unusable(&path, &error))?);
         }
         Ok(added)
     }
+
+    #[cfg(feature = "cluster")]
+    pub fn texts(&self) -> Result<Vec<String>, Failure> {
+        self.paths().map(|path| read(&path)).collect()
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().cloned().chain(configuration("collections.toml").filter(|path| path.exists()))
+    }
 }
 
-fn configured_file() -> Option<PathBuf> {
-    let path = etcetera::choose_base_strategy().ok()?.config_dir().join("oopsql/collections.toml");
-    path.exists().then_some(path)
+fn read(path: &Path) -> Result<String, Failure> {
+    std::fs::read_to_string(path).map_err(|error| unusable(path, &error))
 }
 
-fn read(path: &Path) -> Result<Descriptions, Failure> {
-    let failure = |cause: &dyn std::error::Error| Failure::Usage(format!("{}: {cause}", path.display()));
-    let text = std::fs::read_to_string(path).map_err(|error| failure(&error))?;
-    Descriptions::parse(&text).map_err(|error| failure(&error))
+fn unusable(path: &Path, cause: &dyn std::error::Error) -> Failure {
+    Failure::Usage(format!("{}: {cause}", path.display()))
 }

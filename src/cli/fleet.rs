@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::failure::Failure;
+use super::source::SnapshotArguments;
 use crate::format::is_companion;
-use crate::sql::MAX_SNAPSHOTS;
+use crate::sql::{FleetOptions, MAX_SNAPSHOTS};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct FleetArguments {
@@ -21,19 +22,20 @@ pub(super) struct FleetArguments {
 #[derive(Debug)]
 pub(super) struct Fleet {
     pub files: Vec<(String, PathBuf)>,
-    /// Also for a directory or a glob with one file, so that a script's columns do not depend on that.
-    pub is_many: bool,
+    pub options: FleetOptions,
     pub has_given_names: bool,
 }
 
-impl Fleet {
-    pub fn of(arguments: &[PathBuf]) -> Result<Self, Failure> {
+impl FleetArguments {
+    pub fn resolve(&self, first: &SnapshotArguments) -> Result<Fleet, Failure> {
+        let arguments = &[first.snapshot.as_slice(), &self.more].concat();
         let (mut found, mut is_many) = (Vec::new(), arguments.len() > 1);
         for argument in arguments {
             match (split_name(argument), expand(argument)?) {
                 (Some((name, path)), _) => found.push((Some(name.to_owned()), path.into())),
                 (None, None) => found.push((None, argument.clone())),
                 (None, Some(paths)) => {
+                    // Even with one file, so that a script's columns do not depend on that.
                     is_many = true;
                     found.extend(paths.into_iter().map(|path| (None, path)));
                 }
@@ -48,7 +50,7 @@ impl Fleet {
         if let Some((name, _)) = files.iter().find(|(name, _)| !names.insert(name.as_str())) {
             return Err(Failure::Usage(format!("two snapshots are named {name}: write NAME=FILE")));
         }
-        Ok(Self { files, is_many, has_given_names })
+        Ok(Fleet { files, options: FleetOptions { is_many, skips_unreadable: self.skip_unreadable }, has_given_names })
     }
 }
 

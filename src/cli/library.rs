@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
-
 use super::failure::{Failure, say};
 use crate::queries::Library;
 
@@ -25,7 +23,7 @@ impl LibraryArguments {
 }
 
 pub(super) fn own_directory() -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("oopsql/queries"))
+    super::configuration("queries")
 }
 
 /// A name and a summary for each query.

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arguments;
+mod cluster;
 mod collections;
 mod commands;
 mod console;
@@ -19,12 +20,15 @@ mod shell;
 mod signals;
 mod source;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use etcetera::BaseStrategy;
 
 use arguments::Arguments;
 use failure::Failure;
+use open::Environment;
 
 /// Planning recurses over syntax trees, whose size the dialects limit.
 const STACK_BYTES: usize = 64 << 20;
@@ -42,11 +46,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let environment = open::Environment::new(&arguments.open)?;
-    let outcome = match &arguments.subcommand {
-        Some(command) => command.run(&environment),
-        None => query::run(&arguments.query, &environment),
-    };
-    environment.show_warnings();
-    outcome
+    match &arguments.subcommand {
+        Some(command) => command.run(&arguments.open),
+        None => Environment::run(&arguments.open, |environment| query::run(&arguments.query, environment)),
+    }
+}
+
+/// The path of something in the user's configuration directory.
+fn configuration(name: &str) -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("oopsql").join(name))
 }

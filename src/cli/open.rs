@@ -10,19 +10,20 @@ use std::time::Duration;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
+use super::arguments::QueryArguments;
 use super::collections::CollectionArguments;
 use super::failure::{Failure, say};
-use super::fleet::{Fleet, FleetArguments};
+use super::fleet::Fleet;
 use super::options::OpenArguments;
 use super::progress::TerminalProgress;
-use super::source::SnapshotArguments;
-use super::{STACK_BYTES, signals};
-use crate::format::{Input, ReadOptions};
-use crate::heap::{Descriptions, LayoutOverrides};
+use super::source::{SnapshotArguments, is_stream};
+use super::{STACK_BYTES, cluster, signals};
+use crate::format::ReadOptions;
+use crate::heap::LayoutOverrides;
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{MemoryLimit, OpenOptions, Snapshot, cache_directory};
-use crate::sql::{FleetOptions, Member, QueryError, Session, SessionOptions, Snapshots, Unreadable};
+use crate::sql::{FleetOptions, Member, QueryError, Recipe, Session, SessionOptions, Snapshots, Unreadable};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
@@ -32,7 +33,7 @@ pub(super) struct Environment {
     pub options: OpenOptions,
     /// While this is set, Ctrl-C cancels the work but does not end the process.
     pub is_interactive: Arc<AtomicBool>,
-    collections: CollectionArguments,
+    pub collections: CollectionArguments,
     /// Held here, since a session is never dropped and so would not delete its own.
     _spill_directory: Option<TempDir>,
     /// Dropping it would wait for work whose result nobody needs.
@@ -40,11 +41,18 @@ pub(super) struct Environment {
 }
 
 impl Environment {
-    pub fn new(arguments: &OpenArguments) -> Result<Self, Failure> {
+    pub fn run(arguments: &OpenArguments, work: impl FnOnce(&Self) -> Result<(), Failure>) -> Result<(), Failure> {
+        let environment = Self::new(arguments, cache_directory())?;
+        let outcome = work(&environment);
+        environment.show_warnings();
+        outcome
+    }
+
+    pub fn new(arguments: &OpenArguments, cache_directory: Option<PathBuf>) -> Result<Self, Failure> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from));
         pool.build_global().map_err(|error| Failure::System(io::Error::other(error)))?;
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.worker_threads(rayon::current_num_threads()).thread_stack_size(STACK_BYTES).enable_time();
+        runtime.worker_threads(rayon::current_num_threads()).thread_stack_size(STACK_BYTES).enable_all();
 
         let monitor = if io::stderr().is_terminal() {
             Monitor::showing(Arc::new(TerminalProgress::default()))
@@ -64,7 +72,7 @@ impl Environment {
             memory_share.map(|_| TempDir::with_prefix("oopsql-")).transpose().map_err(Failure::System)?;
         let options = OpenOptions {
             read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
-            cache: Cache::new(cache_directory().filter(|_| !arguments.no_cache), monitor.clone())
+            cache: Cache::new(cache_directory.filter(|_| !arguments.no_cache), monitor.clone())
                 .with_size_limit(arguments.cache_limit()?)
                 .with_memory_limit(memory_share),
             only_live: arguments.live,
@@ -82,36 +90,34 @@ impl Environment {
         })
     }
 
-    pub fn open(&self, source: &SnapshotArguments) -> Result<Snapshots, Failure> {
+    fn recipe(&self, source: &SnapshotArguments) -> Result<Recipe, Failure> {
         let mut options = self.options.clone();
         if source.demo {
             options.cache = options.cache.without_directory();
         }
+        Ok(Recipe { options, jvm: source.jvm()?, collections: self.collections.load()? })
+    }
+
+    pub fn open(&self, source: &SnapshotArguments) -> Result<Snapshots, Failure> {
         let (path, input) = source.input()?;
-        let snapshot = Snapshot::read(&path, input, &options).map_err(|error| Failure::Snapshot(path, error))?;
-        snapshot.heap().add_collections(self.collections.load()?);
+        let snapshot = self.recipe(source)?.read(&path, input)?;
         self.show_warnings();
         Ok(Snapshots::single(snapshot))
     }
 
-    pub fn open_all(&self, source: &SnapshotArguments, arguments: &FleetArguments) -> Result<Snapshots, Failure> {
-        let Fleet { files, is_many, has_given_names } =
-            Fleet::of(&[source.snapshot.as_slice(), &arguments.more].concat())?;
-        if !is_many && !has_given_names {
+    pub fn open_all(&self, source: &SnapshotArguments, fleet: Fleet) -> Result<Snapshots, Failure> {
+        if !fleet.options.is_many && !fleet.has_given_names {
             return self.open(source);
         }
-        let collections = self.collections.load()?;
-        let members = files
-            .into_iter()
-            .map(|(name, path)| self.member(name, path, source, collections.clone()))
-            .collect::<Result<_, _>>()?;
-        self.fleet(members, FleetOptions { is_many, skips_unreadable: arguments.skip_unreadable })
+        let recipe = self.recipe(source)?;
+        let members = fleet.files.into_iter().map(|(name, path)| member(name, path, &recipe));
+        self.fleet(members.collect::<Result<_, _>>()?, fleet.options)
     }
 
     /// A session in which the two are named `before` and `after`.
     pub fn comparison(&self, before: &Path, after: &Arc<Snapshot>) -> Result<Session, Failure> {
         let members = vec![
-            self.member("before".into(), before.into(), &SnapshotArguments::default(), self.collections.load()?)?,
+            member("before".into(), before.into(), &self.recipe(&SnapshotArguments::default())?)?,
             Member::pinned("after".into(), after.clone()),
         ];
         let snapshots = self.fleet(members, FleetOptions { is_many: true, skips_unreadable: false })?;
@@ -119,30 +125,17 @@ impl Environment {
     }
 
     fn fleet(&self, members: Vec<Member>, options: FleetOptions) -> Result<Snapshots, Failure> {
-        let snapshots = Snapshots::new(members, options, self.monitor.clone())
-            .map_err(|Unreadable { path, cause }| Failure::Snapshot(path, cause))?;
+        let snapshots = Snapshots::new(members, options, self.monitor.clone())?;
         self.show_warnings();
         Ok(snapshots)
     }
 
-    fn member(
-        &self,
-        name: String,
-        path: PathBuf,
-        like: &SnapshotArguments,
-        collections: Descriptions,
-    ) -> Result<Member, Failure> {
-        let source = like.sibling(path.clone());
-        if source.is_standard_input() || path.exists() && !path.is_file() {
-            return Ok(Member::pinned(name, self.open(&source)?.main().clone()));
+    pub fn query_session(&self, arguments: &QueryArguments) -> Result<Session, Failure> {
+        if let Some(scheduler) = &arguments.cluster {
+            return cluster::connect(scheduler, arguments, self);
         }
-        let options = OpenOptions { cache: self.options.cache.about(&name), ..self.options.clone() };
-        Ok(Member::new(name, move || {
-            let snapshot = Snapshot::read(&path, source.with_jvm(Input::Path(path.clone())), &options)
-                .map_err(|cause| Unreadable { path: path.clone(), cause })?;
-            snapshot.heap().add_collections(collections.clone());
-            Ok(Arc::new(snapshot))
-        }))
+        let snapshots = self.open_all(&arguments.source, arguments.fleet.resolve(&arguments.source)?)?;
+        Ok(Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?)
     }
 
     pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {
@@ -171,5 +164,19 @@ impl Environment {
 
     pub fn show_warnings(&self) {
         self.monitor.take_warnings().iter().for_each(|warning| say("warning", warning));
+    }
+}
+
+fn member(name: String, path: PathBuf, recipe: &Recipe) -> Result<Member, Failure> {
+    if !is_stream(&path) {
+        return Ok(Member::of_file(name, path, recipe));
+    }
+    let (path, input) = SnapshotArguments::of_path(path).input()?;
+    Ok(Member::pinned(name, Arc::new(recipe.read(&path, input)?)))
+}
+
+impl From<Unreadable> for Failure {
+    fn from(Unreadable { path, cause }: Unreadable) -> Self {
+        Self::Snapshot(path, cause)
     }
 }

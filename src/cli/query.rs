@@ -10,7 +10,7 @@ use super::open::Environment;
 use super::shell;
 use crate::output::Destination;
 use crate::queries::{self, Language, Library};
-use crate::sql::{Parameters, Session, SessionOptions};
+use crate::sql::Parameters;
 
 pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Result<(), Failure> {
     let library = arguments.library.load()?;
@@ -20,9 +20,7 @@ pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Resu
     } else {
         Destination::standard_output
     })?;
-    let snapshots = environment.open_all(&arguments.source, &arguments.fleet)?;
-    let session = Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?;
-    let mut console = Console::new(session, environment, sink, library);
+    let mut console = Console::new(environment.query_session(arguments)?, environment, sink, library);
     console.parameters.extend(arguments.parameters.iter().cloned());
     console.language = arguments.language();
 

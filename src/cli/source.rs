@@ -1,7 +1,7 @@
 //! The arguments that say which snapshot to read.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use super::failure::Failure;
 use crate::format::{Input, JvmLocation};
@@ -33,11 +33,6 @@ impl SnapshotArguments {
         Self { snapshot: Some(path), ..Self::default() }
     }
 
-    /// Another snapshot, with the same place to look for its JVM.
-    pub fn sibling(&self, path: PathBuf) -> Self {
-        Self { java_home: self.java_home.clone(), sysroot: self.sysroot.clone(), ..Self::of_path(path) }
-    }
-
     pub fn is_standard_input(&self) -> bool {
         self.snapshot.as_deref() == Some(Path::new(STANDARD_INPUT))
     }
@@ -48,17 +43,20 @@ impl SnapshotArguments {
             return Ok((format!("pid {pid}").into(), Input::Process(pid)));
         }
         Ok(match self.snapshot.clone() {
-            Some(path) if self.is_standard_input() => (path, self.with_jvm(Input::Stream(Box::new(io::stdin())))),
-            Some(path) => (path.clone(), self.with_jvm(Input::Path(path))),
+            Some(path) if self.is_standard_input() => (path, Input::Stream(Box::new(io::stdin()))),
+            Some(path) => (path.clone(), Input::Path(path)),
             None if self.demo => ("demo".into(), Input::Stream(Box::new(DEMO))),
             None => return Err(Failure::Usage("name a snapshot, or try --demo".into())),
         })
     }
 
-    pub fn with_jvm(&self, input: Input) -> Input {
-        match self.java_home.clone().map(JvmLocation::JavaHome).or(self.sysroot.clone().map(JvmLocation::Sysroot)) {
-            Some(location) => Input::WithJvm(Box::new(input), location),
-            None => input,
-        }
+    pub fn jvm(&self) -> Result<Option<JvmLocation>, Failure> {
+        let absolute = |path: &Option<PathBuf>| path.as_ref().map(path::absolute).transpose().map_err(Failure::System);
+        Ok(absolute(&self.java_home)?.map(JvmLocation::JavaHome).or(absolute(&self.sysroot)?.map(JvmLocation::Sysroot)))
     }
+}
+
+/// Whether it can be read just once.
+pub(super) fn is_stream(path: &Path) -> bool {
+    path == STANDARD_INPUT || path.exists() && !path.is_file()
 }

@@ -51,9 +51,8 @@ impl Cache {
         Self { snapshot: name.canonicalize().unwrap_or_else(|_| name.into()), ..self.clone() }
     }
 
-    /// The same cache, whose warnings name one of several snapshots.
-    pub fn about(&self, subject: &str) -> Self {
-        Self { monitor: self.monitor.about(subject), ..self.clone() }
+    pub fn with_monitor(&self, monitor: Monitor) -> Self {
+        Self { monitor, ..self.clone() }
     }
 
     pub fn monitor(&self) -> &Monitor {

@@ -43,8 +43,7 @@ pub(super) fn guard(plan: LogicalPlan, raw: bool) -> Result<LogicalPlan> {
                 "csv" if !raw => Presentation::Spreadsheet,
                 _ => Presentation::Textual,
             };
-            let present =
-                ScalarUDF::new_from_impl(Present { presentation, signature: Signature::any(1, Volatility::Immutable) });
+            let present = presenter(presentation);
             let columns = copy.input.schema().columns().into_iter().map(|column| {
                 let heading = presentation.text(&column.name).into_owned();
                 present.call(vec![Expr::Column(column)]).alias(heading)
@@ -58,6 +57,15 @@ pub(super) fn guard(plan: LogicalPlan, raw: bool) -> Result<LogicalPlan> {
     Ok(plan.transform_up(guard_node)?.data)
 }
 
+fn presenter(presentation: Presentation) -> ScalarUDF {
+    ScalarUDF::new_from_impl(Present { presentation, signature: Signature::any(1, Volatility::Immutable) })
+}
+
+#[cfg(feature = "cluster")]
+pub(crate) fn presenters() -> impl Iterator<Item = ScalarUDF> {
+    [Presentation::Columnar, Presentation::Textual, Presentation::Spreadsheet].into_iter().map(presenter)
+}
+
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Present {
     presentation: Presentation,
@@ -66,7 +74,11 @@ struct Present {
 
 impl ScalarUDFImpl for Present {
     fn name(&self) -> &str {
-        "__present"
+        match self.presentation {
+            Presentation::Columnar => "__columnar",
+            Presentation::Textual => "__textual",
+            Presentation::Spreadsheet => "__spreadsheet",
+        }
     }
 
     fn signature(&self) -> &Signature {

@@ -14,7 +14,7 @@ pub(super) const REFERENCE_HINT: &str =
     "a reference is neither text nor a number: use to_string(r) for its text, or address_of(r) for its address";
 
 /// Why a query has no result.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum QueryError {
     /// The text is not a statement.
@@ -37,6 +37,12 @@ impl From<SnapshotError> for DataFusionError {
     }
 }
 
+impl From<QueryError> for DataFusionError {
+    fn from(error: QueryError) -> Self {
+        Self::External(Box::new(error))
+    }
+}
+
 impl From<SnapshotError> for QueryError {
     fn from(error: SnapshotError) -> Self {
         DataFusionError::from(error).into()
@@ -51,12 +57,22 @@ impl From<ArrowError> for QueryError {
 
 impl From<DataFusionError> for QueryError {
     fn from(error: DataFusionError) -> Self {
+        Self::of(&error)
+    }
+}
+
+impl QueryError {
+    pub(crate) fn of(error: &DataFusionError) -> Self {
         let root = error.find_root();
         let message = match root {
             DataFusionError::External(cause) if matches!(cause.downcast_ref(), Some(SnapshotError::Cancelled)) => {
                 return Self::Cancelled;
             }
             DataFusionError::External(cause) if cause.is::<Unreadable>() => return Self::Unreadable(cause.to_string()),
+            DataFusionError::External(cause) => match cause.downcast_ref::<Self>() {
+                Some(error) => return error.clone(),
+                None => cause.to_string(),
+            },
             DataFusionError::SQL(cause, _) => {
                 return Self::Syntax(match &**cause {
                     ParserError::TokenizerError(message) | ParserError::ParserError(message) => message.clone(),
@@ -74,6 +90,10 @@ impl From<DataFusionError> for QueryError {
                 "the query needs more memory than --memory-limit allows, at a step that cannot use disk: \
                  raise the limit, or select fewer rows"
                     .into()
+            }
+            // DataFusion drops the cause when it writes CSV or JSON.
+            _ if root.message().contains("while finalizing writes") => {
+                "COPY cannot write its file: the disk may be full, or the directory not writable".into()
             }
             DataFusionError::Internal(message) => message.clone(),
             _ => root.message().into_owned(),
@@ -102,9 +122,10 @@ pub(crate) fn suggestion<'a>(wanted: &str, candidates: impl Iterator<Item = &'a 
         let candidate = candidate.to_lowercase();
         // People leave out a class's package, or its outer class.
         let tails = candidate.match_indices(['.', '$']).map(|(at, _)| (&candidate[at + 1..], 0.99));
+        // Comparing takes the product of the lengths, and a name of twice the length is not similar.
         let scores = tails
             .chain([(candidate.as_str(), 1.0)])
-            .filter(|(part, _)| part.len().abs_diff(wanted.len()) <= wanted.len());
+            .filter(|(part, _)| part.len().abs_diff(wanted.len()) <= wanted.len().min(part.len()));
         scores.map(|(part, weight)| strsim::normalized_damerau_levenshtein(&wanted, part) * weight).fold(0.0, f64::max)
     };
     let best = candidates

@@ -29,4 +29,8 @@ pub(crate) use dialect::{Parameter, Parameters, statements};
 pub use error::QueryError;
 pub use session::Session;
 pub(crate) use session::SessionOptions;
-pub(crate) use snapshots::{FleetOptions, MAX_SNAPSHOTS, Member, SnapshotId, Snapshots, Unreadable};
+pub(crate) use snapshots::{
+    FleetOptions, MAX_SNAPSHOTS, MAX_SNAPSHOTS_AT_ONCE, Member, Recipe, SnapshotId, Snapshots, Unreadable,
+};
+#[cfg(feature = "cluster")]
+pub(crate) use {copy::presenters, top_retainers::TopRetainers};

@@ -41,6 +41,12 @@ pub(crate) struct SessionOptions {
     pub raw: bool,
 }
 
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Session").field(&self.snapshots).finish()
+    }
+}
+
 impl Session {
     /// A session whose tables are those of `snapshot`.
     pub fn new(snapshot: Snapshot) -> Result<Self, QueryError> {

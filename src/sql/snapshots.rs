@@ -2,18 +2,22 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use datafusion::common::{DataFusionError, Result, exec_datafusion_err, plan_err};
 
 use super::error::suggestion;
 use crate::error::SnapshotError;
+use crate::format::{Input, JvmLocation};
+use crate::heap::Descriptions;
 use crate::monitor::Monitor;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{OpenOptions, Snapshot};
 
 /// So many stay open after their last use, beside the first and those that a scan is reading.
 const KEPT_OPEN: usize = 3;
+/// Each snapshot that is being read may need a graph of its own in memory.
+pub(crate) const MAX_SNAPSHOTS_AT_ONCE: usize = 4;
 pub(crate) const MAX_SNAPSHOTS: usize = u16::MAX as usize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +30,27 @@ pub(crate) struct Unreadable {
     pub cause: SnapshotError,
 }
 
+/// How a session's snapshots are read.
+#[derive(Clone)]
+pub(crate) struct Recipe {
+    pub options: OpenOptions,
+    pub jvm: Option<JvmLocation>,
+    pub collections: Descriptions,
+}
+
+impl Recipe {
+    pub fn read(&self, path: &Path, input: Input) -> Result<Snapshot, Unreadable> {
+        let input = match self.jvm.clone() {
+            Some(location) => Input::WithJvm(Box::new(input), location),
+            None => input,
+        };
+        let snapshot =
+            Snapshot::read(path, input, &self.options).map_err(|cause| Unreadable { path: path.into(), cause })?;
+        snapshot.heap().add_collections(self.collections.clone());
+        Ok(snapshot)
+    }
+}
+
 type Open = Box<dyn Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync>;
 
 /// A named snapshot, which may be opened any number of times.
@@ -36,8 +61,14 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    pub fn new(name: String, open: impl Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync + 'static) -> Self {
+    fn new(name: String, open: impl Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync + 'static) -> Self {
         Self { name, open: Box::new(open), opened: Mutex::default() }
+    }
+
+    pub fn of_file(name: String, path: PathBuf, recipe: &Recipe) -> Self {
+        let mut recipe = recipe.clone();
+        recipe.options.cache = recipe.options.cache.with_monitor(recipe.options.cache.monitor().about(&name));
+        Self::new(name, move || recipe.read(&path, Input::Path(path.clone())).map(Arc::new))
     }
 
     /// One that stays open, as a stream must.

@@ -19,7 +19,7 @@ const MAX_ROWS: usize = 2000;
 const MAX_TIES: usize = 200;
 
 #[derive(Debug)]
-pub(super) struct TopRetainers;
+pub(crate) struct TopRetainers;
 
 impl OptimizerRule for TopRetainers {
     fn name(&self) -> &str {

@@ -1,6 +1,8 @@
 //! All integration tests, in one binary because each would link DataFusion.
 
 mod cli;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod cores;
 mod fleet;
 mod graph;

@@ -11,8 +11,10 @@ mod report;
 
 use std::io::{self, Write};
 
+use super::cluster;
 use super::failure::Failure;
 use super::open::Environment;
+use super::options::OpenArguments;
 use crate::output::{Destination, OutputError};
 
 #[derive(Debug, clap::Subcommand)]
@@ -29,6 +31,10 @@ pub(super) enum Command {
     Cache(cache::Arguments),
     /// Write a snapshot out for other tools
     Export(export::Arguments),
+    /// Run the scheduler of a cluster
+    Scheduler(cluster::SchedulerArguments),
+    /// Run an executor of a cluster
+    Executor(cluster::ExecutorArguments),
     /// Print the reference of tables, functions and saved queries, in Markdown
     Reference,
     /// Print the script that completes this command in a shell
@@ -38,17 +44,20 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub fn run(&self, environment: &Environment) -> Result<(), Failure> {
+    pub fn run(&self, open: &OpenArguments) -> Result<(), Failure> {
+        let within = |work: &dyn Fn(&Environment) -> Result<(), Failure>| Environment::run(open, work);
         match self {
-            Self::Report(arguments) => report::run(arguments, environment),
-            Self::Diff(arguments) => diff::run(arguments, environment),
+            Self::Scheduler(arguments) => within(&|environment| cluster::scheduler(arguments, environment)),
+            Self::Executor(arguments) => cluster::executor(arguments, open),
+            Self::Report(arguments) => within(&|environment| report::run(arguments, environment)),
+            Self::Diff(arguments) => within(&|environment| diff::run(arguments, environment)),
             Self::Queries(arguments) => queries::run(arguments),
-            Self::Reference => manuals::reference(environment),
+            Self::Reference => within(&manuals::reference),
             Self::Completions { shell } => manuals::completions(*shell),
             Self::Man => manuals::man(),
-            Self::Index(arguments) => index::run(arguments, environment),
-            Self::Cache(arguments) => cache::run(arguments, environment),
-            Self::Export(arguments) => export::run(arguments, environment),
+            Self::Index(arguments) => within(&|environment| index::run(arguments, environment)),
+            Self::Cache(arguments) => within(&|environment| cache::run(arguments, environment)),
+            Self::Export(arguments) => within(&|environment| export::run(arguments, environment)),
         }
     }
 }

@@ -22,7 +22,7 @@ const PAGE: usize = 4096;
 const MAX_SYMBOLS: u32 = 1 << 18;
 
 /// Where to look for the libjvm of a core that was written elsewhere.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum JvmLocation {
     JavaHome(PathBuf),
     /// The root directory as the process saw it.

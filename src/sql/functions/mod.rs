@@ -36,6 +36,12 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Function> {
     FUNCTIONS.iter().chain(graph::FUNCTIONS).copied()
 }
 
+/// Those that only the planner puts in.
+#[cfg(feature = "cluster")]
+pub(crate) fn planned() -> impl Iterator<Item = &'static Function> {
+    [&STEP, &FIELD_TYPE, &TEXT_OF, &BOX_VALUE, &WATCH_IDENTITY].into_iter()
+}
+
 const FUNCTIONS: &[&Function] = &[
     &class_name::CLASS_NAME,
     &shallow_size::SHALLOW_SIZE,

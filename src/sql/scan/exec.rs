@@ -17,12 +17,10 @@ use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Par
 
 use super::Rows;
 use super::reading::{Reading, Request, flatten};
-use crate::sql::SnapshotId;
+use crate::sql::{MAX_SNAPSHOTS_AT_ONCE, SnapshotId};
 
 /// A smaller scan stays in one partition, and so in the order of the file.
 const MIN_PARALLEL_CHUNKS: usize = 16;
-/// Each snapshot that is being read may need a graph of its own in memory.
-const MAX_SNAPSHOTS_AT_ONCE: usize = 4;
 
 pub(super) struct HeapScanExec {
     request: Arc<Request>,

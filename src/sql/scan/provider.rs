@@ -1,5 +1,6 @@
 //! A `Table` over a snapshot, as DataFusion sees it.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -22,7 +23,7 @@ const SNAPSHOT: &str = "snapshot";
 const BATCH_ROWS: usize = 8192;
 
 /// A `Table` without its row type.
-pub(super) trait AnyTable: Send + Sync {
+pub(super) trait AnyTable: Any + Send + Sync {
     fn classes(&self, heap: &Heap) -> Result<ClassSet>;
     fn read(&self, scan: &Scan, request: &Request) -> Result<Vec<RecordBatch>>;
 }
@@ -108,9 +109,40 @@ impl HeapTable {
         Ok(())
     }
 
+    fn request(&self, state: &dyn Session, projection: Option<&Vec<usize>>, filters: &[Expr]) -> Result<Request> {
+        let columns: Vec<usize> = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
+        let (schema, selection) = (Arc::new(self.schema.project(&columns)?), Selection::new(self, filters, state)?);
+        Ok(Request { table: self.clone(), columns, schema, selection })
+    }
+
     /// Whether the filter needs no more than an object's class.
     pub fn filters_by_class(&self, filter: &Expr) -> bool {
         matches!(Pushdown::of(filter, &self.columns), Some(Pushdown::Snapshot | Pushdown::Class))
+    }
+}
+
+/// What it takes to scan each snapshot in another process.
+#[cfg(feature = "cluster")]
+impl HeapTable {
+    pub fn definition<T: Table>(&self) -> Option<&T> {
+        (&*self.table as &dyn Any).downcast_ref::<(T, Vec<Column<T>>)>().map(|(table, _)| table)
+    }
+
+    pub fn snapshots_passing(&self, state: &dyn Session, filters: &[Expr]) -> Result<Vec<crate::sql::SnapshotId>> {
+        Ok(Selection::new(self, filters, state)?.snapshots)
+    }
+
+    pub fn scan_snapshot(
+        &self,
+        id: crate::sql::SnapshotId,
+        state: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let mut request = self.request(state, projection, filters)?;
+        request.selection.snapshots = vec![id];
+        Ok(Arc::new(HeapScanExec::new(request, limit, 1)?))
     }
 }
 
@@ -145,9 +177,7 @@ impl TableProvider for HeapTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let columns: Vec<usize> = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
-        let (schema, selection) = (Arc::new(self.schema.project(&columns)?), Selection::new(self, filters, state)?);
-        let request = Request { table: self.clone(), columns, schema, selection };
+        let request = self.request(state, projection, filters)?;
         Ok(Arc::new(HeapScanExec::new(request, limit, state.config().target_partitions())?))
     }
 }

@@ -1,6 +1,7 @@
 //! The table of one class: `this`, and a typed column for each field.
 
 use datafusion::common::Result;
+use serde::{Deserialize, Serialize};
 
 use crate::heap::{ClassId, ClassSet, Facet, FieldSlot, Heap, Object};
 use crate::sql::Snapshots;
@@ -11,20 +12,21 @@ use crate::sql::types::SqlType;
 
 pub(crate) const THIS: &str = "this";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Extent {
     Exact,
     WithSubclasses,
 }
 
-struct ClassInstances {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ClassInstances {
     name: String,
     extent: Extent,
     fields: Vec<(String, FieldKey)>,
 }
 
 /// Identifies a field by names, so that it holds for each loader's class.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct FieldKey {
     declared_in: String,
     name: String,

@@ -7,7 +7,7 @@ use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(in crate::sql) const COUNT: &str = "object_count";
 
-pub(in crate::sql) struct ClassTotals;
+pub(crate) struct ClassTotals;
 
 impl Table for ClassTotals {
     type Row<'a> = (&'a Class, Totals);

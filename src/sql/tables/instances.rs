@@ -25,12 +25,16 @@ impl TableFunctionImpl for InstancesFunction {
         let Some(pattern) = pattern else {
             return plan_err!("write {NAME}('regex'), with a regular expression for class names");
         };
-        let pattern = Regex::new(pattern).map_err(|error| plan_datafusion_err!("{NAME}: {error}"))?;
-        Ok(Arc::new(HeapTable::new(NAME, Instances(pattern), &self.0)))
+        Ok(Arc::new(open(pattern, &self.0)?))
     }
 }
 
-struct Instances(Regex);
+pub(crate) fn open(pattern: &str, snapshots: &Snapshots) -> Result<HeapTable> {
+    let pattern = Regex::new(pattern).map_err(|error| plan_datafusion_err!("{NAME}: {error}"))?;
+    Ok(HeapTable::new(NAME, Instances(pattern), snapshots))
+}
+
+pub(crate) struct Instances(pub Regex);
 
 impl Table for Instances {
     type Row<'a> = &'a Object<'a>;

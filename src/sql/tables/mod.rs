@@ -4,7 +4,7 @@ mod array_elements;
 mod arrays;
 mod class_fields;
 pub(crate) mod class_instances;
-pub(super) mod class_totals;
+pub(crate) mod class_totals;
 mod classes;
 mod collection_elements;
 mod collections;

@@ -10,7 +10,7 @@ use crate::support::builder::{ClassSpec, HeapBuilder, NULL};
 
 /// `App.items` holds `count` items, which all have the name `label`. Each heap has the same addresses.
 /// Beside itself and the items, the array retains 96 bytes: the name, and three class objects.
-fn heap(label: &str, count: i32) -> Vec<u8> {
+pub fn heap(label: &str, count: i32) -> Vec<u8> {
     let mut heap = HeapBuilder::new();
     let name = heap.string(label);
     let class = heap.class("app/Item", &[("n", Int(0)), ("name", NULL)]);
@@ -136,4 +136,12 @@ fn the_trend_over_a_series() {
     }
     let trend = sandbox.run(&["series", "--run", "trend", "--format", "csv"]);
     assert_eq!(trend.rows(), ["app.Item|2|3|48|96", "java.lang.Object[]|1|3|8|32"]);
+}
+
+#[test]
+#[cfg(not(feature = "cluster"))]
+fn a_build_without_clusters_says_so() {
+    let sandbox = pair();
+    sandbox.query(&["a", "--cluster", "df://127.0.0.1:1"], "select 1").assert_fails(2, "--features cluster");
+    sandbox.run(&["scheduler", "--port", "0"]).assert_fails(2, "--features cluster");
 }

@@ -12,6 +12,8 @@ use regex::Regex;
 
 pub(crate) use dominators::{DOMINATED, DOMINATED_BY, DOMINATOR, RETAINED_SIZE, dominators, retained_sizes};
 pub(crate) use neighbours::{INBOUNDS, OUTBOUNDS};
+#[cfg(feature = "cluster")]
+pub(crate) use retained_set::Aggregate;
 pub(crate) use retained_set::{AGGREGATES, RETAINED_SET_SIZE};
 
 use super::{Call, Function};

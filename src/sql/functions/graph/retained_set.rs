@@ -25,7 +25,7 @@ pub(crate) struct Aggregate {
     /// The arguments as the manual shows them.
     pub usage: &'static str,
     pub description: &'static str,
-    returns: fn() -> DataType,
+    pub returns: fn() -> DataType,
     /// There is at least one part.
     evaluate: fn(&[Part]) -> Result<ScalarValue>,
 }
@@ -67,6 +67,10 @@ pub(crate) const RETAINED_SET_SIZE: Aggregate = Aggregate {
 };
 
 impl Aggregate {
+    pub fn state_fields(call: &str) -> Vec<FieldRef> {
+        vec![Arc::new(Field::new(format!("{call}[members]"), list_of(DataType::UInt64), true))]
+    }
+
     pub fn udaf(&'static self, snapshots: &Snapshots) -> AggregateUDF {
         let signature = Signature::user_defined(Volatility::Immutable);
         AggregateUDF::new_from_impl(HeapUdaf { aggregate: self, snapshots: snapshots.clone(), signature })
@@ -116,7 +120,7 @@ impl AggregateUDFImpl for HeapUdaf {
     }
 
     fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {
-        Ok(vec![Arc::new(Field::new(format!("{}[members]", args.name), list_of(DataType::UInt64), true))])
+        Ok(Aggregate::state_fields(args.name))
     }
 
     fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {

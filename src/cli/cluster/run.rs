@@ -1,0 +1,84 @@
+//! Starts the cluster's servers, and connects a session to them.
+
+use std::num::NonZeroUsize;
+use std::path;
+use std::time::Duration;
+
+use futures::TryFutureExt;
+
+use super::{ExecutorArguments, SchedulerArguments};
+use crate::cli::arguments::QueryArguments;
+use crate::cli::failure::{Failure, say};
+use crate::cli::open::Environment;
+use crate::cli::options::OpenArguments;
+use crate::cli::source::is_stream;
+use crate::cluster::{self, ExecutorOptions, Root, SchedulerOptions};
+use crate::sql::{MAX_SNAPSHOTS_AT_ONCE, Session, SessionOptions};
+
+pub(in crate::cli) fn connect(
+    scheduler: &str,
+    arguments: &QueryArguments,
+    environment: &Environment,
+) -> Result<Session, Failure> {
+    let (scheduler, source) = (scheduler.parse().map_err(Failure::Usage)?, &arguments.source);
+    let fleet = arguments.fleet.resolve(source)?;
+    if fleet.files.is_empty() || fleet.files.iter().any(|(_, path)| is_stream(path)) {
+        return Err(Failure::Usage("a cluster reads files that its executors see, not a stream or a process".into()));
+    }
+    let files =
+        fleet.files.iter().map(|(name, path)| Ok((name.clone(), path::absolute(path).map_err(Failure::System)?)));
+    let order = cluster::Fleet {
+        files: files.collect::<Result<_, Failure>>()?,
+        options: fleet.options,
+        read: environment.options.read.clone(),
+        only_live: environment.options.only_live,
+        jvm: source.jvm()?,
+        collections: environment.collections.texts()?,
+    };
+    let snapshots = environment.open_all(source, fleet)?;
+    let session = Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?;
+    environment.block_on(cluster::connect(&session, scheduler, order).map_err(Failure::System))?;
+    Ok(session)
+}
+
+pub(in crate::cli) fn scheduler(arguments: &SchedulerArguments, environment: &Environment) -> Result<(), Failure> {
+    let bind = arguments.listening.bind;
+    let advertised_host = match &arguments.advertise {
+        Some(host) => host.clone(),
+        None if bind.is_unspecified() => {
+            return Err(Failure::Usage(format!("with --bind {bind}, say with --advertise how executors reach it")));
+        }
+        None if bind.is_ipv6() => format!("[{bind}]"),
+        None => bind.to_string(),
+    };
+    let options = SchedulerOptions {
+        address: (bind, arguments.port).into(),
+        advertised_host,
+        executor_timeout: Duration::from_secs(arguments.executor_timeout.into()),
+    };
+    let announce = |address| say("scheduler", &format!("listening on {address}"));
+    environment.block_on(options.serve(announce).map_err(Failure::System))
+}
+
+/// Sets up its own environment, since only threads that start after the confinement are held to it.
+pub(in crate::cli) fn executor(arguments: &ExecutorArguments, open: &OpenArguments) -> Result<(), Failure> {
+    let scheduler = arguments.scheduler.parse().map_err(Failure::Usage)?;
+    let root = Root::new(&arguments.root)
+        .map_err(|error| Failure::Usage(format!("cannot use {} as the root: {error}", arguments.root.display())))?;
+    tempfile::env::override_temp_dir(&root.work()).ok();
+    if let Err(error) = root.confine() {
+        say("warning", &format!("only the paths that queries name are held to the root: {error}"));
+    }
+    let environment = Environment::new(open, Some(root.cache()))?;
+    let default_slots = NonZeroUsize::new(rayon::current_num_threads().min(MAX_SNAPSHOTS_AT_ONCE));
+    let options = ExecutorOptions {
+        scheduler,
+        root,
+        bind: arguments.listening.bind,
+        slots: arguments.slots.or(default_slots).unwrap_or(NonZeroUsize::MIN),
+        cache: environment.options.cache.clone(),
+        query_memory: environment.options.query_memory.as_ref().map(|limit| limit.bytes as u64),
+    };
+    let announce = || say("executor", &format!("working for {}", arguments.scheduler));
+    environment.block_on(options.serve(announce).map_err(Failure::System))
+}

@@ -1,0 +1,129 @@
+//! One plan's time on the cluster: it is submitted, awaited and fetched, then cancelled or cleaned up.
+
+use std::fmt::Display;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use ballista_core::client::BallistaClient;
+use ballista_core::extension::SessionConfigHelperExt;
+use ballista_core::serde::protobuf::execute_query_failure_result::Failure as Refusal;
+use ballista_core::serde::protobuf::execute_query_params::Query;
+use ballista_core::serde::protobuf::execute_query_result::Result as Submission;
+use ballista_core::serde::protobuf::job_status::Status;
+use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
+use ballista_core::serde::protobuf::{
+    CancelJobParams, CleanJobDataParams, ExecuteQueryFailureResult, ExecuteQueryParams, GetJobStatusParams,
+    PartitionLocation,
+};
+use ballista_core::utils::{GrpcClientConfig, create_grpc_client_connection};
+use ballista_core::version::insert_version_header;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::common::{DataFusionError, Result, exec_datafusion_err, exec_err};
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::prelude::SessionConfig;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+use tokio::runtime::Handle;
+use tonic::transport::Channel;
+
+use super::{MAX_MESSAGE_BYTES, SchedulerAddress, failure};
+
+/// How long the end of a query waits for the scheduler to hear of it.
+const FAREWELL: Duration = Duration::from_millis(500);
+const MIN_POLL: Duration = Duration::from_millis(2);
+const MAX_POLL: Duration = Duration::from_millis(500);
+const FETCH_ATTEMPTS: u8 = 2;
+const FETCH_PAUSE_MS: u64 = 500;
+
+pub(super) struct Job {
+    scheduler: SchedulerGrpcClient<Channel>,
+    id: String,
+    /// Where the result is, once there is one.
+    parts: Option<Vec<PartitionLocation>>,
+    runtime: Handle,
+}
+
+impl Job {
+    pub async fn run(address: &SchedulerAddress, plan: Vec<u8>, config: &SessionConfig) -> Result<Self> {
+        let lost = |cause: &dyn Display| exec_datafusion_err!("lost the scheduler at {address}: {cause}");
+        let connection = create_grpc_client_connection(address.url(), &GrpcClientConfig::default()).await;
+        let mut scheduler = SchedulerGrpcClient::new(connection.map_err(|error| lost(&error))?)
+            .max_encoding_message_size(MAX_MESSAGE_BYTES as usize)
+            .max_decoding_message_size(MAX_MESSAGE_BYTES as usize);
+        let id = submit(&mut scheduler, plan, config).await?;
+        let mut job = Self { scheduler, id, parts: None, runtime: Handle::current() };
+        // Ballista can push the outcome too, but then tells the job's id only at the end, too late to cancel it.
+        let start = Instant::now();
+        while job.parts.is_none() {
+            tokio::time::sleep((start.elapsed() / 10).clamp(MIN_POLL, MAX_POLL)).await;
+            let answer = job.scheduler.get_job_status(GetJobStatusParams { job_id: job.id.clone() }).await;
+            let state = answer.map_err(|status| lost(&status.message()))?.into_inner().status;
+            match state.ok_or_else(|| lost(&"it no longer knows the query"))?.status {
+                Some(Status::Successful(success)) => job.parts = Some(success.partition_location),
+                Some(Status::Failed(failed)) => return Err(failure::unpack(&failed.error).into()),
+                Some(Status::Queued(_) | Status::Running(_)) | None => {}
+            }
+        }
+        Ok(job)
+    }
+
+    pub fn into_batches(self) -> impl Stream<Item = Result<RecordBatch>> {
+        let parts = stream::iter(self.parts.clone().unwrap_or_default());
+        // The closure owns the job, so the executors keep the result for as long as it is read.
+        parts.then(fetch).try_flatten().map_err(move |error| self.lost_result(&error))
+    }
+
+    fn lost_result(&self, cause: &DataFusionError) -> DataFusionError {
+        let id = &self.id;
+        exec_datafusion_err!("lost the executor that holds the result of job {id}; run the query again: {cause}")
+    }
+}
+
+async fn submit(scheduler: &mut SchedulerGrpcClient<Channel>, plan: Vec<u8>, config: &SessionConfig) -> Result<String> {
+    let mut request = tonic::Request::new(ExecuteQueryParams {
+        query: Some(Query::PhysicalPlan(plan)),
+        settings: config.to_key_value_pairs(),
+        session_id: env!("CARGO_PKG_NAME").into(),
+        operation_id: String::new(),
+    });
+    insert_version_header(request.metadata_mut());
+    let refusal = match scheduler.execute_query(request).await.map(|answer| answer.into_inner().result) {
+        Ok(Some(Submission::Success(accepted))) => return Ok(accepted.job_id),
+        Ok(Some(Submission::Failure(ExecuteQueryFailureResult {
+            failure: Some(Refusal::PlanParsingFailure(why)),
+        }))) => why,
+        Ok(other) => format!("{other:?}"),
+        Err(status) => status.message().into(),
+    };
+    exec_err!("the cluster refuses the query: {refusal}")
+}
+
+async fn fetch(part: PartitionLocation) -> Result<SendableRecordBatchStream> {
+    let layout = part.layout();
+    let unplaced = || exec_datafusion_err!("the scheduler does not say where it is");
+    let (executor, partition) = part.executor_meta.zip(part.partition_id).ok_or_else(unplaced)?;
+    let (port, limit) = (executor.port as u16, MAX_MESSAGE_BYTES as usize);
+    let batches = async {
+        BallistaClient::try_new(&executor.host, port, limit, false, None, FETCH_ATTEMPTS, FETCH_PAUSE_MS, 0, 0)
+            .await?
+            .fetch_partition(&executor.id, &partition.into(), part.file_id, layout, true)
+            .await
+    };
+    batches.await.map_err(|error| error.into_datafusion())
+}
+
+/// Work that nobody waits for is stopped, and rows of a heap do not stay on the executors' disks.
+impl Drop for Job {
+    fn drop(&mut self) {
+        let (mut scheduler, job_id, is_done) = (self.scheduler.clone(), self.id.clone(), self.parts.is_some());
+        let (finished, end) = mpsc::channel::<()>();
+        self.runtime.spawn(async move {
+            if !is_done {
+                scheduler.cancel_job(CancelJobParams { job_id: job_id.clone() }).await.ok();
+            }
+            scheduler.clean_job_data(CleanJobDataParams { job_id, remove_stage_ids: Vec::new() }).await.ok();
+            drop(finished);
+        });
+        // The process may be about to exit.
+        tokio::task::block_in_place(|| end.recv_timeout(FAREWELL).ok());
+    }
+}

@@ -1,0 +1,76 @@
+//! The one directory that an executor may use.
+
+use std::fs::DirBuilder;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+/// The executors' indexes and working files.
+const OWN_DIRECTORY: &str = ".oopsql";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Root(PathBuf);
+
+impl Root {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let root = Self(path.canonicalize()?);
+        for directory in [root.cache(), root.work(), root.warnings()] {
+            DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
+        }
+        Ok(root)
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.0.join(OWN_DIRECTORY).join("cache")
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.0.join(OWN_DIRECTORY).join("work")
+    }
+
+    pub(super) fn warnings(&self) -> PathBuf {
+        self.0.join(OWN_DIRECTORY).join("warnings")
+    }
+
+    /// Whether a query may name the absolute `path`, which need not exist yet. Links are followed.
+    pub(super) fn admit(&self, path: &Path) -> io::Result<()> {
+        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(path);
+        let climbs = path.strip_prefix(existing).is_ok_and(|rest| rest.iter().any(|part| part == ".."));
+        match existing.canonicalize() {
+            Ok(real) if real.starts_with(self.0.join(OWN_DIRECTORY)) => {
+                Err(io::Error::new(ErrorKind::PermissionDenied, "it is among the executors' own files"))
+            }
+            Ok(real) if real.starts_with(&self.0) && !climbs => Ok(()),
+            _ => Err(io::Error::new(ErrorKind::PermissionDenied, "it is outside the executors' root")),
+        }
+    }
+
+    /// Has the kernel hold this thread, and all that it starts, to the root. That also covers the paths that no
+    /// query names: a core's library, files beside a dump, and Ballista's shuffle files.
+    #[cfg(target_os = "linux")]
+    pub fn confine(&self) -> io::Result<()> {
+        use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus};
+
+        /// For sizing memory, and for resolving host names.
+        const READABLE: [&str; 6] =
+            ["/proc", "/sys", "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/gai.conf"];
+        let (everything, reading) = (AccessFs::from_all(ABI::V3), AccessFs::from_read(ABI::V3));
+        let restrict = || {
+            Ruleset::default()
+                .handle_access(everything)?
+                .create()?
+                .add_rules(landlock::path_beneath_rules([&self.0], everything))?
+                .add_rules(landlock::path_beneath_rules(READABLE, reading))?
+                .restrict_self()
+        };
+        match restrict().map_err(io::Error::other)?.ruleset {
+            RulesetStatus::NotEnforced => Err(io::Error::other("the kernel offers no Landlock")),
+            _ => Ok(()),
+        }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn confine(&self) -> io::Result<()> {
+        Err(io::Error::other("only Linux offers Landlock"))
+    }
+}

@@ -1,0 +1,92 @@
+//! The file system as DataFusion's own scans and `COPY` see it on an executor.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use datafusion::object_store::local::LocalFileSystem;
+use datafusion::object_store::path::Path;
+use datafusion::object_store::{
+    CopyOptions, Error, GetOptions, GetResult, ListResult, MultipartUpload, ObjectMeta, ObjectStore,
+    PutMultipartOptions, PutOptions, PutPayload, PutResult, Result,
+};
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
+
+use super::Root;
+use crate::sql::{QueryError, refuse_snapshot};
+
+/// Reads and writes files below the root. The client has listed them already, so nothing else is needed.
+#[derive(Debug)]
+pub(super) struct ConfinedStore {
+    root: Root,
+    files: LocalFileSystem,
+}
+
+impl ConfinedStore {
+    pub fn new(root: Root) -> Self {
+        Self { root, files: LocalFileSystem::new() }
+    }
+
+    fn admit(&self, location: &Path, action: &str) -> Result<PathBuf> {
+        let path = self.files.path_to_filesystem(location)?;
+        self.root.admit(&path).map_err(|error| refusal(&format!("cannot {action} {}: {error}", path.display())))?;
+        Ok(path)
+    }
+
+    pub fn admit_writing(&self, location: &Path) -> Result<()> {
+        refuse_snapshot(&self.admit(location, "write")?).map_err(|error| refusal(&QueryError::from(error).to_string()))
+    }
+}
+
+fn refusal(message: &str) -> Error {
+    Error::Generic { store: "root", source: QueryError::Failed(message.into()).into() }
+}
+
+fn only_files<T>() -> Result<T> {
+    Err(refusal("an executor does not list, copy or delete files"))
+}
+
+impl fmt::Display for ConfinedStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("ConfinedStore")
+    }
+}
+
+#[async_trait]
+impl ObjectStore for ConfinedStore {
+    async fn get_opts(&self, location: &Path, options: GetOptions) -> Result<GetResult> {
+        self.admit(location, "read")?;
+        self.files.get_opts(location, options).await
+    }
+
+    async fn put_opts(&self, location: &Path, payload: PutPayload, options: PutOptions) -> Result<PutResult> {
+        self.admit_writing(location)?;
+        self.files.put_opts(location, payload, options).await
+    }
+
+    async fn put_multipart_opts(
+        &self,
+        location: &Path,
+        options: PutMultipartOptions,
+    ) -> Result<Box<dyn MultipartUpload>> {
+        self.admit_writing(location)?;
+        self.files.put_multipart_opts(location, options).await
+    }
+
+    fn delete_stream(&self, _: BoxStream<'static, Result<Path>>) -> BoxStream<'static, Result<Path>> {
+        stream::iter([only_files()]).boxed()
+    }
+
+    fn list(&self, _: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {
+        stream::iter([only_files()]).boxed()
+    }
+
+    async fn list_with_delimiter(&self, _: Option<&Path>) -> Result<ListResult> {
+        only_files()
+    }
+
+    async fn copy_opts(&self, _: &Path, _: &Path, _: CopyOptions) -> Result<()> {
+        only_files()
+    }
+}

@@ -1,0 +1,123 @@
+//! An executor's side of an order: it opens the snapshots, and keeps their warnings for the client.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use datafusion::common::{Result, exec_datafusion_err, exec_err};
+use foldhash::HashMap;
+
+use super::Root;
+use super::order::{Order, QueryId};
+use crate::format::JvmLocation;
+use crate::heap::Descriptions;
+use crate::index::{Cache, Identity};
+use crate::monitor::Monitor;
+use crate::snapshot::OpenOptions;
+use crate::sql::{self, MAX_SNAPSHOTS, Member, Recipe, Session, SessionOptions, Snapshots};
+
+#[derive(Debug)]
+pub(super) struct Worker {
+    root: Root,
+    cache: Cache,
+    /// The tasks of one query share its open snapshots.
+    sessions: Mutex<HashMap<QueryId, Weak<Session>>>,
+}
+
+impl Worker {
+    pub fn new(root: Root, cache: Cache) -> Self {
+        Self { root, cache, sessions: Mutex::default() }
+    }
+
+    fn session(&self, order: &Order) -> Result<Arc<Session>> {
+        let sessions = || self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(session) = sessions().get(&order.query).and_then(Weak::upgrade) {
+            return Ok(session);
+        }
+        let session = Arc::new(self.open(order)?);
+        let mut sessions = sessions();
+        sessions.retain(|_, session| session.strong_count() > 0);
+        sessions.insert(order.query, Arc::downgrade(&session));
+        Ok(session)
+    }
+
+    fn open(&self, order: &Order) -> Result<Session> {
+        let fleet = order.fleet()?;
+        if !(1..=MAX_SNAPSHOTS).contains(&fleet.files.len()) {
+            return exec_err!("a query reads from 1 to {MAX_SNAPSHOTS} snapshots");
+        }
+        // Outside the root is no mere unreadable file, to be skipped: the cluster is set up wrongly.
+        let jvm = fleet.jvm.iter().map(|(JvmLocation::JavaHome(path) | JvmLocation::Sysroot(path))| path);
+        for path in fleet.files.iter().map(|(_, path)| path).chain(jvm) {
+            self.root.admit(path).map_err(|error| exec_datafusion_err!("cannot read {}: {error}", path.display()))?;
+        }
+        let mut collections = Descriptions::default();
+        for text in &fleet.collections {
+            collections.append(Descriptions::parse(text).map_err(|error| exec_datafusion_err!("{error}"))?);
+        }
+        let directory = self.warnings_of(order.query);
+        let monitor = Monitor::forwarding(move |warning| {
+            let file = directory.join(Identity::of_content(warning.as_bytes()).to_string());
+            if let Err(error) = fs::create_dir_all(&directory).and_then(|()| fs::write(file, warning)) {
+                log::error!("cannot keep a warning for the client ({error}): {warning:?}");
+            }
+        });
+        let options = OpenOptions {
+            read: fleet.read.clone(),
+            cache: self.cache.with_monitor(monitor.clone()),
+            only_live: fleet.only_live,
+            query_memory: None,
+        };
+        let recipe = Recipe { options, jvm: fleet.jvm, collections };
+        let members = fleet.files.into_iter().map(|(name, path)| Member::of_file(name, path, &recipe));
+        let snapshots = Snapshots::new(members.collect(), fleet.options, monitor)?;
+        let session = Session::with_options(snapshots.clone(), SessionOptions::default())?;
+        sql::functions::planned().for_each(|function| session.context().register_udf(function.udf(&snapshots)));
+        Ok(session)
+    }
+
+    fn warnings_of(&self, query: QueryId) -> PathBuf {
+        self.root.warnings().join(format!("{:016x}", query.0))
+    }
+
+    /// Those of all executors, as they share the root.
+    pub fn take_warnings(&self, query: QueryId) -> io::Result<Vec<String>> {
+        let directory = self.warnings_of(query);
+        let files = match fs::read_dir(&directory) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            files => files?,
+        };
+        let mut warnings = files.map(|file| fs::read_to_string(file?.path())).collect::<io::Result<Vec<_>>>()?;
+        warnings.sort();
+        fs::remove_dir_all(directory)?;
+        Ok(warnings)
+    }
+}
+
+/// An order as a node of a plan holds it. Nothing is opened before the node runs.
+#[derive(Clone, Debug)]
+pub(super) struct Assignment {
+    pub order: Order,
+    /// Only an executor has one.
+    worker: Option<Arc<Worker>>,
+    session: OnceLock<Arc<Session>>,
+}
+
+impl Assignment {
+    pub fn new(order: Order, worker: Option<Arc<Worker>>) -> Self {
+        Self { order, worker, session: OnceLock::new() }
+    }
+
+    pub fn worker(&self) -> Result<&Worker> {
+        self.worker.as_deref().ok_or_else(|| exec_datafusion_err!("only an executor runs a shipped plan"))
+    }
+
+    pub fn session(&self) -> Result<&Session> {
+        if let Some(session) = self.session.get() {
+            return Ok(session);
+        }
+        let session = self.worker()?.session(&self.order)?;
+        Ok(self.session.get_or_init(|| session))
+    }
+}

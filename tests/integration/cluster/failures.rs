@@ -1,0 +1,95 @@
+//! Bad dumps and lost processes.
+
+use std::fs::File;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use super::{Cluster, DUMPS, cluster_with_dumps, heap, index_files};
+
+const QUERY: &str = "select snapshot, max(retained_size(dominator(this))) from app.Item group by 1 order by 1";
+const CACHE: &str = "root/.oopsql/cache";
+
+#[test]
+fn warnings_and_errors_come_back_from_the_executors() {
+    let cluster = cluster_with_dumps();
+    let whole = heap("cut", 100);
+    cluster.sandbox.write("root/short", &whole[..whole.len() - 40]);
+    let query = "select count(distinct snapshot) from objects";
+    let local = cluster.sandbox.query(&["root"], query);
+    assert_eq!(cluster.query(&["root"], query).assert_warns("short: ").stderr, local.stderr);
+
+    cluster.sandbox.write("root/text", "no dump");
+    cluster.query(&["root"], query).assert_fails(3, "text: not a heap snapshot");
+    assert_eq!(cluster.query(&["root", "--skip-unreadable"], query).assert_warns("skipped").rows(), ["8"]);
+    cluster.query(&["root/d1"], "select to_string(address, 'runes') from byte_arrays").assert_fails(1, "runes");
+    let query = "select sum(1 / n) from app.Item";
+    assert_eq!(cluster.query(&["root/d1"], query).stderr, "error: Divide by zero error\n");
+}
+
+/// Starts `QUERY`, and returns once each executor is in the middle of a task, where it waits for one of the locks.
+fn stall(cluster: &Cluster) -> (Child, Vec<File>) {
+    cluster.query(&["root"], QUERY).rows();
+    let mut locks = Vec::new();
+    for index in index_files(&cluster.sandbox, CACHE, "dominators") {
+        locks.push(File::open(index.with_extension("lock")).unwrap());
+        locks.last().unwrap().lock().unwrap();
+        std::fs::remove_file(index).unwrap();
+    }
+    // A task builds this part again just before it needs the locked one.
+    index_files(&cluster.sandbox, CACHE, "addresses").iter().for_each(|index| std::fs::remove_file(index).unwrap());
+    let mut client = cluster.sandbox.command(&["root", "--cluster", &cluster.address, "--format", "csv", "-c", QUERY]);
+    let mut client = client.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    while index_files(&cluster.sandbox, CACHE, "addresses").len() < cluster.executors.len() {
+        assert!(client.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    (client, locks)
+}
+
+#[test]
+fn the_tasks_of_a_killed_executor_run_again() {
+    let mut cluster = cluster_with_dumps();
+    let (client, locks) = stall(&cluster);
+    cluster.executors.pop();
+    drop(locks);
+    let output = client.wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let expected: Vec<_> = (1..=DUMPS).map(|n| format!("d{n},{}", 280 * n + 112)).collect();
+    assert_eq!(String::from_utf8(output.stdout).unwrap().lines().skip(1).collect::<Vec<_>>(), expected);
+}
+
+#[track_caller]
+fn assert_ends_with(client: Child, complaint: &str) {
+    let output = client.wait_with_output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(1) && said.contains(complaint), "{said}");
+}
+
+#[test]
+fn losing_all_executors_ends_the_query() {
+    let mut cluster = cluster_with_dumps();
+    let (client, _locks) = stall(&cluster);
+    cluster.executors.clear();
+    assert_ends_with(client, "executor");
+    cluster.query(&["root"], QUERY).assert_fails(1, "has no executors");
+}
+
+#[test]
+fn losing_the_scheduler_ends_the_query() {
+    let mut cluster = cluster_with_dumps();
+    let (client, _locks) = stall(&cluster);
+    cluster.scheduler.0.kill().unwrap();
+    assert_ends_with(client, "lost the scheduler");
+}
+
+#[test]
+fn an_interrupted_query_starts_no_more_tasks() {
+    let cluster = cluster_with_dumps();
+    let (mut client, locks) = stall(&cluster);
+    // SAFETY: the call has no memory effects, and the process is our child.
+    unsafe { libc::kill(client.id() as i32, libc::SIGINT) };
+    assert_eq!(client.wait().unwrap().code(), Some(130));
+    drop(locks);
+    assert_eq!(cluster.query(&["root"], "select count(distinct snapshot) from classes").rows(), ["7"]);
+    assert_eq!(index_files(&cluster.sandbox, CACHE, "addresses").len(), cluster.executors.len());
+}
