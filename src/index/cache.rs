@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
@@ -68,7 +68,12 @@ impl Cache {
     }
 
     pub fn store(&self, identity: Identity) -> Store {
-        Store::new(self.clone(), identity)
+        let entry = self.directory().map(|root| root.join(identity.to_string()));
+        let Some(entry) = entry.filter(|entry| is_open_to_others(entry)) else {
+            return Store::new(self.clone(), identity);
+        };
+        self.monitor.warn(format!("the index is not used: another user could change {}", entry.display()));
+        Store::new(self.without_directory(), identity)
     }
 
     /// The most recently used comes first.
@@ -99,4 +104,11 @@ impl Cache {
 
 pub(super) fn create_private_directory(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Hashes find damage, but whoever can write an index can make its hashes fit.
+fn is_open_to_others(directory: &Path) -> bool {
+    // SAFETY: the call only reads a number of this process, and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    directory.metadata().is_ok_and(|found| found.uid() != user || found.mode() & 0o022 != 0)
 }

@@ -59,6 +59,8 @@ pub(super) struct Outline<'a> {
     pub frames: HashMap<u64, FrameRecord>,
     /// The frame ids of each stack trace, by its serial number.
     pub traces: HashMap<u32, &'a [u8]>,
+    /// Of records that are skipped, since their kind is not known.
+    pub unknown_bytes: usize,
     started_at: i64,
     names: HashMap<u64, &'a [u8]>,
     class_names: HashMap<u64, u64>,
@@ -160,6 +162,7 @@ impl<'a> Outline<'a> {
                 }
                 tag => {
                     let Some(body) = bytes.get(start..end) else { break };
+                    self.unknown_bytes += if header.is_known() { 0 } else { end - at };
                     self.read_body(tag, Cursor::new(body)).ok_or_else(|| {
                         SnapshotError::damaged(format!("a record of kind {tag:#04x} is too short"), base + at)
                     })?;
