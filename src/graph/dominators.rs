@@ -1,14 +1,14 @@
 //! The dominator tree, by the semi-NCA algorithm.
 //!
-//! A depth-first search gives each reachable object a rank from 1; rank 0 is a root above all roots.
 //! Only references outside the search tree are ever reversed, and in a heap those are the minority.
 
-use super::links::{NO_ROW, Row};
-use super::scratch::{Marks, Stack};
+use rayon::prelude::*;
+
+use super::depth_first::{Search, TOP, search};
+use super::scratch::Stack;
 use crate::error::Result;
 use crate::index::{FlatMut, Store, prefetch};
 
-pub(super) const TOP: u32 = 0;
 /// How many references ahead their memory is asked for.
 const LOOKAHEAD: usize = 24;
 
@@ -17,102 +17,50 @@ pub(super) struct RankedTree {
     pub ranks: FlatMut<u32>,
     /// By rank. A dominator's rank is always the lower one.
     pub dominators: FlatMut<u32>,
+    /// Working memory with an entry for each rank, for the next step to recycle.
+    pub spare: (FlatMut<u32>, FlatMut<Shortcut>),
 }
 
 /// `starts` and `entries` are rows of references. The roots must be distinct.
 pub(super) fn solve(store: &Store, starts: FlatMut<u32>, entries: FlatMut<u32>, roots: &[u32]) -> Result<RankedTree> {
-    let Search { ranks, mut parents, crossings } = search(store, starts, entries, roots)?;
-    let (ends, sources) = group_by_target(store, crossings, parents.len())?;
-    let semis = semidominators(store, &parents, ends, sources)?;
+    let Search { ranks, mut parents, crossings } = search(store, starts, &entries, roots)?;
+    let mut semis = store.recycled(entries, ranks.len() + 1)?;
+    semis.truncate(parents.len());
+    let sources = group_by_target(store, crossings, &mut semis)?;
+    let shortcuts = semidominators(store, &parents, &mut semis, sources)?;
     settle(store, &mut parents, &semis)?;
-    Ok(RankedTree { ranks, dominators: parents })
+    Ok(RankedTree { ranks, dominators: parents, spare: (semis, shortcuts) })
 }
 
-struct Search {
-    ranks: FlatMut<u32>,
-    /// By rank.
-    parents: FlatMut<u32>,
-    /// The references outside the search tree, as the ranks of target and source.
-    crossings: Stack<[u32; 2]>,
-}
-
-/// Each start of a row is read once, so the object's rank takes its place.
-fn search(store: &Store, mut ranks: FlatMut<u32>, entries: FlatMut<u32>, roots: &[u32]) -> Result<Search> {
-    let count = ranks.len();
-    let phase = store.monitor().phase("Following references", count as u64);
-    let (mut parents, mut crossings) = (store.zeroed::<u32>(count + 1)?, Stack::new(store, entries.len())?);
-    let mut unfinished = Stack::<[u32; 2]>::new(store, count)?;
-    // Once only the top can dominate an object, further references to it change nothing.
-    let (mut seen, mut under_top) = (Marks::new(store, count)?, Marks::new(store, count)?);
-    for &root in roots {
-        seen.insert(root);
-        under_top.insert(root);
-    }
-    let mut last_rank = TOP;
-    for &root in roots {
-        last_rank += 1;
-        phase.pass(last_rank as usize)?;
-        let (root_rank, mut rank) = (last_rank, last_rank);
-        let mut row = Row { entries: &entries, at: std::mem::replace(&mut ranks[root as usize], rank) };
-        loop {
-            let Some((target, _)) = row.next() else {
-                let Some(resumed) = unfinished.pop() else { break };
-                [rank, row.at] = resumed;
-                continue;
-            };
-            if seen.insert(target) {
-                if row.at != NO_ROW {
-                    unfinished.push([rank, row.at]);
-                }
-                last_rank += 1;
-                phase.pass(last_rank as usize)?;
-                parents[last_rank as usize] = rank;
-                rank = last_rank;
-                row.at = std::mem::replace(&mut ranks[target as usize], rank);
-                for upcoming in row.upcoming() {
-                    prefetch(&ranks, upcoming);
-                    seen.prefetch(upcoming);
-                }
-            } else if !under_top.contains(target) {
-                let target_rank = ranks[target as usize];
-                let has_two_roots = target_rank < root_rank;
-                if has_two_roots {
-                    under_top.insert(target);
-                }
-                crossings.push([target_rank, if has_two_roots { TOP } else { rank }]);
-            }
-        }
-    }
-    (0..).zip(ranks.iter_mut()).filter(|(object, _)| !seen.contains(*object)).for_each(|(_, rank)| *rank = TOP);
-    parents.truncate(last_rank as usize + 1);
-    Ok(Search { ranks, parents, crossings })
-}
-
-/// The sources, sorted by their target, and for each target where its own end.
-fn group_by_target(store: &Store, crossings: Stack<[u32; 2]>, ranks: usize) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
+/// The sources, sorted by their target. `places` starts as zeros, and gets where each target's sources end.
+fn group_by_target(store: &Store, crossings: Stack<[u32; 2]>, places: &mut [u32]) -> Result<FlatMut<u32>> {
     let crossings = crossings.items();
     let phase = store.monitor().phase("Reversing references", 2 * crossings.len() as u64);
-    let (mut places, mut sources) = (store.zeroed::<u32>(ranks)?, store.zeroed::<u32>(crossings.len())?);
+    let mut sources = store.zeroed::<u32>(crossings.len())?;
     for block in phase.blocks(crossings) {
-        block?.iter().for_each(|&[target, _]| places[target as usize] += 1);
+        let block = block?;
+        for (at, &[target, _]) in block.iter().enumerate() {
+            prefetch(places, block.get(at + LOOKAHEAD).map_or(TOP, |&[target, _]| target));
+            places[target as usize] += 1;
+        }
     }
     places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
     for block in phase.blocks(crossings) {
         let block = block?;
         for (at, &[target, source]) in block.iter().enumerate() {
-            prefetch(&places, block.get(at + LOOKAHEAD).map_or(TOP, |&[target, _]| target));
+            prefetch(places, block.get(at + LOOKAHEAD).map_or(TOP, |&[target, _]| target));
             let place = &mut places[target as usize];
             sources[*place as usize] = source;
             *place += 1;
         }
     }
-    Ok((places, sources))
+    Ok(sources)
 }
 
 /// A shortcut up the search tree.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Shortcut {
+pub(super) struct Shortcut {
     ancestor: u32,
     /// The lowest semidominator on the way, not counting the ancestor's.
     lowest: u32,
@@ -122,26 +70,31 @@ struct Shortcut {
 fn semidominators(
     store: &Store,
     parents: &[u32],
-    mut ends: FlatMut<u32>,
+    ends: &mut [u32],
     sources: FlatMut<u32>,
-) -> Result<FlatMut<u32>> {
+) -> Result<FlatMut<Shortcut>> {
     let phase = store.monitor().phase("Finding dominators", parents.len() as u64);
     let mut shortcuts = store.zeroed::<Shortcut>(parents.len())?;
+    shortcuts
+        .par_iter_mut()
+        .zip(parents)
+        .for_each(|(shortcut, &parent)| *shortcut = Shortcut { ancestor: parent, lowest: parent });
     let mut way = Stack::new(store, parents.len())?;
     for rank in (1..parents.len()).rev() {
         phase.pass(rank)?;
         let mut semi = parents[rank];
         for at in (ends[rank - 1] as usize..ends[rank] as usize).rev() {
-            prefetch(&shortcuts, sources[at.saturating_sub(LOOKAHEAD)]);
+            prefetch(&shortcuts, sources[at.saturating_sub(2 * LOOKAHEAD)]);
+            prefetch(&shortcuts, shortcuts[sources[at.saturating_sub(LOOKAHEAD)] as usize].ancestor);
             let source = sources[at];
             let is_later = source as usize > rank;
             semi =
                 semi.min(if is_later { lowest_above(&mut shortcuts, &mut way, source, rank as u32) } else { source });
+            shortcuts[rank].lowest = semi;
         }
-        shortcuts[rank] = Shortcut { ancestor: parents[rank], lowest: semi };
         ends[rank] = semi;
     }
-    Ok(ends)
+    Ok(shortcuts)
 }
 
 /// The lowest semidominator of `start` and its ancestors with a rank beyond `limit`. Shortens the way.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::Graph;
+use super::rows::EdgeFilter;
 use crate::error::Result;
 use crate::heap::{
     Address, ClassId, Facet, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static,
@@ -80,6 +81,13 @@ pub(crate) struct Rules {
     thread_positions: HashMap<Address, usize>,
 }
 
+/// The edges of a class all of whose instances have the same ones. They are strong.
+pub(super) struct FixedEdges {
+    pub fields: Vec<FieldSlot>,
+    pub has_elements: bool,
+    pub class: Option<Address>,
+}
+
 struct ClassRules {
     address: Option<Address>,
     referent: Option<(FieldSlot, Strength)>,
@@ -147,6 +155,24 @@ impl Rules {
             visitor(Edge { via, target, strength });
         });
         self.visit_implied(heap, object, |via, target| visitor(Edge { via, target, strength: Strength::Strong }));
+    }
+
+    /// Those that `visit` would give, and that are wanted. `None` if it takes the object to tell.
+    pub(super) fn fixed_edges(&self, heap: &Heap, id: ClassId, is_wanted: impl EdgeFilter) -> Option<FixedEdges> {
+        let (class, rules) = (heap.class(id), &self.by_class[id.index()]);
+        let varies = rules.referent.is_some() || rules.has_locals || id == heap.class_class();
+        if varies || !heap.offers(Facet::FieldValues) || class.instances.count == 0 {
+            return None;
+        }
+        let is_wanted = |via| is_wanted(id, Shape::Instance, via);
+        let fields = heap.fields_of(id).iter().copied().filter(|_| class.element.is_none());
+        let fields = fields.filter(|&field| field.value_type == ValueType::Object && is_wanted(Via::Field(field)));
+        let has_elements = class.element == Some(ValueType::Object) && is_wanted(Via::Element(0));
+        Some(FixedEdges {
+            fields: fields.collect(),
+            has_elements,
+            class: rules.address.filter(|_| is_wanted(Via::Class)),
+        })
     }
 
     /// Like `visit`, but a long array gives one window of its elements at a time.

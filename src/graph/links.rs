@@ -2,24 +2,24 @@
 //!
 //! Rows lie in one array, in the order in which threads finish them, so one scan is enough.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use strum::VariantArray;
 
-use super::edges::Rules;
-use super::{Edge, Graph, MAX_OBJECTS, MAX_REFERENCES, Strength};
+use super::rows::{EdgeFilter, RowMaker};
+use super::{Graph, MAX_OBJECTS, MAX_REFERENCES, Strength};
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Class, Heap, Lookup, Object, ObjectIndex, ValueType};
+use crate::heap::{Class, Heap, Lookup, ObjectIndex, ValueType};
 use crate::index::{Bytes, Flat, FlatMut, prefetch};
 
 /// Where the row of an object without references starts, and where each row goes after its end.
 pub(super) const NO_ROW: u32 = 0;
 /// Set in the last entry of a row.
-const LAST: u32 = 1 << 31;
+pub(super) const LAST: u32 = 1 << 31;
 /// An entry from here up is no object: it gives the strength of the next one.
-const FIRST_STRENGTH: u32 = MAX_OBJECTS as u32;
-const ABSENT: u32 = u32::MAX;
+pub(super) const FIRST_STRENGTH: u32 = MAX_OBJECTS as u32;
 /// Sizes are kept in a byte each, as multiples of this.
 const SIZE_UNIT: u64 = 4;
 /// Stands for a size that must be read from the object.
@@ -49,6 +49,12 @@ impl Row<'_> {
     pub fn upcoming(&self) -> impl Iterator<Item = u32> {
         let ahead = self.entries.get(self.at as usize..).and_then(<[u32]>::first_chunk::<4>);
         ahead.into_iter().flatten().map(|entry| entry & !LAST)
+    }
+
+    /// A guess at a target that comes some way on, for a row that is taken up again.
+    #[inline(always)]
+    pub fn distant(&self) -> Option<u32> {
+        self.entries.get(self.at as usize + 8).map(|entry| entry & !LAST)
     }
 }
 
@@ -118,12 +124,13 @@ pub(super) fn shallow_size(lookup: &Lookup, sizes: &[u8], object: u32) -> u64 {
 impl<'a> Graph<'a> {
     pub(super) fn links(&self) -> Result<&'a Links> {
         self.parts.links.get_or_build(|| {
-            self.store().arrays("links", || Ok(self.collect_links(|_, _| true)?.freeze())).map(Links::new)
+            self.store().arrays("links", || Ok(self.collect_links(|_, _, _| true)?.freeze())).map(Links::new)
         })
     }
 
-    pub(super) fn collect_links(&self, is_wanted: impl Fn(&Object, &Edge) -> bool + Sync) -> Result<LinksMut> {
-        let (lookup, rules, store) = (self.lookup, self.rules()?, self.store());
+    pub(super) fn collect_links(&self, is_wanted: impl EdgeFilter) -> Result<LinksMut> {
+        let (lookup, store) = (self.lookup, self.store());
+        let maker = RowMaker::new(lookup, self.rules()?, is_wanted);
         let mut links = LinksMut {
             starts: store.zeroed(lookup.index_end())?,
             entries: store.zeroed(most_entries(&lookup).min(MAX_REFERENCES) as usize)?,
@@ -132,17 +139,15 @@ impl<'a> Graph<'a> {
         let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
         let used = AtomicUsize::new(NO_ROW as usize + 1);
         lookup.par_scan("Reading references", &lookup.all_classes(), |objects| {
-            let Rows { entries: rows, owners } = Rows::of(&lookup, rules, objects, &is_wanted);
-            for (object, &(number, _)) in objects.iter().zip(&owners) {
-                if let Some(slot) = sizes.get(number as usize) {
-                    slot.store(compact_size(object.size), Relaxed);
-                }
-            }
-            let base = used.fetch_add(rows.len(), Relaxed);
-            if let Some(room) = entries.get(base..base + rows.len()) {
-                room.iter().zip(rows).for_each(|(slot, entry)| slot.store(entry, Relaxed));
-                for (owner, start) in owners.into_iter().filter(|&(owner, start)| owner != ABSENT && start != ABSENT) {
-                    starts[owner as usize].store(base as u32 + start, Relaxed);
+            let rows = maker.rows(objects);
+            let base = used.fetch_add(rows.entries.len(), Relaxed);
+            let Some(room) = entries.get(base..base + rows.entries.len()) else { return };
+            room.iter().zip(rows.entries).for_each(|(slot, entry)| slot.store(entry, Relaxed));
+            for ((object, number), start) in objects.iter().zip(lookup.indexes_of_chunk(objects)).zip(rows.starts) {
+                if let Some(number) = number {
+                    sizes[number.index()].store(compact_size(object.size), Relaxed);
+                    starts[number.index()]
+                        .store(select_unpredictable(start == 0, NO_ROW, base as u32 - 1 + start), Relaxed);
                 }
             }
         })?;
@@ -154,59 +159,6 @@ impl<'a> Graph<'a> {
         }
         links.entries.truncate(used);
         Ok(links)
-    }
-}
-
-/// The rows of one chunk's objects.
-struct Rows {
-    entries: Vec<u32>,
-    /// For each object: its number, and where its row starts. Either may be `ABSENT`.
-    owners: Vec<(u32, u32)>,
-}
-
-impl Rows {
-    fn of(lookup: &Lookup, rules: &Rules, objects: &[Object], is_wanted: impl Fn(&Object, &Edge) -> bool) -> Self {
-        let (mut targets, mut strengths) =
-            (Vec::with_capacity(3 * objects.len()), Vec::with_capacity(3 * objects.len()));
-        let mut ends = Vec::with_capacity(objects.len());
-        for object in objects {
-            rules.visit(
-                lookup,
-                object,
-                #[inline(always)]
-                |edge| {
-                    if is_wanted(object, &edge) {
-                        targets.push(edge.target);
-                        strengths.push(edge.strength);
-                    }
-                },
-            );
-            ends.push(targets.len());
-        }
-        // In a loop of their own, the cache misses of many lookups overlap.
-        let number = |address| lookup.index_of(address).map_or(ABSENT, |number| number.0);
-        let targets: Vec<u32> = targets.into_iter().map(number).collect();
-
-        let mut rows = Self { entries: Vec::with_capacity(targets.len()), owners: Vec::with_capacity(objects.len()) };
-        let mut first = 0;
-        for (object, end) in objects.iter().zip(ends) {
-            rows.push(number(object.address), &targets[first..end], &strengths[first..end]);
-            first = end;
-        }
-        rows
-    }
-
-    #[inline(always)]
-    fn push(&mut self, owner: u32, targets: &[u32], strengths: &[Strength]) {
-        let start = self.entries.len();
-        for (&target, &strength) in targets.iter().zip(strengths).filter(|&(&target, _)| target != ABSENT) {
-            if strength != Strength::Strong {
-                self.entries.push(FIRST_STRENGTH + strength as u32);
-            }
-            self.entries.push(target);
-        }
-        let last = self.entries[start..].last_mut().map(|last| *last |= LAST);
-        self.owners.push((owner, last.map_or(ABSENT, |()| start as u32)));
     }
 }
 

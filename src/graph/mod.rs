@@ -2,6 +2,7 @@
 //!
 //! Each part is built when a query first needs it, and kept in the index as a bundle of its own.
 
+mod depth_first;
 mod dominators;
 mod edges;
 mod holders;
@@ -14,6 +15,7 @@ mod paths;
 mod retained;
 mod retained_set;
 mod roots;
+mod rows;
 mod scratch;
 mod signatures;
 mod steps;

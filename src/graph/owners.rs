@@ -103,7 +103,7 @@ impl Graph<'_> {
         let classes = labels.of_class.keys().copied().chain([lookup.class_class()]).collect();
         lookup.par_scan("Finding owners", &classes, |objects| {
             for object in objects {
-                let class = holder_class(object);
+                let class = holder_class(object.class, object.shape);
                 let Some((&label, owner)) = labels.of_class.get(&class).zip(lookup.index_of(object.address)) else {
                     continue;
                 };

@@ -42,7 +42,7 @@ impl<'a> Graph<'a> {
     fn repetition(&self, steps: &[Step<'a>]) -> (usize, usize) {
         let key = |step: &Step<'a>| {
             let via = step.onward.map(|edge| (std::mem::discriminant(&edge.via), edge.via.name(self.heap())));
-            (holder_class(&step.object), via, step.root)
+            (holder_class(step.object.class, step.object.shape), via, step.root)
         };
         let repeats = |period: usize| {
             1 + steps.iter().zip(&steps[period..]).take_while(|(one, other)| key(one) == key(other)).count() / period

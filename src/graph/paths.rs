@@ -9,9 +9,9 @@ use strum::VariantArray;
 use super::links::Links;
 use super::scratch::Stack;
 use super::steps::{LongArrays, holder_class, member_name};
-use super::{Edge, Graph, Strength, Via};
+use super::{Graph, Strength, Via};
 use crate::error::Result;
-use crate::heap::{ClassId, FieldSlot, Heap, Object, ObjectIndex};
+use crate::heap::{ClassId, FieldSlot, Heap, ObjectIndex, Shape};
 use crate::index::{Bytes, Flat, FlatMut};
 use crate::monitor::Phase;
 
@@ -47,7 +47,8 @@ impl Graph<'_> {
             self.warn_of_missing_roots()?;
             let avoided = avoid.map_or_else(Avoided::default, |pattern| Avoided::new(self, pattern));
             let [parents, strengths] = if avoid.is_some() {
-                let links = self.collect_links(|object, edge| !avoided.contains(self.heap(), object, edge))?;
+                let links =
+                    self.collect_links(|class, shape, via| !avoided.contains(self.heap(), class, shape, via))?;
                 self.search_breadth_first(&Links::new(links.freeze()))?
             } else {
                 self.store().arrays("paths", || self.search_breadth_first(self.links()?))?
@@ -170,12 +171,12 @@ impl Avoided {
     }
 
     #[inline]
-    pub fn contains(&self, heap: &Heap, object: &Object, edge: &Edge) -> bool {
-        match edge.via {
-            Via::Field(slot) => self.fields.contains(&(object.class, slot)),
+    pub fn contains(&self, heap: &Heap, class: ClassId, shape: Shape, via: Via) -> bool {
+        match via {
+            Via::Field(slot) => self.fields.contains(&(class, slot)),
             via => self
                 .others
-                .get(&holder_class(object))
+                .get(&holder_class(class, shape))
                 .is_some_and(|names| member_name(heap, via).is_some_and(|name| names.contains(&*name))),
         }
     }

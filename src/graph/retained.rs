@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::dominators::{self, RankedTree, TOP};
+use super::depth_first::TOP;
+use super::dominators::{self, RankedTree};
 use super::links::{LinksMut, shallow_size};
 use super::{Graph, Via};
 use crate::error::Result;
@@ -16,6 +17,8 @@ use crate::index::{Bytes, Flat, FlatMut};
 const UNREACHABLE: u32 = u32::MAX;
 const NO_DOMINATOR: u32 = u32::MAX - 1;
 const BLOCK: usize = 1 << 16;
+/// So many sizes are ruled out at once, where all are small.
+const GLANCE: usize = 256;
 
 pub(crate) struct Retention {
     dominators: Flat<u32>,
@@ -50,10 +53,18 @@ impl Retention {
     pub fn largest(&self, count: usize, is_wanted: impl Fn(ObjectIndex) -> bool) -> Vec<(u64, ObjectIndex)> {
         let mut kept = BinaryHeap::with_capacity(count + 1);
         let mut floor = 0;
-        for object in 0..self.low_halves.len() {
-            let size = self.size_or_zero(object);
-            if size > floor && is_wanted(ObjectIndex(object as u32)) {
-                kept.push(Reverse((size, ObjectIndex(object as u32))));
+        for first in (0..self.low_halves.len()).step_by(GLANCE) {
+            let objects = first..self.low_halves.len().min(first + GLANCE);
+            let bits =
+                |halves: &[u32]| halves.get(objects.clone()).unwrap_or(&[]).iter().fold(0, |bits, half| bits | half);
+            if bits(&self.high_halves) == 0 && u64::from(bits(&self.low_halves)) <= floor {
+                continue;
+            }
+            for object in objects {
+                let (size, object) = (self.size_or_zero(object), ObjectIndex(object as u32));
+                if size > floor && is_wanted(object) {
+                    kept.push(Reverse((size, object)));
+                }
                 if kept.len() > count {
                     kept.pop();
                     floor = kept.peek().map_or(u64::MAX, |least| least.0.0);
@@ -80,48 +91,64 @@ impl<'a> Graph<'a> {
         let is_root = |address| self.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
         let rooted = self.classes_where(|class| class.address.is_some_and(is_root));
         let LinksMut { starts, entries, sizes } =
-            self.collect_links(|object, edge| !(matches!(edge.via, Via::Class) && rooted.contains(object.class)))?;
-        let tree = dominators::solve(self.store(), starts, entries, &roots)?;
-        let (objects, totals) = self.sum_up(&tree, sizes)?;
-        self.by_object(tree, &objects, &totals)
+            self.collect_links(|class, _, via| !(matches!(via, Via::Class) && rooted.contains(class)))?;
+        let RankedTree { ranks, dominators, spare } = dominators::solve(self.store(), starts, entries, &roots)?;
+        let objects = self.store().recycled(spare.0, ranks.len() + 1)?;
+        let totals = self.store().recycled(spare.1, dominators.len())?;
+        let mut by_rank = ByRank { dominators, objects, totals };
+        self.sum_up(&mut by_rank, &ranks, sizes)?;
+        self.by_object(by_rank, ranks)
     }
 
-    /// By rank: the object, and its retained size.
-    fn sum_up(&self, tree: &RankedTree, sizes: FlatMut<u8>) -> Result<(FlatMut<u32>, FlatMut<u64>)> {
-        let (lookup, count) = (self.lookup, tree.dominators.len());
-        let phase = self.monitor().phase("Summing retained sizes", (tree.ranks.len() + count) as u64);
-        let (mut objects, mut totals) = (self.store().zeroed::<u32>(count)?, self.store().zeroed::<u64>(count)?);
+    fn sum_up(&self, by_rank: &mut ByRank, ranks: &[u32], sizes: FlatMut<u8>) -> Result<()> {
+        let (lookup, ByRank { dominators, objects, totals }) = (self.lookup, by_rank);
+        let phase = self.monitor().phase("Summing retained sizes", (ranks.len() + dominators.len()) as u64);
         let (shared_objects, shared_totals) = (objects.shared(), totals.shared());
-        tree.ranks.par_chunks(BLOCK).enumerate().try_for_each(|(block, ranks)| {
+        ranks.par_chunks(BLOCK).enumerate().try_for_each(|(block, ranks)| {
             for (object, &rank) in ((block * BLOCK) as u32..).zip(ranks).filter(|&(_, &rank)| rank != TOP) {
                 shared_objects[rank as usize].store(object, Relaxed);
                 shared_totals[rank as usize].store(shallow_size(&lookup, &sizes, object), Relaxed);
             }
             phase.advance(ranks.len() as u64)
         })?;
-        for (rank, &dominator) in tree.dominators.iter().enumerate().skip(1).rev() {
+        let totals = &mut totals[..];
+        for (rank, &dominator) in dominators.iter().enumerate().skip(1).rev() {
             phase.pass(rank)?;
             totals[dominator as usize] = totals[dominator as usize].saturating_add(totals[rank]);
         }
         objects[TOP as usize] = NO_DOMINATOR;
-        Ok((objects, totals))
+        Ok(())
     }
 
-    fn by_object(&self, tree: RankedTree, objects: &[u32], totals: &[u64]) -> Result<[Bytes; 3]> {
-        let RankedTree { mut ranks, dominators } = tree;
+    fn by_object(&self, by_rank: ByRank, mut ranks: FlatMut<u32>) -> Result<[Bytes; 3]> {
+        let ByRank { mut dominators, objects, mut totals } = by_rank;
         let phase = self.monitor().phase("Ordering retained sizes", ranks.len() as u64);
         let is_large = u32::try_from(totals[TOP as usize]).is_err();
-        let mut low = self.store().zeroed::<u32>(ranks.len())?;
+        // A dominator trades places with the high half of a size, so that one cache miss fetches what most heaps need.
+        totals.par_iter_mut().zip(&mut *dominators).for_each(|(total, dominator)| {
+            let (high, object) = ((*total >> 32) as u32, objects[*dominator as usize]);
+            (*total, *dominator) = (u64::from(object) << 32 | u64::from(*total as u32), high);
+        });
+        let (mut pairs, mut high_halves) = (totals, dominators);
+        (pairs[TOP as usize], high_halves[TOP as usize]) = (u64::from(UNREACHABLE) << 32, 0);
+
+        let mut low = self.store().recycled::<u32, _>(objects, ranks.len())?;
         let mut high = self.store().zeroed::<u32>(if is_large { ranks.len() } else { 0 })?;
-        let total = |rank: u32| if rank == TOP { 0 } else { totals[rank as usize] };
-        high.par_iter_mut().zip(&*ranks).for_each(|(high, &rank)| *high = (total(rank) >> 32) as u32);
+        high.par_iter_mut().zip(&*ranks).for_each(|(high, &rank)| *high = high_halves[rank as usize]);
         ranks.par_chunks_mut(BLOCK).zip(low.par_chunks_mut(BLOCK)).try_for_each(|(ranks, low)| {
             for (rank, low) in ranks.iter_mut().zip(low) {
-                *low = total(*rank) as u32;
-                *rank = if *rank == TOP { UNREACHABLE } else { objects[dominators[*rank as usize] as usize] };
+                let pair = pairs[*rank as usize];
+                (*rank, *low) = ((pair >> 32) as u32, pair as u32);
             }
             phase.advance(ranks.len() as u64)
         })?;
         Ok([ranks.freeze(), low.freeze(), high.freeze()])
     }
+}
+
+struct ByRank {
+    dominators: FlatMut<u32>,
+    objects: FlatMut<u32>,
+    /// Retained sizes.
+    totals: FlatMut<u64>,
 }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::error::Result;
-use crate::index::{FlatMut, Store, prefetch};
+use crate::index::{FlatMut, Pages, Store, prefetch};
 
 /// A set of object numbers.
 pub(super) struct Marks(FlatMut<u64>);
@@ -68,5 +68,17 @@ impl<T: Pod> Stack<T> {
     #[inline(always)]
     pub fn items(&self) -> &[T] {
         &self.items[..self.len]
+    }
+
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items[..self.len]
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub fn pages(&self, len: usize) -> Pages {
+        self.items.pages(len)
     }
 }

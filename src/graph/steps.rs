@@ -27,7 +27,7 @@ pub(crate) struct Step<'a> {
 impl<'a> Step<'a> {
     /// The object's class, or for a class object the class that it stands for.
     pub fn class_name(&self, heap: &'a Heap) -> &'a str {
-        &heap.class(holder_class(&self.object)).name
+        &heap.class(holder_class(self.object.class, self.object.shape)).name
     }
 
     pub fn field(&self, heap: &'a Heap) -> Option<Cow<'a, str>> {
@@ -35,8 +35,8 @@ impl<'a> Step<'a> {
     }
 }
 
-pub(super) fn holder_class(object: &Object) -> ClassId {
-    if let Shape::Class(class) = object.shape { class } else { object.class }
+pub(super) fn holder_class(class: ClassId, shape: Shape) -> ClassId {
+    if let Shape::Class(described) = shape { described } else { class }
 }
 
 /// A field's name, or an implied reference's kind in angle brackets. An element has neither.
@@ -96,7 +96,7 @@ impl<'a> Graph<'a> {
         self.rules()?.visit(self.heap(), source, |edge| {
             if edge.target == target
                 && best.is_none_or(|best| edge.strength < best.strength)
-                && !paths.avoided.contains(self, source, &edge)
+                && !paths.avoided.contains(self, source.class, source.shape, edge.via)
             {
                 best = Some(edge);
             }

@@ -9,9 +9,9 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Heap, Locator};
+use super::{Address, Heap, Locator, Object};
 use crate::error::{Result, SnapshotError};
-use crate::index::{Bytes, Flat};
+use crate::index::{Bytes, Flat, prefetch};
 
 /// Object numbers are 32 bits, with a few values to spare as marks.
 pub(crate) const MAX_OBJECTS: u64 = 4_000_000_000;
@@ -140,13 +140,40 @@ impl Numbering {
     #[inline(always)]
     fn index_of(&self, address: Address) -> Option<ObjectIndex> {
         match self {
-            Self::Bitmap { grid, words } => {
-                let (word, bit) = grid.position(address)?;
-                let word = *words.get(word)?;
-                let marks = word as u32;
-                (marks & bit != 0).then(|| ObjectIndex((word >> 32) as u32 + (marks & (bit - 1)).count_ones()))
-            }
+            Self::Bitmap { grid, words } => number_at(words, grid.position(address)?),
             Self::Sorted(addresses) => addresses.binary_search(&address.get()).ok().map(|at| ObjectIndex(at as u32)),
+        }
+    }
+
+    /// Asks for all the words before it reads the first, so that the cache misses overlap.
+    fn indexes_of(&self, addresses: impl Iterator<Item = Option<Address>>) -> Vec<Option<ObjectIndex>> {
+        let Self::Bitmap { grid, words } = self else {
+            return addresses.map(|address| self.index_of(address?)).collect();
+        };
+        let (words, mut positions) = (&words[..], Vec::with_capacity(addresses.size_hint().0));
+        for address in addresses {
+            let (word, bit) = address.and_then(|address| grid.position(address)).unwrap_or_default();
+            prefetch(words, word as u32);
+            positions.push((word, bit));
+        }
+        let mut numbers = vec![None; positions.len()];
+        for (number, position) in numbers.iter_mut().zip(positions) {
+            *number = number_at(words, position);
+        }
+        numbers
+    }
+
+    /// Like `indexes_of`, for a chunk's objects. Mostly those are in order with no other between them.
+    fn indexes_of_chunk<T>(&self, items: &[T], address: impl Fn(&T) -> Address) -> Vec<Option<ObjectIndex>> {
+        let number = |item: Option<&T>| Some(self.index_of(address(item?))?.0);
+        match number(items.first()).zip(number(items.last())) {
+            Some((first, last))
+                if last.wrapping_sub(first) as usize == items.len() - 1
+                    && items.is_sorted_by(|one, next| address(one) < address(next)) =>
+            {
+                (0..items.len() as u32).map(|nth| Some(ObjectIndex(first + nth))).collect()
+            }
+            _ => self.indexes_of(items.iter().map(|item| Some(address(item)))),
         }
     }
 
@@ -158,6 +185,13 @@ impl Numbering {
             Self::Sorted(addresses) => addresses.len(),
         }
     }
+}
+
+#[inline(always)]
+fn number_at(words: &[u64], (word, bit): (usize, u32)) -> Option<ObjectIndex> {
+    let word = *words.get(word)?;
+    let marks = word as u32;
+    (marks & bit != 0).then(|| ObjectIndex(((word >> 32) as u32).wrapping_add((marks & (bit - 1)).count_ones())))
 }
 
 enum Locators {
@@ -204,6 +238,14 @@ impl AddressIndex {
         self.numbering.index_of(address)
     }
 
+    pub fn indexes_of(&self, addresses: impl Iterator<Item = Option<Address>>) -> Vec<Option<ObjectIndex>> {
+        self.numbering.indexes_of(addresses)
+    }
+
+    pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {
+        self.numbering.indexes_of_chunk(objects, |object| object.address)
+    }
+
     #[inline(always)]
     pub fn locator(&self, object: ObjectIndex) -> Option<Locator> {
         match &self.locators {
@@ -219,7 +261,8 @@ fn mark_addresses(heap: &Heap, grid: &Grid) -> Result<Bytes> {
     heap.par_locate("Indexing addresses", |places| {
         // Neighbours mostly share a word, and an atomic write costs more than the rest.
         let (mut current, mut marks) = (0, 0);
-        for (word, bit) in places.iter().filter_map(|&(address, _)| grid.position(address)) {
+        for &(address, _) in places {
+            let Some((word, bit)) = grid.position(address) else { continue };
             if word != current {
                 shared[current].fetch_or(marks, Relaxed);
                 (current, marks) = (word, 0);
@@ -254,8 +297,9 @@ fn sort_addresses(heap: &Heap) -> Result<Bytes> {
 fn collect_locators(heap: &Heap, numbering: &Numbering, is_narrow: bool) -> Result<Bytes> {
     fn fill(heap: &Heap, numbering: &Numbering, put: impl Fn(usize, u64) + Sync) -> Result<Vec<()>> {
         heap.par_locate("Indexing objects", |places| {
-            for &(address, locator) in places {
-                if let Some(number) = numbering.index_of(address) {
+            let numbers = numbering.indexes_of_chunk(places, |&(address, _)| address);
+            for (number, &(_, locator)) in numbers.into_iter().zip(places) {
+                if let Some(number) = number {
                     put(number.index(), locator.0);
                 }
             }

@@ -71,6 +71,12 @@ impl Heap {
         self.model.encoding.read_field(slot.value_type, slot.offset, object.data)
     }
 
+    /// Like `read`, for a field that is known to be a reference.
+    #[inline(always)]
+    pub fn read_reference(&self, object: &Object, slot: FieldSlot) -> Option<Address> {
+        self.model.encoding.read_field(ValueType::Object, slot.offset, object.data)?.address()
+    }
+
     /// An instance field by name. For many objects, `find_field` once and `read` is faster.
     pub fn get(&self, object: &Object, name: &str) -> Option<Value> {
         self.read(object, self.find_field(object.class, name)?)
@@ -97,6 +103,16 @@ impl Heap {
         let end = range.end.min(array.length().filter(|_| self.has_values).unwrap_or(0)) as usize;
         let data = array.data.get(range.start as usize * width..array.data.len().min(end * width)).unwrap_or(&[]);
         data.chunks_exact(width).filter_map(move |bytes| encoding.read(element, bytes))
+    }
+
+    /// Hands over each element of an array of references, nulls too.
+    #[inline(always)]
+    pub fn visit_element_references(&self, array: &Object, mut visitor: impl FnMut(Option<Address>)) {
+        let encoding = self.model.encoding;
+        let slots = array.data.chunks_exact(encoding.width(ValueType::Object));
+        for slot in slots.take(array.length().unwrap_or(0) as usize) {
+            visitor(encoding.read(ValueType::Object, slot).and_then(Value::address));
+        }
     }
 
     /// Hands over each field of an instance, static of a class object, or element of an array.

@@ -55,7 +55,12 @@ impl Layout {
 
     #[inline]
     pub fn array_size(&self, element: ValueType, length: u32) -> u64 {
-        let width = self.width(element);
+        self.size_of_elements(self.width(element), length)
+    }
+
+    /// The size of an array whose elements are so wide.
+    #[inline]
+    pub fn size_of_elements(&self, width: u64, length: u32) -> u64 {
         let start = (u64::from(self.array_header_size) + width - 1) & !(width - 1);
         self.align(start + width * u64::from(length))
     }

@@ -34,6 +34,16 @@ impl<'a> Lookup<'a> {
         self.index.index_of(address)
     }
 
+    /// One result for each address. For many addresses this is faster than `index_of`.
+    pub fn indexes_of(&self, addresses: impl Iterator<Item = Option<Address>>) -> Vec<Option<ObjectIndex>> {
+        self.index.indexes_of(addresses)
+    }
+
+    /// One result for each object of a scanned chunk.
+    pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {
+        self.index.indexes_of_chunk(objects)
+    }
+
     #[inline]
     pub fn numbered(&self, index: ObjectIndex) -> Option<Object<'a>> {
         self.heap.object_at(self.index.locator(index)?)
@@ -52,7 +62,7 @@ impl<'a> Lookup<'a> {
 
     /// One result for each address. For scattered addresses this is several times faster than `object`.
     pub fn objects(&self, addresses: impl Iterator<Item = Option<Address>>) -> Vec<Option<Object<'a>>> {
-        let numbers: Vec<_> = addresses.map(|address| self.index_of(address?)).collect();
+        let numbers = self.indexes_of(addresses);
         let locators: Vec<_> = numbers.into_iter().map(|number| self.index.locator(number?)).collect();
         let mut objects = Vec::with_capacity(locators.len());
         for group in locators.chunks(FETCH_AHEAD) {

@@ -19,7 +19,6 @@ mod render;
 mod text;
 mod threads;
 mod value;
-mod word_map;
 
 use std::sync::OnceLock;
 
@@ -42,7 +41,6 @@ pub(crate) use text::{STRING_CLASS, Text};
 pub(crate) use threads::*;
 pub use value::Address;
 pub(crate) use value::{ByteOrder, Encoding, FieldOrigin, ReferenceEncoding, Value, ValueType};
-pub(crate) use word_map::WordMap;
 
 use crate::error::{Result, SnapshotError};
 use crate::index::{Lazy, Store};

@@ -25,6 +25,17 @@ impl Budget {
     }
 }
 
+impl Reservation {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn shrink_to(&mut self, bytes: usize) {
+        self.budget.0.fetch_add(self.bytes - bytes, Relaxed);
+        self.bytes = bytes;
+    }
+}
+
 impl Default for Budget {
     fn default() -> Self {
         Self::new(usize::MAX)

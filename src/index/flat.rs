@@ -8,14 +8,23 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 
 use super::budget::Reservation;
+
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A memory map, with its share of the memory limit if no file backs it.
 struct Region {
     map: MmapRaw,
-    _reservation: Option<Reservation>,
+    reservation: Option<Reservation>,
+}
+
+/// They make random access several times faster. A file that is read from disk under this advice is cached in
+/// them, and then costs next to nothing to map.
+fn prefer_huge_pages(_map: &MmapRaw) {
+    #[cfg(target_os = "linux")]
+    _map.advise(memmap2::Advice::HugePage).ok();
 }
 
 /// A shared, read-only part of a memory map.
@@ -31,7 +40,8 @@ impl Bytes {
     /// the command line turns the signal for a shrunken file into an error.
     pub fn map(file: &File) -> io::Result<Self> {
         let map = MmapOptions::new().map_raw_read_only(file)?;
-        Ok(Self::new(map.len(), Region { map, _reservation: None }))
+        prefer_huge_pages(&map);
+        Ok(Self::new(map.len(), Region { map, reservation: None }))
     }
 
     fn new(len: usize, region: Region) -> Self {
@@ -46,7 +56,7 @@ impl Bytes {
 
 impl From<memmap2::Mmap> for Bytes {
     fn from(map: memmap2::Mmap) -> Self {
-        Self::new(map.len(), Region { map: map.into(), _reservation: None })
+        Self::new(map.len(), Region { map: map.into(), reservation: None })
     }
 }
 
@@ -97,25 +107,66 @@ impl<T: Pod> FlatMut<T> {
     }
 
     pub(super) fn in_memory(len: usize, reservation: Reservation) -> io::Result<Self> {
-        let map = MmapOptions::new().len(Self::byte_count(len)).no_reserve_swap().map_anon()?;
-        // Random access is several times faster on huge pages; without them it only costs time.
-        #[cfg(target_os = "linux")]
-        map.advise(memmap2::Advice::HugePage).ok();
-        Ok(Self { region: Region { map: map.into(), _reservation: Some(reservation) }, len, element: PhantomData })
+        let map = MmapOptions::new().len(Self::byte_count(len)).no_reserve_swap().map_anon()?.into();
+        prefer_huge_pages(&map);
+        Ok(Self { region: Region { map, reservation: Some(reservation) }, len, element: PhantomData })
     }
 
     /// The file must be empty, and have no name under which others could write to it.
     pub(super) fn in_file(len: usize, file: &File) -> io::Result<Self> {
         file.set_len(Self::byte_count(len) as u64)?;
-        Ok(Self { region: Region { map: MmapRaw::map_raw(file)?, _reservation: None }, len, element: PhantomData })
+        Ok(Self { region: Region { map: MmapRaw::map_raw(file)?, reservation: None }, len, element: PhantomData })
     }
 
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
+    /// The same memory as another array, if it is memory and has the room. It is not cleared.
+    pub(super) fn recast<U: Pod>(mut self, len: usize) -> Option<FlatMut<U>> {
+        let bytes = FlatMut::<U>::byte_count(len);
+        let Region { map, reservation } = &mut self.region;
+        let reservation = reservation.as_mut().filter(|reservation| reservation.bytes() >= bytes)?;
+        reservation.shrink_to(bytes);
+        let spare = bytes.next_multiple_of(HUGE_PAGE);
+        if spare < map.len() {
+            // SAFETY: the array is consumed, and the new one ends before the pages that are given back.
+            unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, spare, map.len() - spare) }.ok();
+        }
+        Some(FlatMut { region: self.region, len, element: PhantomData })
+    }
+
+    /// Those of the first `len` items, unless they are in a file.
+    pub fn pages(&self, len: usize) -> Pages {
+        let bytes = if self.region.reservation.is_some() { len.min(self.len) * size_of::<T>() } else { 0 };
+        Pages { start: self.region.map.as_ptr().addr(), bytes }
+    }
+
     pub fn freeze(self) -> Bytes {
         Bytes::new(self.len * size_of::<T>(), self.region)
+    }
+}
+
+/// Memory that an array is going to use.
+pub(crate) struct Pages {
+    start: usize,
+    bytes: usize,
+}
+
+impl Pages {
+    /// Has the system provide the memory now, a little of each in turn, while other threads may be using it.
+    pub fn populate(all: &[Self]) {
+        let most = all.iter().map(|pages| pages.bytes).max().unwrap_or(0);
+        for offset in (0..most).step_by(HUGE_PAGE) {
+            for pages in all.iter().filter(|pages| offset < pages.bytes) {
+                let (_start, _bytes) = (pages.start + offset, HUGE_PAGE.min(pages.bytes - offset));
+                #[cfg(target_os = "linux")]
+                // SAFETY: this advice changes no content, whatever is mapped there by now.
+                unsafe {
+                    libc::madvise(std::ptr::without_provenance_mut(_start), _bytes, libc::MADV_POPULATE_WRITE);
+                }
+            }
+        }
     }
 }
 

@@ -13,7 +13,7 @@ mod store;
 
 pub(crate) use cache::Cache;
 pub(crate) use entries::Entry;
-pub(crate) use flat::{Bytes, Flat, FlatMut};
+pub(crate) use flat::{Bytes, Flat, FlatMut, Pages};
 pub(crate) use identity::Identity;
 pub(crate) use lazy::Lazy;
 pub(crate) use prefetch::prefetch;

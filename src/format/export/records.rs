@@ -2,35 +2,9 @@
 
 use std::io::{self, Write};
 
+use crate::format::hprof::tags::type_code;
+pub(super) use crate::format::hprof::tags::{HeapTag, Tag};
 use crate::heap::{Address, Value, ValueType};
-
-#[derive(Clone, Copy)]
-pub(super) enum Tag {
-    Name = 0x01,
-    LoadClass = 0x02,
-    Frame = 0x04,
-    Trace = 0x05,
-    Segment = 0x1C,
-    End = 0x2C,
-}
-
-/// The records within a segment.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum HeapTag {
-    JniGlobal = 0x01,
-    JniLocal = 0x02,
-    JavaFrame = 0x03,
-    NativeStack = 0x04,
-    StickyClass = 0x05,
-    ThreadBlock = 0x06,
-    MonitorUsed = 0x07,
-    ThreadObject = 0x08,
-    Class = 0x20,
-    Instance = 0x21,
-    ObjectArray = 0x22,
-    PrimitiveArray = 0x23,
-    UnknownRoot = 0xFF,
-}
 
 /// The serial number of the empty stack trace, which stands for every place of allocation.
 pub(super) const NO_TRACE: u32 = 1;
@@ -84,8 +58,7 @@ impl Body {
     }
 
     pub fn value_type(&mut self, of: ValueType) -> &mut Self {
-        // The primitive types have the codes 4 to 11, in the order of `ValueType`.
-        self.put(&[if of == ValueType::Object { 2 } else { of as u8 + 3 }])
+        self.put(&[type_code(of)])
     }
 
     #[inline]

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::objects::ClassKey;
 use super::outline::Outline;
-use super::records::{ClassKey, ClassRecord};
+use super::records::ClassRecord;
 use super::survey::Survey;
 use super::tally::Tally;
 use crate::error::{Result, SnapshotError};

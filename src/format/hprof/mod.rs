@@ -1,7 +1,9 @@
 //! HPROF, the heap dump format of HotSpot, the old profiling agent, and Android.
 
 mod android;
+mod class_map;
 mod classes;
+mod objects;
 mod outline;
 mod parts;
 mod records;
@@ -9,6 +11,7 @@ mod sizes;
 mod source;
 mod stacks;
 mod survey;
+pub(super) mod tags;
 mod tally;
 
 use super::ReadOptions;

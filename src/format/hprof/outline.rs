@@ -6,19 +6,20 @@ use foldhash::HashMap;
 
 use super::MAGIC;
 use super::parts::Parts;
+use super::tags::Tag;
 use crate::error::{Result, SnapshotError};
 use crate::format::cursor::Cursor;
 use crate::heap::{modified_utf8, source_name};
 use crate::monitor::Monitor;
 
 pub(super) const HEADER_SIZE: usize = 9;
-const NAME_TAG: u8 = 0x01;
-const LOAD_CLASS_TAG: u8 = 0x02;
-const FRAME_TAG: u8 = 0x04;
-const TRACE_TAG: u8 = 0x05;
-const DUMP_TAG: u8 = 0x0C;
-pub(super) const SEGMENT_TAG: u8 = 0x1C;
-pub(super) const END_TAG: u8 = 0x2C;
+const NAME_TAG: u8 = Tag::Name as u8;
+const LOAD_CLASS_TAG: u8 = Tag::LoadClass as u8;
+const FRAME_TAG: u8 = Tag::Frame as u8;
+const TRACE_TAG: u8 = Tag::Trace as u8;
+const DUMP_TAG: u8 = Tag::Dump as u8;
+pub(super) const SEGMENT_TAG: u8 = Tag::Segment as u8;
+pub(super) const END_TAG: u8 = Tag::End as u8;
 
 const VERSIONS: [&[u8]; 3] = [b"1.0.1\0", b"1.0.2\0", ANDROID_VERSION];
 const ANDROID_VERSION: &[u8] = b"1.0.3\0";

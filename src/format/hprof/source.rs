@@ -1,32 +1,38 @@
 //! Reads objects from records that the survey has checked.
 
+use std::cmp::Reverse;
+use std::hint::select_unpredictable as select;
+
 use super::android::Android;
+use super::class_map::ClassMap;
+use super::objects::{self, ClassKey, ObjectRecord};
 use super::outline::{HEADER_SIZE, SEGMENT_TAG};
 use super::parts::Parts;
-use super::records::{self, ClassKey, ObjectRecord};
+use super::records;
 use super::sizes::STACK_CHUNK_CLASS;
 use crate::format::cursor::Cursor;
 use crate::heap::{
-    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType, WordMap,
+    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType,
 };
 
 pub(super) struct HprofSource {
     parts: Parts,
     id_size: usize,
     layout: Layout,
-    by_id: WordMap<ClassFacts>,
-    primitive_arrays: [Option<ClassId>; 9],
+    classes: ClassMap<ClassFacts>,
     /// The class of virtual threads' stacks, and the offset of its `size`.
     stack_chunk: Option<(ClassId, u32)>,
     android: Option<Android>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct ClassFacts {
-    id: ClassId,
+    id: u32,
     /// How many bytes of fields an instance's record must have.
     data_length: u32,
     instance_size: u64,
+    /// Of an array's elements, in the JVM.
+    width: u64,
 }
 
 impl HprofSource {
@@ -35,22 +41,27 @@ impl HprofSource {
             parts,
             id_size: model.info.id_size.into(),
             layout: model.info.layout,
-            by_id: WordMap::default(),
-            primitive_arrays: [None; 9],
+            classes: ClassMap::default(),
             stack_chunk: None,
             android,
         };
-        for (id, class) in (0..).map(ClassId).zip(&model.classes).filter(|(_, class)| class.instances.count > 0) {
-            if let Some(element) = class.element.filter(|&element| element != ValueType::Object) {
-                source.primitive_arrays[element as usize] = Some(id);
-                continue;
-            }
+        let mut used: Vec<_> =
+            (0..).map(ClassId).zip(&model.classes).filter(|(_, class)| class.instances.count > 0).collect();
+        used.sort_by_key(|(_, class)| Reverse(class.instances.count));
+        for (id, class) in used {
+            let address = class.address.map_or(0, Address::get);
+            let key = match class.element {
+                None => ClassKey::Instance(address),
+                Some(ValueType::Object) => ClassKey::ObjectArray(address),
+                Some(element) => ClassKey::PrimitiveArray(element),
+            };
             let mut lineage =
                 std::iter::successors(Some(class), |class| Some(&model.classes[class.super_class?.index()]));
             let data_length =
                 lineage.find_map(|class| class.fields.iter().map(|field| field.offset).max()).unwrap_or(0);
-            let facts = ClassFacts { id, data_length, instance_size: class.instance_size.unwrap_or(0) };
-            source.by_id.insert(class.address.map_or(0, Address::get), facts);
+            let width = source.layout.width(class.element.unwrap_or(ValueType::Byte));
+            let facts = ClassFacts { id: id.0, data_length, instance_size: class.instance_size.unwrap_or(0), width };
+            source.classes.insert(key.into(), facts);
             if class.name == STACK_CHUNK_CLASS {
                 source.stack_chunk =
                     class.fields.iter().find(|field| field.name == "size").map(|size| (id, size.offset));
@@ -78,52 +89,40 @@ impl HprofSource {
         at: usize,
         is_wanted: impl Fn(ClassId) -> bool,
     ) -> Option<Object<'a>> {
-        let object = |class, shape, size, data| Object {
+        let (is_instance, length) = (record.class.is_instance(), record.length);
+        let class = self.classes.get(record.class).filter(|class| is_wanted(ClassId(class.id)))?;
+        let data = if length == select(is_instance, class.data_length, length) { record.data } else { &[] };
+        Some(Object {
             address: record.address,
-            class,
-            shape,
-            size,
+            class: ClassId(class.id),
+            shape: select(is_instance, Shape::Instance, Shape::Array { length }),
+            size: select(is_instance, self.instance_size(class, data), self.array_size(record, class.width, at)),
             data,
             locator: Locator(at as u64),
-        };
-        let (class, element) = match record.class {
-            ClassKey::PrimitiveArray(element) => (self.primitive_arrays[element as usize]?, element),
-            ClassKey::ObjectArray(id) => (self.by_id.get(id)?.id, ValueType::Object),
-            ClassKey::Instance(id) => {
-                let class = self.by_id.get(id).filter(|class| is_wanted(class.id))?;
-                let data = if record.length == class.data_length { record.data } else { &[] };
-                return Some(object(class.id, Shape::Instance, self.instance_size(class, data), data));
-            }
-        };
-        let length = record.length;
-        is_wanted(class)
-            .then(|| object(class, Shape::Array { length }, self.array_size(record, element, at), record.data))
+        })
     }
 
     #[inline(always)]
-    fn array_size(&self, array: &ObjectRecord, element: ValueType, at: usize) -> u64 {
-        let tail_size = self.android.as_ref().and_then(|android| {
-            android.tail_size(
-                array.address,
-                u64::from(array.length) * self.layout.width(element),
-                self.string_before(at, android),
-            )
+    fn array_size(&self, array: &ObjectRecord, width: u64, at: usize) -> u64 {
+        let android = self.android.as_ref().filter(|_| !array.class.is_instance());
+        let tail_size = android.and_then(|android| {
+            android.tail_size(array.address, u64::from(array.length) * width, self.string_before(at, android))
         });
-        tail_size.unwrap_or_else(|| self.layout.array_size(element, array.length))
+        tail_size.unwrap_or_else(|| self.layout.size_of_elements(width, array.length))
     }
 
     #[cold]
     fn string_before(&self, at: usize, android: &Android) -> Option<Address> {
-        let class = android.inline_string?.0.get();
-        let length = records::instance_header_length(4) + self.by_id.get(class)?.data_length as usize;
-        let record = records::object::<4>(&mut Cursor::new(self.parts.get(&(at.checked_sub(length)?..at))))?;
-        (record.class == ClassKey::Instance(class)).then_some(record.address)
+        let class = ClassKey::Instance(android.inline_string?.0.get());
+        let length = objects::instance_header_length(4) + self.classes.get(class.into())?.data_length as usize;
+        let record = objects::object::<4>(&mut Cursor::new(self.parts.get(&(at.checked_sub(length)?..at))))?;
+        (record.class == class.into()).then_some(record.address)
     }
 
     #[inline(always)]
     fn instance_size(&self, class: &ClassFacts, data: &[u8]) -> u64 {
         match self.stack_chunk {
-            Some((id, offset)) if id == class.id => {
+            Some((id, offset)) if id.0 == class.id => {
                 let words = records::encoding(self.id_size).read_field(ValueType::Int, offset, data);
                 let words = words.and_then(|words| words.integer()?.try_into().ok());
                 self.layout.stack_chunk_size(class.instance_size, words.unwrap_or(0))
@@ -140,7 +139,7 @@ impl HprofSource {
         while !cursor.rest().is_empty() {
             cursor.fetch_ahead();
             let at = end - cursor.rest().len();
-            if let Some(record) = records::object::<ID>(&mut cursor) {
+            if let Some(record) = objects::object::<ID>(&mut cursor) {
                 visit(record, at);
             } else if let Some(rest) = skip_other(cursor, ID) {
                 cursor = rest;
@@ -192,8 +191,8 @@ impl Source for HprofSource {
     fn object(&self, at: Locator) -> Option<Object<'_>> {
         let mut cursor = Cursor::new(self.bytes_at(at));
         let record = match self.id_size {
-            4 => records::object::<4>(&mut cursor),
-            _ => records::object::<8>(&mut cursor),
+            4 => objects::object::<4>(&mut cursor),
+            _ => objects::object::<8>(&mut cursor),
         };
         self.resolve(&record?, at.0 as usize, |_| true)
     }

@@ -7,17 +7,18 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::class_map::ClassMap;
+use super::objects::{self, ClassKey};
 use super::outline::{HEADER_SIZE, Stretch};
 use super::parts::Parts;
-use super::records::{self, ClassKey, ClassRecord, Fault, Record, RootRecord};
+use super::records::{self, ClassRecord, Fault, Record, RootRecord};
 use super::tally::Tally;
 use crate::error::{Result, SnapshotError};
 use crate::format::cursor::Cursor;
-use crate::heap::{AddressSpace, Chunk, WordMap};
+use crate::heap::{AddressSpace, Chunk};
 use crate::monitor::{Monitor, Phase};
 
 const CHUNK_BYTES: usize = 256 << 10;
-const BATCH: usize = 256;
 const MIN_RUN_BYTES: usize = 1 << 20;
 const MAX_RUNS: usize = 64;
 /// Far more than a JVM can load; it bounds the memory that a forged dump can claim.
@@ -35,18 +36,9 @@ pub(super) struct Survey {
     pub region_marks: Vec<(usize, u64)>,
     pub chunks: Vec<Chunk>,
     pub addresses: AddressSpace,
-    instance_tallies: WordMap<u32>,
-    array_tallies: WordMap<u32>,
-    primitive_tallies: [Option<u32>; 9],
+    tally_positions: ClassMap<u32>,
     /// Where the last record read ended.
     end: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Seen {
-    address: u64,
-    tally: u32,
-    length: u32,
 }
 
 /// The records of a stretch that start within `starts`.
@@ -105,7 +97,7 @@ fn share_out<'a, const ID: usize>(parts: &Parts, stretches: &'a [Stretch], run_b
 fn guess_record_start<const ID: usize>(bytes: &[u8]) -> Option<usize> {
     (0..GUESS_WINDOW.min(bytes.len())).find(|&start| {
         let mut cursor = Cursor::new(&bytes[start..]);
-        (0..GUESS_RECORDS).all(|_| records::object::<ID>(&mut cursor).is_some())
+        (0..GUESS_RECORDS).all(|_| objects::object::<ID>(&mut cursor).and_then(|object| object.class.key()).is_some())
     })
 }
 
@@ -155,43 +147,41 @@ impl Survey {
         limit: usize,
     ) -> Result<(usize, Option<Fault>)> {
         let mut cursor = Cursor::new(bytes);
-        let mut batch = [Seen::default(); BATCH];
-        let mut previous = None;
         loop {
-            let mut count = 0;
-            while count < BATCH && bytes.len() - cursor.rest().len() < limit {
-                cursor.fetch_ahead();
-                let at = base + bytes.len() - cursor.rest().len();
-                let Some(object) = records::object::<ID>(&mut cursor) else { break };
-                let tally = self.tally_for(object.class, at)? as u32;
-                self.addresses.note(object.address);
-                batch[count] = Seen { address: object.address.get(), tally, length: object.length };
-                count += 1;
-            }
-            previous = self.count(&batch[..count], previous);
+            cursor = self.count_objects::<ID>(cursor, bytes.len().saturating_sub(limit));
             let at = bytes.len() - cursor.rest().len();
             if at >= limit {
                 return Ok((at, None));
             }
-            if count < BATCH {
-                match self.read_other(cursor, base + at, ID) {
-                    Ok(rest) => cursor = rest,
-                    Err(fault) => return Ok((at, Some(fault))),
-                }
+            if let Some(key) = objects::object::<ID>(&mut { cursor }).and_then(|object| object.class.key()) {
+                self.tally_for(key, base + at)?;
+                continue;
+            }
+            match self.read_other(cursor, base + at, ID) {
+                Ok(rest) => cursor = rest,
+                Err(fault) => return Ok((at, Some(fault))),
             }
         }
     }
 
-    /// This is a step of its own, so that parsing does not wait for the tallies' stores.
-    fn count(&mut self, batch: &[Seen], mut previous: Option<Seen>) -> Option<Seen> {
+    /// Goes on for as long as there are objects of known classes, and more than `beyond` bytes.
+    #[inline(never)]
+    fn count_objects<'a, const ID: usize>(&mut self, mut cursor: Cursor<'a>, beyond: usize) -> Cursor<'a> {
         let (chunk, tallies) = (self.chunks.len() as u32 - 1, &mut self.tallies[..]);
-        for &seen in batch {
-            if let Some(previous) = previous.replace(seen) {
-                tallies[previous.tally as usize].note_gap(previous.length, seen.address.wrapping_sub(previous.address));
+        while cursor.rest().len() > beyond {
+            cursor.fetch_ahead();
+            let mut after = cursor;
+            let Some(object) = objects::object::<ID>(&mut after) else { break };
+            let Some(&tally) = self.tally_positions.get(object.class) else { break };
+            let tally = &mut tallies[tally as usize];
+            tally.add(object.length, chunk);
+            if let Some(next) = objects::next_address::<ID>(after) {
+                tally.note_gap(object.length, next.wrapping_sub(object.address.get()));
             }
-            tallies[seen.tally as usize].add(seen.length, chunk);
+            self.addresses.note(object.address);
+            cursor = after;
         }
-        previous
+        cursor
     }
 
     fn read_other<'a>(&mut self, mut cursor: Cursor<'a>, offset: usize, id_size: usize) -> Result<Cursor<'a>, Fault> {
@@ -204,30 +194,15 @@ impl Survey {
         Ok(cursor)
     }
 
-    #[inline(always)]
     fn tally_for(&mut self, key: ClassKey, offset: usize) -> Result<usize> {
-        let known = match key {
-            ClassKey::Instance(id) => self.instance_tallies.get(id).copied(),
-            ClassKey::ObjectArray(id) => self.array_tallies.get(id).copied(),
-            ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize],
-        };
-        match known {
-            Some(tally) => Ok(tally as usize),
-            None => self.new_tally(key, offset),
+        if let Some(&tally) = self.tally_positions.get(key.into()) {
+            return Ok(tally as usize);
         }
-    }
-
-    #[cold]
-    fn new_tally(&mut self, key: ClassKey, offset: usize) -> Result<usize> {
         let tally = self.tallies.len();
         if tally >= MAX_CLASSES {
             return Err(SnapshotError::damaged(format!("objects of more than {MAX_CLASSES} classes"), offset));
         }
-        match key {
-            ClassKey::Instance(id) => self.instance_tallies.insert(id, tally as u32),
-            ClassKey::ObjectArray(id) => self.array_tallies.insert(id, tally as u32),
-            ClassKey::PrimitiveArray(element) => self.primitive_tallies[element as usize] = Some(tally as u32),
-        }
+        self.tally_positions.insert(key.into(), tally as u32);
         self.tallies.push(Tally::new(key, offset));
         Ok(tally)
     }

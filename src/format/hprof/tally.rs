@@ -3,7 +3,7 @@
 //! The JVM's layout is not known until that pass is over, so a tally holds enough to give exact
 //! totals under any layout, and the distances between objects, from which the layout is inferred.
 
-use super::records::ClassKey;
+use super::objects::ClassKey;
 use crate::heap::{ChunkId, Layout, ValueType};
 
 /// An array's padding depends on its length modulo the alignment, which is at most 256.
@@ -24,7 +24,10 @@ pub(super) struct Tally {
     pub min_gap_count: u64,
     /// Lengths of arrays, each with the distance to the next object.
     pub array_samples: Vec<(u32, u64)>,
+    /// Instances are counted in one place, which spares `add` a branch.
     length_residues: Vec<u64>,
+    /// A gap from 1 up to this is news: a shorter one for an instance, and any while arrays are sampled.
+    watched_gap: u64,
 }
 
 impl Tally {
@@ -39,7 +42,8 @@ impl Tally {
             min_gap: u64::MAX,
             min_gap_count: 0,
             array_samples: Vec::new(),
-            length_residues: vec![0; if matches!(key, ClassKey::Instance(_)) { 0 } else { RESIDUES }],
+            length_residues: vec![0; if matches!(key, ClassKey::Instance(_)) { 1 } else { RESIDUES }],
+            watched_gap: u64::MAX,
         }
     }
 
@@ -47,9 +51,8 @@ impl Tally {
     pub fn add(&mut self, length: u32, chunk: u32) {
         self.count += 1;
         self.length_sum += u64::from(length);
-        if let Some(residue) = self.length_residues.get_mut(length as usize % RESIDUES) {
-            *residue += 1;
-        }
+        let residue = length as usize & (self.length_residues.len() - 1);
+        self.length_residues[residue] += 1;
         if self.last_chunk != chunk {
             self.last_chunk = chunk;
             self.chunks.push(ChunkId(chunk));
@@ -58,14 +61,23 @@ impl Tally {
 
     #[inline(always)]
     pub fn note_gap(&mut self, length: u32, gap: u64) {
-        if self.length_residues.is_empty() {
-            self.note_min_gap(gap, 1);
-        } else if self.array_samples.len() < MAX_ARRAY_SAMPLES {
+        if gap.wrapping_sub(1) < self.watched_gap {
+            self.note_new_gap(length, gap);
+        }
+        self.min_gap_count += u64::from(gap == self.min_gap);
+    }
+
+    #[cold]
+    fn note_new_gap(&mut self, length: u32, gap: u64) {
+        if matches!(self.key, ClassKey::Instance(_)) {
+            self.note_min_gap(gap, 0);
+            self.watched_gap = gap - 1;
+        } else {
             self.array_samples.push((length, gap));
+            self.watched_gap = if self.array_samples.len() < MAX_ARRAY_SAMPLES { u64::MAX } else { 0 };
         }
     }
 
-    #[inline(always)]
     fn note_min_gap(&mut self, gap: u64, count: u64) {
         if gap < self.min_gap && gap > 0 {
             (self.min_gap, self.min_gap_count) = (gap, 0);

@@ -128,7 +128,7 @@ impl<'a> Climber<'a> {
         Ok(match edge.via {
             Via::Local(root) => Some(Holder::Stack(self.caller(root))),
             Via::Static(_) | Via::Constant | Via::Unnamed if matches!(parent.shape, Shape::Class(_)) => {
-                field(holder_class(&parent))
+                field(holder_class(parent.class, parent.shape))
             }
             _ if is_link(&parent, &object) => None,
             Via::Field(slot) if self.roles.can_be_blamed(slot.declared_in) => field(slot.declared_in),
