@@ -58,8 +58,7 @@ fn first_token(text: &str, is_between_statements: bool) -> Option<(Kind, usize)>
         '.' if is_between_statements => (Kind::DotCommand, line()),
         _ if text.starts_with("--") || text.starts_with("//") => (Kind::Comment, line()),
         _ if text.starts_with("/*") => closed(Kind::Comment, text[2..].find("*/").map(|at| at + 4)),
-        '\'' => closed(Kind::Quoted, text[1..].find('\'').map(|at| at + 2)),
-        '"' => closed(Kind::Quoted, end_of_double_quotes(text)),
+        quote @ ('\'' | '"') => closed(Kind::Quoted, text[1..].find(quote).map(|at| at + 2)),
         '0'..='9' => (Kind::Number, run(is_in_word)),
         first if is_space(first) => (Kind::Space, run(is_space)),
         first if is_in_word(first) => (Kind::Word, run(is_in_word)),
@@ -73,15 +72,4 @@ fn is_space(character: char) -> bool {
 
 fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$' | '.' | '@')
-}
-
-/// OQL's strings have Java's escapes.
-fn end_of_double_quotes(text: &str) -> Option<usize> {
-    let mut is_escaped = false;
-    let position = text.bytes().skip(1).position(|byte| {
-        let is_end = byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        is_end
-    });
-    Some(position? + 2)
 }

@@ -82,7 +82,7 @@ fn escape<'a>(rest: &'a str, result: &mut String) -> &'a str {
             (quoted, rest) = rest.split_once(r"\E").unwrap_or((rest, ""));
             regex::escape(quoted)
         }
-        Some(letter @ ('p' | 'P')) if rest.starts_with('{') && rest.contains('}') => {
+        Some(letter @ ('p' | 'P')) if rest.starts_with('{') => {
             let name;
             (name, rest) = rest[1..].split_once('}').unwrap_or_default();
             if POSIX.contains(&name) { ascii_class(name) } else { format!("\\{letter}{{{name}}}") }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::quotes;
 use crate::sql::{Parameter, Parameters};
 
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
@@ -46,6 +47,12 @@ impl Header {
         }
         let (summary, details) = prose.split_first().unwrap_or((&"", &[]));
         Self { summary: (*summary).to_owned(), details: details.join(" "), parameters }
+    }
+
+    pub(super) fn check_defaults(&self) -> Result<(), String> {
+        self.parameters.iter().try_for_each(|Declared { name, default, .. }| {
+            quotes::check_value(default.as_deref().unwrap_or("")).map_err(|cause| format!("@param {name}: {cause}"))
+        })
     }
 
     pub fn with_defaults(&self, given: &Parameters) -> Parameters {

@@ -15,8 +15,8 @@ use crate::sql::error::suggestion;
 use crate::sql::{Parameter, Parameters};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
-/// More than any dialect accepts, so that a dump given in place of a script is not read whole.
-const MAX_SCRIPT_BYTES: u64 = 8 << 20;
+/// So that a dump given in place of a script is not read whole.
+const MAX_SCRIPT_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -141,8 +141,16 @@ pub(crate) fn read_file(path: &Path) -> Result<String, LibraryError> {
 }
 
 pub(crate) fn read_script(source: io::Result<impl Read>, name: &str) -> Result<String, LibraryError> {
-    let text = source.and_then(|source| io::read_to_string(source.take(MAX_SCRIPT_BYTES)));
+    source.and_then(script_text).map_err(|cause| LibraryError::Unreadable { name: name.into(), cause })
+}
+
+fn script_text(source: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if source.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SCRIPT_BYTES {
+        return Err(io::Error::other(format!("the script is longer than {MAX_SCRIPT_BYTES} bytes")));
+    }
     // A comment would not end at a bare carriage return.
-    let text = text.map(|text| text.replace("\r\n", "\n").replace('\r', "\n"));
-    text.map_err(|cause| LibraryError::Unreadable { name: name.into(), cause })
+    let text = io::read_to_string(&bytes[..])?.replace("\r\n", "\n").replace('\r', "\n");
+    Header::parse(&text).check_defaults().map_err(io::Error::other)?;
+    Ok(text)
 }

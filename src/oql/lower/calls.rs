@@ -1,6 +1,7 @@
 //! Functions: MAT's, those of jhat and VisualVM, and all of SQL's.
 
 use datafusion::arrow::datatypes::DataType;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::{Expr, ExprSchemable, ident};
 
@@ -53,6 +54,19 @@ const JAVASCRIPT_FUNCTIONS: [&str; 14] = [
     "function",
 ];
 
+const MAX_COPYING_LEVELS: usize = 10;
+
+/// The planner copies the arguments of `coalesce`, so each level of it doubles the plan.
+fn copying_levels(expr: &Expr) -> usize {
+    let mut below = 0;
+    let visit = |child: &Expr| {
+        below = below.max(copying_levels(child));
+        Ok(TreeNodeRecursion::Continue)
+    };
+    expr.apply_children(visit).ok();
+    below + usize::from(matches!(expr, Expr::ScalarFunction(call) if matches!(call.name(), "coalesce" | "nvl")))
+}
+
 impl<'a> Scope<'a> {
     pub fn call(&mut self, call: &'a ast::Call, place: Place) -> Result<Typed> {
         if self.context.aggregate_named(&call.name).is_some() {
@@ -72,6 +86,11 @@ impl<'a> Scope<'a> {
                 let function =
                     function.filter(|_| call.name != "map").ok_or_else(|| self.unknown(&call.name, place))?;
                 let call = function.call(self.sql_arguments(arguments)?);
+                if copying_levels(&call) > MAX_COPYING_LEVELS {
+                    return Err(place
+                        .problem(format!("coalesce is nested more than {MAX_COPYING_LEVELS} deep"))
+                        .into());
+                }
                 let data_type = self.sql_type(&call, place)?;
                 Ok(Typed::from_sql(call, &data_type))
             }

@@ -1,13 +1,16 @@
 //! One pass over the text outside quotes and comments, for what must be known before parsing.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::oql::problem::{Place, Problem};
+use crate::quotes;
 
 const MAX_NESTING: usize = 32;
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
 
-/// Refuses what is too large or too deep for the parser, and quotes and comments that do not end.
+/// Refuses what is too large or too deep for the parser, curly quotes, and quotes and comments that do not end.
 pub(super) fn check(script: &str) -> Result<(), Problem> {
     if script.len() > MAX_SCRIPT_BYTES {
         return Err(Place(0).problem(format!("the script is longer than {MAX_SCRIPT_BYTES} bytes")));
@@ -44,24 +47,30 @@ fn code(script: &str) -> Result<String, Problem> {
             rest.strip_prefix("--").is_some_and(|after| after.starts_with(|one: char| !one.is_whitespace()));
         let Some((start, end)) = ENCLOSURES.into_iter().find(|(start, _)| rest.starts_with(start) && !is_double_minus)
         else {
+            if quotes::CURLY.contains(&next) {
+                return Err(Place(code.len()).problem(format!("{next} is a curly quote")).hint(quotes::ADVICE));
+            }
             code.push(next);
             continue;
         };
         let inside = &rest[start.len()..];
         let length = match end {
             "\n" => inside.find(['\n', '\r']).unwrap_or(inside.len()),
-            _ => inside.find(end).ok_or_else(|| unclosed(Place(code.len()), end))? + end.len(),
+            _ => inside.find(end).ok_or_else(|| unclosed(Place(code.len()), inside, end))? + end.len(),
         };
         code.extend(std::iter::repeat_n(' ', start.len() + length));
     }
     Ok(code)
 }
 
-fn unclosed(place: Place, end: &str) -> Problem {
-    match end {
-        "*/" => place.problem("this comment does not end").hint("close it with */"),
-        _ => place.problem("this text does not end").hint(format!("close it with {end}; a backslash escapes nothing")),
+fn unclosed(place: Place, inside: &str, end: &str) -> Problem {
+    if end == "*/" {
+        return place.problem("this comment does not end").hint("close it with */");
     }
+    place.problem("this text does not end").hint(match inside.lines().next().and_then(quotes::find_curly) {
+        Some((_, quote)) => format!("{quote} is a curly quote: {}", quotes::ADVICE),
+        None => format!("close it with {end}; a backslash escapes nothing"),
+    })
 }
 
 /// Whether the text has words or signs that SQL has no use for.
@@ -71,6 +80,6 @@ pub(in crate::oql) fn has_oql_marks(text: &str) -> bool {
         | \b(?i: as\s+retained\s+set\b | select\s+(distinct\s+)?objects\s+\w+[.(\[] | implements\s+\w+\.
                | from\s+(objects\s+)?instanceof\s+[\w(] | from\s+objects\s+(0x|\(|\w+\.\w) | from\s+0x )
         | \b(?i:from)\s+( \[ | [\w.$]+\[\] | javax?\.\w | ([a-z]\w*\.){2,}[A-Z] )";
-    let marks = Regex::new(MARKS).expect("the pattern is valid");
-    code(text).is_ok_and(|code| marks.is_match(&code))
+    static COMPILED: LazyLock<Regex> = LazyLock::new(|| Regex::new(MARKS).expect("the pattern is valid"));
+    code(text).is_ok_and(|code| COMPILED.is_match(&code))
 }

@@ -9,6 +9,8 @@ use crate::oql::problem::{Place, Problem};
 /// Planning recurses over operators and steps, so their chains are limited as well as brackets.
 const MAX_DEPTH: usize = 128;
 const MAX_QUERIES: usize = 256;
+const MAX_VALUES: usize = 20_000;
+const MAX_COLUMNS: usize = 1000;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/oql.pest"]
@@ -52,12 +54,18 @@ fn unquoted(pair: &Pair) -> String {
 }
 
 fn statement(pair: Pair) -> Result<Statement> {
-    let mut queries = pair.clone().into_inner().flatten().filter(|part| part.as_rule() == Rule::query);
-    if let Some(excess) = queries.nth(MAX_QUERIES) {
-        return Err(place(&excess).problem(format!("a statement may have at most {MAX_QUERIES} SELECTs")));
-    }
+    check_count(&pair, &[Rule::query], MAX_QUERIES, "SELECTs")?;
+    check_count(&pair, &[Rule::unary], MAX_VALUES, "values")?;
+    check_count(&pair, &[Rule::item, Rule::sort_key, Rule::group_key], MAX_COLUMNS, "columns and keys")?;
     let explain = if has(&pair, Rule::kw_analyze) { Explain::Analyze } else { Explain::Plan };
     Ok(Statement { explain: has(&pair, Rule::kw_explain).then_some(explain), query: query_in(&pair, Depth(0))? })
+}
+
+fn check_count(statement: &Pair, rules: &[Rule], most: usize, name: &str) -> Result<()> {
+    match statement.clone().into_inner().flatten().filter(|part| rules.contains(&part.as_rule())).nth(most) {
+        Some(excess) => Err(place(&excess).problem(format!("a statement may have at most {most} {name}"))),
+        None => Ok(()),
+    }
 }
 
 /// The levels of the tree above a node.
@@ -96,16 +104,17 @@ fn select(pair: &Pair, depth: Depth) -> Result<Select> {
         let name = label.or_else(|| optional(&item, Rule::text).as_ref().map(unquoted));
         Ok(Item { expr: expression(first(&item), depth)?, name })
     };
-    let clause = |rule| optional(pair, rule).map_or(Ok(Vec::new()), |clause| expressions(&clause, depth));
+    let condition = |rule| optional(pair, rule).map(|clause| expression(required(&clause, Rule::expr), depth));
+    let group_keys = all(pair, Rule::group_by).flat_map(|clause| all(&clause, Rule::group_key));
     Ok(Select {
         distinct: has(pair, Rule::kw_distinct),
         retained_set: has(pair, Rule::retained_set),
         objects: has(pair, Rule::kw_objects),
         items: all(pair, Rule::item).map(item).collect::<Result<_>>()?,
         from: from_clause(&required(pair, Rule::from), depth)?,
-        filter: clause(Rule::filter)?.pop(),
-        group_by: clause(Rule::group_by)?,
-        having: clause(Rule::having)?.pop(),
+        filter: condition(Rule::filter).transpose()?,
+        group_by: group_keys.map(|key| expression(first(&key), depth)).collect::<Result<_>>()?,
+        having: condition(Rule::having).transpose()?,
     })
 }
 

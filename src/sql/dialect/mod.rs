@@ -1,8 +1,10 @@
 //! SQL as users write it, turned into the SQL that DataFusion plans.
 
+mod copies;
 mod limits;
 mod names;
 mod parameters;
+mod retries;
 mod rewrite;
 mod tokens;
 
@@ -21,6 +23,7 @@ use super::catalog::Catalog;
 /// parameters and dots.
 pub(super) fn translate(statement: &mut Statement, parameters: &Parameters, catalog: &Catalog) -> Result<()> {
     walk(statement, &mut limits::Limits::default())?;
+    walk(statement, &mut copies::Copies::default())?;
     let mut names = names::Names::new(catalog);
     walk(statement, &mut names)?;
     walk(statement, &mut rewrite::Rewrite { names: &names, parameters })

@@ -2,12 +2,14 @@
 
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
-use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
 
 use super::limits::MAX_DEPTH;
+use super::retries;
+use crate::quotes;
 use crate::sql::QueryError;
 
-const MAX_SCRIPT_BYTES: usize = 4 << 20;
+const MAX_SCRIPT_BYTES: usize = 1 << 20;
 /// This also bounds the depth of a syntax tree, before anything walks it.
 const MAX_TOKENS: usize = 20_000;
 
@@ -16,12 +18,18 @@ pub(crate) fn statements(
     script: &str,
 ) -> Result<impl Iterator<Item = Result<Statement, QueryError>> + use<>, QueryError> {
     if script.len() > MAX_SCRIPT_BYTES {
-        return Err(QueryError::Syntax(format!("the text is longer than {MAX_SCRIPT_BYTES} bytes")));
+        return Err(QueryError::Syntax(format!("the script is longer than {MAX_SCRIPT_BYTES} bytes")));
     }
-    let tokens = Tokenizer::new(&GenericDialect, script.trim_start_matches('\u{feff}')).tokenize_with_location();
-    let tokens = with_hex_numbers(tokens.map_err(|error| QueryError::Syntax(error.to_string()))?);
-    let parts: Vec<_> = tokens.split(|token| token.token == Token::SemiColon).map(<[_]>::to_vec).collect();
-    Ok(parts.into_iter().filter(|tokens| tokens.iter().any(is_significant)).map(parse))
+    let (script, mut tokens) = (script.trim_start_matches('\u{feff}'), Vec::new());
+    if let Err(error) = Tokenizer::new(&GenericDialect, script).tokenize_with_location_into_buf(&mut tokens) {
+        return Err(curly_quote_among(&tokens).unwrap_or_else(|| explain(&error, script)));
+    }
+    let mut tokens = with_hex_numbers(tokens).into_iter().peekable();
+    let parts = std::iter::from_fn(move || {
+        tokens.peek()?;
+        Some(tokens.by_ref().take_while(|token| token.token != Token::SemiColon).collect::<Vec<_>>())
+    });
+    Ok(parts.filter(|tokens| tokens.iter().any(is_significant)).map(parse))
 }
 
 fn is_significant(token: &TokenWithSpan) -> bool {
@@ -29,18 +37,32 @@ fn is_significant(token: &TokenWithSpan) -> bool {
 }
 
 fn parse(tokens: Vec<TokenWithSpan>) -> Result<Statement, QueryError> {
-    if tokens.iter().filter(|token| is_significant(token)).count() > MAX_TOKENS {
+    let significant: Vec<_> = tokens.iter().filter(|token| is_significant(token)).map(|token| &token.token).collect();
+    if significant.len() > MAX_TOKENS {
         return Err(QueryError::Syntax(format!("the statement has more than {MAX_TOKENS} words and signs")));
     }
-    if let Some(quote) = tokens.iter().find(|token| matches!(token.token, Token::Char('‘' | '’' | '“' | '”'))) {
-        return Err(QueryError::Syntax(format!(
-            "a curly quote {}{}: write a straight one, ' or \"",
-            quote.token, quote.span.start
-        )));
+    if retries::are_too_many(&significant) {
+        return Err(QueryError::Syntax("CAST, NOT, ARRAY and the like are nested too deeply".into()));
     }
+    curly_quote_among(&tokens).map_or(Ok(()), Err)?;
     let mut statements =
         DFParserBuilder::new(tokens).with_recursion_limit(MAX_DEPTH + 8).build()?.parse_statements()?;
     statements.pop_front().ok_or_else(|| QueryError::Syntax("there is no statement".into()))
+}
+
+fn curly_quote_among(tokens: &[TokenWithSpan]) -> Option<QueryError> {
+    let quote =
+        tokens.iter().find(|token| matches!(token.token, Token::Char(sign) if quotes::CURLY.contains(&sign)))?;
+    Some(QueryError::Syntax(format!("a curly quote {}{}: {}", quote.token, quote.span.start, quotes::ADVICE)))
+}
+
+/// A text does not end if it was closed with a curly quote.
+fn explain(error: &TokenizerError, script: &str) -> QueryError {
+    let line = script.lines().nth(error.location.line.saturating_sub(1) as usize);
+    QueryError::Syntax(match line.and_then(quotes::find_curly) {
+        Some((_, quote)) => format!("{error}; the line has a curly quote {quote}: {}", quotes::ADVICE),
+        None => error.to_string(),
+    })
 }
 
 /// The tokenizer takes `0x10` for the binary literal `x'10'`, and `0X10` for a 0 with an alias.
