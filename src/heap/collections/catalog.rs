@@ -1,12 +1,16 @@
 //! Which description applies to which class of one heap.
 
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
 
 use super::description::{Description, Descriptions};
 use crate::heap::{Address, ClassId, Heap};
 
-const BUILT_IN: [&str; 2] =
-    [include_str!("../../../collections/jdk.toml"), include_str!("../../../collections/guava.toml")];
+static BUILT_IN: LazyLock<[Descriptions; 2]> = LazyLock::new(|| {
+    [include_str!("../../../collections/jdk.toml"), include_str!("../../../collections/guava.toml")]
+        .map(|text| Descriptions::parse(text).expect("tests parse the built-in descriptions"))
+});
 
 pub(in crate::heap) struct Catalog {
     bindings: Vec<Binding>,
@@ -24,10 +28,9 @@ pub(super) struct Binding {
 
 impl Catalog {
     pub(super) fn new(heap: &Heap, added: &Descriptions) -> Self {
-        let built_in = BUILT_IN.map(|text| Descriptions::parse(text).expect("tests parse the built-in descriptions"));
         let mut bindings = Vec::new();
         let mut described: HashMap<ClassId, Option<u32>> = HashMap::default();
-        for description in added.all.iter().chain(built_in.iter().flat_map(|file| &file.all)) {
+        for description in added.all.iter().chain(BUILT_IN.iter().flat_map(|file| &file.all)) {
             for class in named_classes(heap, description) {
                 let position = described.entry(class).or_default();
                 if position.is_none() && description.own_paths().all(|path| path.starts_in(heap, class)) {

@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
+use super::letter_case::in_lower_case;
 use super::path::{Constant, Path};
+use crate::quotes;
 
 /// The content of one or more files. Of two descriptions that fit a class, the earlier counts.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -15,9 +17,22 @@ pub(crate) struct Descriptions {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DescriptionError {
     #[error(transparent)]
-    Toml(#[from] toml::de::Error),
+    Toml(toml::de::Error),
+    #[error("{cause}hint: the line has a curly quote {quote}: {}", quotes::ADVICE)]
+    CurlyQuote { cause: Box<toml::de::Error>, quote: String },
     #[error("the description of {class} {complaint}")]
     Inconsistent { class: String, complaint: &'static str },
+}
+
+impl DescriptionError {
+    fn in_toml(cause: toml::de::Error, text: &str) -> Self {
+        let before = cause.span().and_then(|span| text.get(..span.start));
+        let line = before.and_then(|before| text.lines().nth(before.matches('\n').count()));
+        match line.and_then(quotes::find_curly) {
+            Some((_, quote)) => Self::CurlyQuote { cause: cause.into(), quote: quote.into() },
+            None => Self::Toml(cause),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr)]
@@ -147,7 +162,8 @@ pub(super) struct Wrapper {
 
 impl Descriptions {
     pub fn parse(text: &str) -> Result<Self, DescriptionError> {
-        let parsed: Self = toml::from_str(text)?;
+        let parsed: Self =
+            toml::from_str(&in_lower_case(text)).map_err(|cause| DescriptionError::in_toml(cause, text))?;
         for description in &parsed.all {
             if let Some(complaint) = description.complaint() {
                 let class = description.classes.first().map_or("a collection", String::as_str).into();

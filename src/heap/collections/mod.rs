@@ -3,6 +3,7 @@
 mod catalog;
 mod description;
 mod keys;
+mod letter_case;
 mod path;
 mod visited;
 mod walk;
