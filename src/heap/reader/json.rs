@@ -36,16 +36,30 @@ impl Json {
         self.0.push('"');
     }
 
+    /// Writes a string of up to about `room` bytes, and says whether that is all of it.
     /// A lone surrogate is kept, as an escape.
-    pub fn utf16(&mut self, units: impl Iterator<Item = u16>) {
+    pub fn utf16(&mut self, units: impl Iterator<Item = u16>, room: usize) -> bool {
         self.0.push('"');
-        for decoded in char::decode_utf16(units) {
-            match decoded {
-                Ok(character) => self.character(character),
-                Err(lone) => self.escape(lone.unpaired_surrogate()),
+        let (end, mut characters) = (self.0.len().saturating_add(room), char::decode_utf16(units));
+        while self.0.len() < end {
+            match characters.next() {
+                Some(Ok(character)) => self.character(character),
+                Some(Err(lone)) => self.escape(lone.unpaired_surrogate()),
+                None => break,
             }
         }
         self.0.push('"');
+        characters.next().is_none()
+    }
+
+    /// Takes back what `write` wrote, if it returns false.
+    pub fn attempt(&mut self, write: impl FnOnce(&mut Self) -> bool) -> bool {
+        let start = self.0.len();
+        let is_kept = write(self);
+        if !is_kept {
+            self.0.truncate(start);
+        }
+        is_kept
     }
 
     pub fn address(&mut self, name: &str, address: Address) {
@@ -60,7 +74,7 @@ impl Json {
     /// JSON has no number for NaN and the infinities, so they are strings. A reference is written as null.
     pub fn primitive(&mut self, value: Value) {
         match (value, value.integer()) {
-            (Value::Char(unit), _) => self.utf16([unit].into_iter()),
+            (Value::Char(unit), _) => _ = self.utf16([unit].into_iter(), usize::MAX),
             (_, Some(number)) => self.integer(number),
             _ => match primitive_text(value) {
                 Some(text) if value.fraction().is_some_and(|number| !number.is_finite()) => self.string(&text),

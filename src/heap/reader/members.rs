@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::heap::collections::Collection;
-use crate::heap::{Address, Item, Lookup, Object, Slot, Text, Value};
+use crate::heap::{Address, FieldSlot, Item, Lookup, Object, Slot, Text, Value};
 
 /// A map with one of these keys would be taken for something else, if it were written as an object.
 const MARKERS: [&str; 5] = ["$class", "$address", "$ref", "$missing", "$cut"];
@@ -41,10 +41,13 @@ impl<'a> Members<'a> {
     /// A field that another hides is named `Class.field`.
     pub fn of_fields(lookup: Lookup<'a>, object: &Object<'a>) -> Self {
         let (heap, mut fields) = (lookup.heap(), Vec::new());
+        // Of two fields with one name, the later is that of the subclass.
+        let visible: HashMap<&str, FieldSlot> =
+            heap.fields_of(object.class).iter().map(|&slot| (heap.field(slot).name.as_str(), slot)).collect();
         heap.visit(object, |slot, value| match slot {
             Slot::Field(slot) => {
                 let name = heap.field(slot).name.as_str();
-                let name = match heap.find_field(object.class, name) == Some(slot) {
+                let name = match visible[name] == slot {
                     true => name.into(),
                     false => format!("{}.{name}", heap.class(slot.declared_in).name).into(),
                 };
@@ -71,15 +74,22 @@ impl<'a> Members<'a> {
     /// A map is an object if its keys are strings that can all be names in one.
     fn of_map(lookup: Lookup<'a>, map: Collection<'a>, limit: usize) -> Self {
         let (mut entries, mut names) = (Vec::new(), HashSet::default());
-        let (mut are_named, mut is_damaged) = (true, false);
-        for (level, map) in map.with_defaults().enumerate() {
+        let (mut are_named, mut is_damaged, mut characters) = (true, false, 0);
+        'levels: for (level, map) in map.with_defaults().enumerate() {
             let contents = map.first(limit);
             is_damaged |= contents.is_damaged;
             for entry in contents.items {
                 let key = entry.key.and_then(|key| lookup.string(&lookup.object(key)?));
-                let is_new = key.is_none_or(|key| names.insert(key.units().collect::<Vec<_>>()));
+                // The size limit cuts here at the latest, so the other keys need not be read.
+                if characters > 2 * limit {
+                    entries.push((key, entry));
+                    break 'levels;
+                }
+                let is_new = key.is_none_or(|key| names.insert(key.units().take(2 * limit + 1).collect::<Vec<_>>()));
                 if is_new || level == 0 {
-                    are_named &= is_new && key.is_some_and(|key| !MARKERS.contains(&&*key.to_str()));
+                    are_named &= is_new
+                        && key.is_some_and(|key| !MARKERS.iter().any(|marker| key.units().eq(marker.encode_utf16())));
+                    characters += key.map_or(0, |key| key.length());
                     entries.push((key, entry));
                 }
             }

@@ -10,7 +10,7 @@ use members::{Member, Members};
 use super::describe::TextForm;
 use super::{Address, Lookup, Object, Shape, Text, Value};
 
-/// So many characters of a string are written even where the size limit is near.
+/// So many bytes of a string are written even where the size limit is near.
 const MIN_TEXT_LENGTH: usize = 64;
 
 /// How much of an object [`Snapshot::read_object`](crate::Snapshot::read_object) reads. Each cut is marked by `$cut`.
@@ -72,9 +72,8 @@ impl<'a> Reader<'a> {
         let Open { members, depth } = self.open.last_mut()?;
         let (depth, is_damaged) = (*depth, members.is_damaged);
         match members.all.next() {
-            None => self.close(is_damaged.then_some(Cut::Unreadable))?,
-            Some(Member::Property(key, _)) if key.length() > room => self.close(Some(Cut::Size))?,
-            Some(_) if room == 0 => self.close(Some(Cut::Size))?,
+            None => self.close(is_damaged.then_some(Cut::Unreadable)),
+            Some(_) if room == 0 => self.close(Some(Cut::Size)),
             Some(member) => self.member(member, depth),
         }
         Some(())
@@ -91,8 +90,14 @@ impl<'a> Reader<'a> {
                 value
             }
             Member::Property(key, value) => {
-                self.json.separate();
-                self.json.utf16(key.units());
+                let room = self.room();
+                let is_whole = self.json.attempt(|json| {
+                    json.separate();
+                    json.utf16(key.units(), room)
+                });
+                if !is_whole {
+                    return self.close(Some(Cut::Size));
+                }
                 self.json.raw(":");
                 Value::Object(value)
             }
@@ -112,8 +117,9 @@ impl<'a> Reader<'a> {
         self.open.push(Open { members, depth });
     }
 
-    fn close(&mut self, cut: Option<Cut>) -> Option<()> {
-        match (self.open.pop()?.members.are_named, cut) {
+    fn close(&mut self, cut: Option<Cut>) {
+        let Some(closed) = self.open.pop() else { return };
+        match (closed.members.are_named, cut) {
             (true, None) => self.json.raw("}"),
             (false, None) => self.json.raw("]"),
             (true, Some(cut)) => self.end_with(cut),
@@ -124,7 +130,6 @@ impl<'a> Reader<'a> {
                 self.json.raw("]");
             }
         }
-        Some(())
     }
 
     fn end_with(&mut self, cut: Cut) {
@@ -157,12 +162,12 @@ impl<'a> Reader<'a> {
 
     fn text(&mut self, object: &Object<'a>, text: Text) {
         let room = self.room().max(MIN_TEXT_LENGTH);
-        if text.length() <= room {
-            return self.json.utf16(text.units());
+        if self.json.attempt(|json| text.length() <= room && json.utf16(text.units(), room)) {
+            return;
         }
         self.identify(object);
         self.json.key("$text");
-        self.json.utf16(text.units().take(room));
+        self.json.utf16(text.units(), room);
         self.end_with(Cut::Size);
     }
 
@@ -181,9 +186,12 @@ impl<'a> Reader<'a> {
     /// Begins a JSON object with what the object is, and with its text if there is room for it.
     fn heading(&mut self, object: &Object<'a>) {
         self.identify(object);
-        let text = (object.length().is_none()).then(|| self.lookup.text(object)).flatten();
-        if let Some(text) = text.filter(|text| text.len() <= self.room()) {
-            self.json.member("$text", &text);
+        let (text, room) = (object.length().is_none().then(|| self.lookup.text(object)).flatten(), self.room());
+        if let Some(text) = text.filter(|text| text.len() <= room) {
+            self.json.attempt(|json| {
+                json.key("$text");
+                json.utf16(text.encode_utf16(), room)
+            });
         }
     }
 
