@@ -6,11 +6,13 @@ mod hotspot;
 mod hprof;
 mod input;
 mod phd;
+mod stamp;
 mod unpack;
 
 pub(crate) use export::{Redaction, write_hprof};
 pub(crate) use hotspot::JvmLocation;
 pub(crate) use input::Input;
+pub(crate) use stamp::Stamp;
 
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Heap, LayoutOverrides};
@@ -68,13 +70,27 @@ pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result
         Input::WithJvm(_, location) => Some(location.clone()),
         Input::Path(_) | Input::Stream(_) => None,
     };
-    let content = unpack::unpack(input.load(options, cache)?, options, cache)?;
-    match Signature::of(&content.bytes) {
+    let packed = input.load(options, cache)?;
+    let length = packed.bytes.len();
+    let content = unpack::unpack(packed, options, cache).map_err(|error| if_at_end(error, length))?;
+    let length = content.bytes.len();
+    let heap = match Signature::of(&content.bytes) {
         Some(Signature::Hprof) => hprof::open(content, options, cache),
         Some(Signature::OpenJ9) => phd::open(content, options, cache),
         Some(Signature::Core) => hotspot::open_core(content, jvm.as_ref(), cache),
         None => Err(foreign(&content.bytes)),
+    };
+    heap.map_err(|error| if_at_end(error, length))
+}
+
+/// Names the likely cause of damage at a file's very end.
+fn if_at_end(mut error: SnapshotError, length: usize) -> SnapshotError {
+    if let SnapshotError::Damaged { what, offset } = &mut error
+        && *offset == length as u64
+    {
+        what.push_str("; it may be cut off, or still being written");
     }
+    error
 }
 
 fn foreign(bytes: &[u8]) -> SnapshotError {

@@ -2,13 +2,16 @@
 
 use foldhash::HashMap;
 
+use super::allowance::Allowance;
 use super::objects::ClassKey;
 use super::outline::Outline;
 use super::records::ClassRecord;
 use super::survey::Survey;
 use super::tally::Tally;
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Address, CLASS_CLASS, Class, ClassId, Field, Locator, Region, Static, ValueType, class_depths};
+use crate::heap::{
+    Address, CLASS_CLASS, Class, ClassId, Field, FieldSlot, Locator, Region, Static, ValueType, class_depths,
+};
 
 #[derive(Default)]
 pub(super) struct Classes {
@@ -26,20 +29,23 @@ impl Classes {
     /// Leaves sizes to `sizes`; until then, `object_size` is 0 for each class that has a record.
     pub fn assemble(
         outline: &Outline,
+        allowance: &Allowance,
         survey: &mut Survey,
         regions: &[Region],
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let mut classes = Self::default();
         let mut records = std::mem::take(&mut survey.classes);
-        records.retain(|record| classes.add_record(record, outline));
+        records.retain(|record| classes.add_record(record, outline, allowance));
         for (index, record) in records.iter().enumerate() {
             classes.stated_sizes.push(record.instance_size);
             classes.list[index].region = Region::name_at(regions, Locator(record.offset as u64)).map(str::to_owned);
-            classes.list[index].super_class = record.super_class.map(|parent| classes.with_id(parent.get(), outline));
+            classes.list[index].super_class =
+                record.super_class.map(|parent| classes.with_id(parent.get(), outline, allowance));
         }
+        allowance.check()?;
         for tally in std::mem::take(&mut survey.tallies) {
-            classes.add_tally(tally, outline)?;
+            classes.add_tally(tally, outline, allowance)?;
         }
         let unnamed = records.iter().filter(|record| outline.class_name(record.address.get()).is_none()).count();
         if unnamed > 0 {
@@ -49,6 +55,7 @@ impl Classes {
             classes.add(Class { name: CLASS_CLASS.into(), ..Class::default() });
         }
         classes.sort_top_down(&records)?;
+        classes.charge_inherited_fields(allowance)?;
         let unreadable = classes.place_fields(outline);
         if unreadable > 0 {
             warnings.push(format!(
@@ -66,12 +73,12 @@ impl Classes {
     }
 
     /// Returns false for a repeated record.
-    fn add_record(&mut self, record: &ClassRecord, outline: &Outline) -> bool {
+    fn add_record(&mut self, record: &ClassRecord, outline: &Outline, allowance: &Allowance) -> bool {
         if self.by_id.contains_key(&record.address.get()) {
             return false;
         }
-        let name = |id: u64| outline.name(id).unwrap_or_else(|| format!("<unnamed {id:#x}>"));
-        let id = self.with_id(record.address.get(), outline);
+        let name = |id: u64| allowance.name(|| outline.name(id)).unwrap_or_else(|| format!("<unnamed {id:#x}>"));
+        let id = self.with_id(record.address.get(), outline, allowance);
         let class = &mut self.list[id.index()];
         class.loader = record.loader;
         class.object_size = Some(0);
@@ -83,22 +90,23 @@ impl Classes {
     }
 
     /// The class with this id, which is added if it is new.
-    fn with_id(&mut self, id: u64, outline: &Outline) -> ClassId {
+    fn with_id(&mut self, id: u64, outline: &Outline, allowance: &Allowance) -> ClassId {
         if let Some(&class) = self.by_id.get(&id) {
             return class;
         }
-        let name = outline.class_name(id).unwrap_or_else(|| format!("<unknown class {id:#x}>"));
+        let name = allowance.name(|| outline.class_name(id)).unwrap_or_else(|| format!("<unknown class {id:#x}>"));
         let class = self.add(Class::named(Address::new(id), name));
         self.by_id.insert(id, class);
         class
     }
 
-    fn add_tally(&mut self, mut tally: Tally, outline: &Outline) -> Result<()> {
+    fn add_tally(&mut self, mut tally: Tally, outline: &Outline, allowance: &Allowance) -> Result<()> {
         let (id, element) = match tally.key {
-            ClassKey::Instance(id) => (self.with_id(id, outline), None),
-            ClassKey::ObjectArray(id) => (self.with_id(id, outline), Some(ValueType::Object)),
+            ClassKey::Instance(id) => (self.with_id(id, outline, allowance), None),
+            ClassKey::ObjectArray(id) => (self.with_id(id, outline, allowance), Some(ValueType::Object)),
             ClassKey::PrimitiveArray(element) => (self.primitive_array(element), Some(element)),
         };
+        allowance.check()?;
         let class = &mut self.list[id.index()];
         // Only a name tells an array class, and a killed JVM may not have written all names.
         let is_unnamed = class.address.is_some_and(|address| outline.class_name(address.get()).is_none());
@@ -133,6 +141,17 @@ impl Classes {
         self.top_down = (0..self.list.len() as u32).map(ClassId).collect();
         self.top_down.sort_by_key(|class| depths[class.index()]);
         Ok(())
+    }
+
+    /// Each class gets a table of all its fields, once a query reads them.
+    fn charge_inherited_fields(&self, allowance: &Allowance) -> Result<()> {
+        let mut counts = vec![0; self.list.len()];
+        for &id in &self.top_down {
+            let class = &self.list[id.index()];
+            counts[id.index()] = class.fields.len() + class.super_class.map_or(0, |parent| counts[parent.index()]);
+        }
+        allowance.spend(counts.iter().sum::<usize>() * size_of::<FieldSlot>());
+        allowance.check()
     }
 
     /// Gives fields their offsets and Java's order. Returns how many objects do not match their class.

@@ -1,5 +1,6 @@
 //! HPROF, the heap dump format of HotSpot, the old profiling agent, and Android.
 
+mod allowance;
 mod android;
 mod class_map;
 mod classes;
@@ -20,6 +21,7 @@ use crate::error::{Result, SnapshotError};
 use crate::heap::{Facet, Format, Heap, Info, Model, Totals};
 use crate::index::Cache;
 use crate::monitor::Monitor;
+use allowance::Allowance;
 use android::Android;
 use classes::Classes;
 use outline::Outline;
@@ -49,6 +51,10 @@ fn read_model(
     if dump_count > 1 && options.dump.is_none() {
         warnings.push(format!("the file holds {dump_count} dumps; reading the first (choose with --dump)"));
     }
+    if outline.unknown_bytes > 0 {
+        let bytes = outline.unknown_bytes;
+        warnings.push(format!("{bytes} bytes are in records of no known kind; if that is damage, objects are missing"));
+    }
     let number = options.dump.unwrap_or(1);
     let dump = outline
         .dumps
@@ -57,12 +63,14 @@ fn read_model(
 
     let mut survey = survey::survey(parts, &dump.stretches, outline.id_size, monitor)?;
     let regions = android::regions(&survey.region_marks, &dump.stretches, &outline);
-    let mut classes = Classes::assemble(&outline, &mut survey, &regions, &mut warnings)?;
+    let allowance = Allowance::for_dump(parts.byte_count());
+    let mut classes = Classes::assemble(&outline, &allowance, &mut survey, &regions, &mut warnings)?;
     let layout = match outline.is_android {
         true => android::assign_sizes(&mut classes),
         false => sizes::assign(&mut classes, &survey.addresses, outline.id_size, options.layout),
     };
-    let stacks = stacks::resolve(&outline, &survey.roots);
+    let stacks = stacks::resolve(&outline, &allowance, &survey.roots);
+    allowance.check()?;
 
     let truncated = !dump.is_finished || (is_cut && number == dump_count);
     if truncated {

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::allowance::Allowance;
 use super::outline::Outline;
 use super::records::RootRecord;
 use crate::format::cursor::Cursor;
@@ -14,7 +15,7 @@ pub(super) struct Stacks {
     pub frames: Vec<Frame>,
 }
 
-pub(super) fn resolve(outline: &Outline, records: &[RootRecord]) -> Stacks {
+pub(super) fn resolve(outline: &Outline, allowance: &Allowance, records: &[RootRecord]) -> Stacks {
     let mut stacks = Stacks::default();
     let mut threads: HashMap<u32, Address> = HashMap::default();
     let mut frame_ids = HashMap::default();
@@ -32,10 +33,10 @@ pub(super) fn resolve(outline: &Outline, records: &[RootRecord]) -> Stacks {
             let key = record.map(|frame| (frame.class_serial, frame.method, frame.signature, frame.line));
             *frame_ids.entry(key).or_insert_with(|| {
                 stacks.frames.push(record.map_or_else(Frame::default, |frame| Frame {
-                    class_name: outline.class_name_by_serial(frame.class_serial),
-                    method: outline.name(frame.method),
-                    signature: outline.name(frame.signature),
-                    file: outline.name(frame.file),
+                    class_name: allowance.name(|| outline.class_name_by_serial(frame.class_serial)),
+                    method: allowance.name(|| outline.name(frame.method)),
+                    signature: allowance.name(|| outline.name(frame.signature)),
+                    file: allowance.name(|| outline.name(frame.file)),
                     line: u32::try_from(frame.line).ok().filter(|&line| line > 0),
                 }));
                 FrameId(stacks.frames.len() as u32 - 1)

@@ -58,7 +58,12 @@ fn records_in_any_order_among_unknown_ones() {
         others,
         names.concat(),
     ];
-    assert_eq!(ask(dump.concat(), r#"select count(*), sum(next.n) from "Node""#).assert_quiet().rows(), ["100|4950"]);
+    assert_eq!(
+        ask(dump.concat(), r#"select count(*), sum(next.n) from "Node""#)
+            .assert_warns("24 bytes are in records of no known kind")
+            .rows(),
+        ["100|4950"]
+    );
 }
 
 #[test]
