@@ -8,3 +8,9 @@ use std::path::Path;
 pub(super) fn create_directory(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
+
+/// Also covers the files that DataFusion makes, for `COPY` and for spilling.
+pub(super) fn keep_new_files_private() {
+    // SAFETY: the call only sets a number of this process, and cannot fail.
+    unsafe { libc::umask(0o077) };
+}

@@ -1,11 +1,11 @@
-//! Ctrl-C, and the signal for a mapped file that is no longer there.
+//! Ctrl-C, and the signals for a file that is too large, or mapped and no longer there.
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use signal_hook::consts::{SIGBUS, SIGINT};
+use signal_hook::consts::{SIGBUS, SIGINT, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::failure::{INTERRUPTED, UNREADABLE};
@@ -27,6 +27,9 @@ pub(super) fn install(monitor: &Monitor, keep_running: Arc<AtomicBool>) -> io::R
             }
         }
     })?;
+
+    // With a handler, a write past `ulimit -f` fails like any other, and does not kill the process.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
 
     const MESSAGE: &[u8] =
         b"error: the snapshot or its index shrank, or its disk failed or filled up, while it was in use\n";
