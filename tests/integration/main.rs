@@ -1,5 +1,6 @@
 //! All integration tests, in one binary because each would link DataFusion.
 
+mod bad_input;
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;

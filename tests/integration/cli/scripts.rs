@@ -16,7 +16,6 @@ fn from_flags_files_and_standard_input() {
     let old_mac = script.replace("\r\n", "\r");
     assert_eq!(sandbox.run_with_input(&csv, old_mac.as_bytes()).stdout, "x\na;b\ny\n2\n");
     sandbox.run(&[DEMO, "-f", sandbox.write("wide.sql", b"\xff\xfes\0")]).assert_fails(2, "UTF-8");
-    sandbox.query(&[DEMO], "select ‘a’").assert_fails(1, "curly quote");
 }
 
 #[test]
@@ -63,22 +62,6 @@ fn a_closed_pipe_ends_quietly() {
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{format}");
     }
-}
-
-#[test]
-fn oversized_statements_are_refused() {
-    let sandbox = Sandbox::new();
-    let run = |script: String| sandbox.run(&[DEMO, "-f", sandbox.write("q.sql", script)]);
-    run(format!("select 1{}", "+1".repeat(9_000))).assert_fails(1, "more than 128 deep");
-    run(format!("select 1{}", "+1".repeat(100_000))).assert_fails(1, "more than 20000");
-    run(format!("select {}1{}", "(".repeat(5_000), ")".repeat(5_000))).assert_fails(1, "nested too deeply");
-    run(format!(r#"select this{} from "Library$Member""#, ".sponsor".repeat(200))).assert_fails(1, "deep");
-    let deepest = format!(r#"select count(this{}) from "Library$Member""#, ".sponsor".repeat(100));
-    assert_eq!(sandbox.rows(DEMO, &deepest), ["0"]);
-    run(format!("select 1{}", " union all select 1".repeat(4_000))).assert_fails(1, "more than 256 tables");
-    let doubling: String =
-        (1..30).map(|n| format!(", t{n} as (select * from t{0} union all select * from t{0})", n - 1)).collect();
-    run(format!("with t0 as (select 1){doubling} select * from t29")).assert_fails(1, "more than 256 tables");
 }
 
 #[test]
