@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 
 use crate::error::Result;
-use crate::format::{self, Input, ReadOptions};
+use crate::format::{self, Input, ReadOptions, Stamp};
 use crate::graph::{Graph, GraphParts, Retention};
 use crate::heap::{Address, ChunkId, ClassId, ClassSet, Heap, Lookup, Object, ObjectIndex, Totals};
 use crate::index::Cache;
@@ -16,6 +16,7 @@ use crate::monitor::Monitor;
 pub struct Snapshot {
     /// As the user gave it.
     path: PathBuf,
+    stamp: Option<Stamp>,
     heap: Heap,
     graph: GraphParts,
     only_live: bool,
@@ -79,9 +80,11 @@ impl Snapshot {
     }
 
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
+        let stamp = Stamp::of(&input);
         let heap = format::open(input, &options.read, &options.cache.for_snapshot(path))?;
         Ok(Self {
             path: path.into(),
+            stamp,
             heap,
             graph: GraphParts::default(),
             only_live: options.only_live,
@@ -91,6 +94,11 @@ impl Snapshot {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Fails if the file has shrunk or was overwritten, since answers from it could then be wrong.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.stamp.as_ref().map_or(Ok(()), Stamp::check)
     }
 
     pub(crate) fn heap(&self) -> &Heap {

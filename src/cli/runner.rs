@@ -73,7 +73,7 @@ impl Runner<'_> {
             _ => error,
         };
         for statement in statements(script, language).map_err(with_hint)? {
-            self.environment.block_on(async {
+            self.block_on(async {
                 let plan = self.plan(statement, values).await.map_err(with_hint)?;
                 let is_copy = matches!(plan, LogicalPlan::Copy(_));
                 let batches = self.session.execute(plan).await?;
@@ -91,7 +91,7 @@ impl Runner<'_> {
     pub fn fetch(self, query: &str, values: &Parameters) -> Result<Grid, Failure> {
         let statement = statements(query, Language::Sql)?.next();
         let statement = statement.ok_or_else(|| QueryError::Syntax("there is no statement".into()))?;
-        self.environment.block_on(async {
+        self.block_on(async {
             let mut batches = self.session.execute(self.plan(statement, values).await?).await?;
             let mut grid = Grid::new(&batches.schema());
             while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
@@ -107,6 +107,14 @@ impl Runner<'_> {
             Err(Failure::Query(QueryError::Failed(reason))) => Ok(Err(reason)),
             outcome => outcome.map(Ok),
         }
+    }
+
+    /// Work on a snapshot that was changed before or meanwhile does not count.
+    fn block_on<T>(self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        self.session.snapshots().check_unchanged()?;
+        let outcome = self.environment.block_on(work);
+        self.session.snapshots().check_unchanged()?;
+        outcome
     }
 
     async fn plan(self, statement: Parsed, values: &Parameters) -> Result<LogicalPlan, QueryError> {

@@ -216,6 +216,14 @@ impl Snapshots {
         })
     }
 
+    /// Of those that are open.
+    pub fn check_unchanged(&self) -> Result<(), Unreadable> {
+        let others = self.fleet.members.iter().filter_map(|member| member.opened.try_lock().ok()?.upgrade());
+        others.chain([self.main().clone()]).try_for_each(|snapshot| {
+            snapshot.check_unchanged().map_err(|cause| Unreadable { path: snapshot.path().into(), cause })
+        })
+    }
+
     pub fn monitor(&self) -> &Monitor {
         &self.fleet.monitor
     }

@@ -44,6 +44,7 @@ fn write_dump(arguments: &Arguments, environment: &Environment) -> Result<(), Fa
     snapshot.view().map_err(QueryError::from)?;
     let scan = |chunk, wanted: &_, out: &mut _| snapshot.scan(chunk, wanted, out);
     write_hprof(snapshot.heap(), scan, redaction, destination.writer()).map_err(QueryError::from)?;
+    snapshots.check_unchanged()?;
     environment.show_warnings();
     Ok(destination.commit()?)
 }

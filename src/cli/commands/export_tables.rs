@@ -42,5 +42,5 @@ pub(super) fn run(
             Ok(write_parquet(schema, partitions, destination).await?)
         })?;
     }
-    Ok(())
+    Ok(session.snapshots().check_unchanged()?)
 }
