@@ -9,6 +9,8 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection, Sort};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
+use super::functions::BYTES;
+
 #[derive(Debug)]
 pub(super) struct LateCalls;
 
@@ -24,13 +26,19 @@ impl OptimizerRule for LateCalls {
     fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
         if let LogicalPlan::Sort(sort @ Sort { fetch: Some(_), .. }) = &plan
             && let LogicalPlan::Projection(projection) = &*sort.input
-            && !projection.expr.iter().any(Expr::is_volatile)
+            && !projection.expr.iter().any(may_differ_when_repeated)
             && has_calls_beside_keys(sort, projection)
         {
             return sort_first(sort, projection).map(Transformed::yes);
         }
         Ok(Transformed::no(plan))
     }
+}
+
+/// `bytes` is volatile only in name.
+fn may_differ_when_repeated(expr: &Expr) -> bool {
+    let is_bytes = |part: &Expr| matches!(part, Expr::ScalarFunction(call) if call.name() == BYTES.name);
+    expr.exists(|part| Ok(part.is_volatile_node() && !is_bytes(part))).unwrap_or(true)
 }
 
 fn has_calls_beside_keys(sort: &Sort, projection: &Projection) -> bool {

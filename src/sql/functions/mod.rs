@@ -23,6 +23,7 @@ mod to_string;
 mod udf;
 
 pub(crate) use address_of::ADDRESS_OF;
+pub(crate) use bytes::BYTES;
 pub(crate) use call::Call;
 pub(super) use field::ARRAY_LENGTH;
 pub(crate) use field::{FIELD_TYPE, STEP};

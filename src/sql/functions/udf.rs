@@ -12,7 +12,7 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 
-use super::Call;
+use super::{BYTES, Call};
 use crate::heap::Heap;
 use crate::sql::reference::{REFERENCE, references};
 use crate::sql::types::{SqlType, type_name};
@@ -68,7 +68,9 @@ impl Function {
     };
 
     pub fn udf(&'static self, snapshots: &Snapshots) -> ScalarUDF {
-        let signature = Signature::user_defined(Volatility::Immutable);
+        // DataFusion makes a literal of a constant call, and spells that out byte by byte whenever it needs a name.
+        let is_large = self.name == BYTES.name;
+        let signature = Signature::user_defined(if is_large { Volatility::Volatile } else { Volatility::Immutable });
         ScalarUDF::new_from_impl(HeapUdf { function: self, snapshots: snapshots.clone(), signature })
     }
 

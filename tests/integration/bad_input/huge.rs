@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 
-use super::run_capped;
+use super::{Cap, cap, run_capped};
 use crate::support::Sandbox;
 use crate::support::builder::Value::{Byte, Int, Long, Ref};
 use crate::support::builder::{END, HeapBuilder, Id, NULL, SEGMENT, Value, record};
@@ -77,4 +77,14 @@ fn read_object_stops_at_its_limit() {
         let row = run_capped(&sandbox, &["dump", "-c", &query]).cells().remove(0);
         assert!(row[0].parse::<u32>().unwrap() < limit + 200 && row[1].contains(r#""$cut":"size""#), "{row:?}");
     }
+}
+
+#[test]
+fn much_of_an_array_is_saved_by_its_address() {
+    let sandbox = huge_dump();
+    let save = format!("select bytes(object_at({BYTES}), {})", BYTE_COUNT - 100_000_000);
+    let mut command = sandbox.command(&["dump", "--threads", "2", "-o", "saved.bin", "-c", &save]);
+    assert!(cap(&mut command, Cap::ProcessorSeconds(20)).status().unwrap().success());
+    let saved = sandbox.read("saved.bin");
+    assert_eq!((saved.len(), &saved[saved.len() - 4..]), (100_000_000, &b"\0end"[..]));
 }
