@@ -35,6 +35,7 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Runs the `oopsql` command with the arguments of this process.
 pub fn main() -> ExitCode {
+    private::keep_new_files_private();
     let arguments = Arguments::parse();
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments));
     match worker.map(|worker| worker.join()) {

@@ -9,7 +9,7 @@ mod privacy;
 mod surroundings;
 
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use crate::support::{Outcome, Sandbox};
 
@@ -42,13 +42,6 @@ fn capped(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     let mut command = sandbox.command(&[arguments, &["--threads", "2", "--format", "csv", "--raw"]].concat());
     cap(cap(&mut command, Cap::Memory(1 << 30)), Cap::ProcessorSeconds(60));
     command
-}
-
-impl From<Output> for Outcome {
-    fn from(output: Output) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
-    }
 }
 
 fn run_capped(sandbox: &Sandbox, arguments: &[&str]) -> Outcome {

@@ -6,7 +6,7 @@ pub mod jvm;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 pub const DEMO: &str = "--demo";
 
@@ -58,9 +58,7 @@ impl Sandbox {
         let mut command = self.command(arguments);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input).ok();
-        let output = child.wait_with_output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Outcome { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        child.wait_with_output().unwrap().into()
     }
 
     /// Runs a query with raw CSV as its output. `arguments` name the snapshot, and any flags.
@@ -72,6 +70,13 @@ impl Sandbox {
     #[track_caller]
     pub fn rows(&self, snapshot: &str, query: &str) -> Vec<String> {
         self.query(&[snapshot], query).rows()
+    }
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 }
 
