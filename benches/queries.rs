@@ -1,7 +1,6 @@
 //! Criterion benchmarks of indexed queries, on the demo or on the dump that `OOPSQL_BENCH_DUMP` names.
 
 use criterion::Criterion;
-use futures::TryStreamExt;
 use oopsql::{Session, Snapshot};
 
 const QUERIES: [(&str, &str); 6] = [
@@ -19,8 +18,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     criterion.bench_function("open", |bencher| bencher.iter(|| Snapshot::open(&dump).expect("it opened before")));
     for (name, query) in QUERIES {
-        let run =
-            async || session.sql(query).await.expect("a valid query").try_collect::<Vec<_>>().await.expect("rows");
+        let run = async || {
+            let mut rows = session.sql(query).await.expect("a valid query");
+            while rows.next_batch().await.expect("rows").is_some() {}
+        };
         criterion.bench_function(name, |bencher| bencher.iter(|| runtime.block_on(run())));
     }
     criterion.final_summary();

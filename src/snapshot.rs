@@ -10,7 +10,6 @@ use crate::format::{self, Input, ReadOptions, Stamp};
 use crate::graph::{Graph, GraphParts, Retention};
 use crate::heap::{Address, ChunkId, ClassId, ClassSet, Heap, Lookup, Object, ObjectIndex, Totals};
 use crate::index::Cache;
-use crate::monitor::Monitor;
 
 /// A JVM's heap at one moment.
 pub struct Snapshot {
@@ -72,13 +71,6 @@ pub(crate) fn cache_directory() -> Option<PathBuf> {
 }
 
 impl Snapshot {
-    /// Opens a file in any supported format, and keeps its index in the user's cache.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let options =
-            OpenOptions { cache: Cache::new(cache_directory(), Monitor::default()), ..OpenOptions::default() };
-        Self::read(path.as_ref(), Input::Path(path.as_ref().into()), &options)
-    }
-
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
         let stamp = Stamp::of(&input);
         let heap = format::open(input, &options.read, &options.cache.for_snapshot(path))?;

@@ -24,7 +24,6 @@ use super::top_retainers::TopRetainers;
 use super::totals::TotalsByClass;
 use super::{Parameters, QueryError, Snapshots, copy, dialect, memory, metadata};
 use crate::heap::Facet;
-use crate::snapshot::Snapshot;
 
 /// Runs queries on a snapshot.
 pub struct Session {
@@ -48,22 +47,6 @@ impl std::fmt::Debug for Session {
 }
 
 impl Session {
-    /// A session whose tables are those of `snapshot`.
-    pub fn new(snapshot: Snapshot) -> Result<Self, QueryError> {
-        Self::with_options(Snapshots::single(snapshot), SessionOptions::default())
-    }
-
-    /// Runs one SQL statement, within a Tokio runtime.
-    ///
-    /// A reference comes as `FixedSizeBinary(10)`, whose last eight bytes are its big-endian address.
-    pub async fn sql(&self, text: &str) -> Result<SendableRecordBatchStream, QueryError> {
-        let mut statements = dialect::statements(text)?;
-        let (Some(statement), None) = (statements.next(), statements.next()) else {
-            return Err(QueryError::Syntax("expected exactly one statement".into()));
-        };
-        self.execute(self.plan(statement?, &Parameters::new()).await?).await
-    }
-
     pub(crate) fn with_options(snapshots: Snapshots, options: SessionOptions) -> Result<Self, QueryError> {
         let catalog = Arc::new(Catalog::new(&snapshots));
         let mut config = SessionConfig::new()

@@ -15,6 +15,7 @@ const MIN_TEXT_LENGTH: usize = 64;
 
 /// How much of an object [`Snapshot::read_object`](crate::Snapshot::read_object) reads. Each cut is marked by `$cut`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ReadLimits {
     /// Levels of objects, arrays and collections; 8 by default. Strings, boxes and enums take none.
     pub depth: usize,

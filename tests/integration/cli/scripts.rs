@@ -94,16 +94,3 @@ fn filters_and_limits_reach_the_scan() {
         plan("select class_name, count(*), sum(shallow_size) from objects group by 1").contains("table=class_totals")
     );
 }
-
-#[test]
-fn as_a_library() {
-    use futures::TryStreamExt;
-    use oopsql::arrow::array::{AsArray, RecordBatch};
-    use oopsql::arrow::datatypes::Int64Type;
-
-    let session = oopsql::Session::new(oopsql::Snapshot::open("demo/library.hprof.zst").unwrap()).unwrap();
-    let batches: Vec<RecordBatch> = tokio::runtime::Runtime::new().unwrap().block_on(async {
-        session.sql(r#"select max(pageCount) from "Library$Book""#).await.unwrap().try_collect().await.unwrap()
-    });
-    assert_eq!(batches[0].column(0).as_primitive::<Int64Type>().value(0), 499);
-}

@@ -86,6 +86,8 @@ fn the_library_reads_objects() {
     let sandbox = saved(&heap);
     let snapshot = Snapshot::open(sandbox.path(HEAP)).unwrap();
     assert_eq!(snapshot.read_object(outer, ReadLimits::default()).unwrap(), r#"["日本",[1]]"#);
-    let shallow = snapshot.read_object(outer, ReadLimits { depth: 1, ..ReadLimits::default() }).unwrap();
+    let mut limits = ReadLimits::default();
+    limits.depth = 1;
+    let shallow = snapshot.read_object(outer, limits).unwrap();
     assert_eq!(parsed(shallow)[1], json!({"$class": "int[]", "$address": hex(inner), "$cut": "depth"}));
 }
