@@ -95,7 +95,7 @@ impl Environment {
         if source.demo {
             options.cache = options.cache.without_directory();
         }
-        Ok(Recipe { options, jvm: source.jvm()?, collections: self.collections.load()? })
+        Ok(Recipe { options, jvm: source.jvm(), collections: self.collections.load()? })
     }
 
     pub fn open(&self, source: &SnapshotArguments) -> Result<Snapshots, Failure> {

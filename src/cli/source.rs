@@ -1,7 +1,7 @@
 //! The arguments that say which snapshot to read.
 
 use std::io;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
 use crate::format::{Input, JvmLocation};
@@ -50,9 +50,8 @@ impl SnapshotArguments {
         })
     }
 
-    pub fn jvm(&self) -> Result<Option<JvmLocation>, Failure> {
-        let absolute = |path: &Option<PathBuf>| path.as_ref().map(path::absolute).transpose().map_err(Failure::System);
-        Ok(absolute(&self.java_home)?.map(JvmLocation::JavaHome).or(absolute(&self.sysroot)?.map(JvmLocation::Sysroot)))
+    pub fn jvm(&self) -> Option<JvmLocation> {
+        self.java_home.clone().map(JvmLocation::JavaHome).or(self.sysroot.clone().map(JvmLocation::Sysroot))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What an executor needs to open the same snapshots, in the same way, as the client.
 
 use std::hash::{BuildHasher, RandomState};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Fleet {
-    /// Names and absolute paths, in the order that numbers them.
+    /// Names and paths, in the order that numbers them.
     pub files: Vec<(String, PathBuf)>,
     #[serde(with = "FleetOptionsForm")]
     pub options: FleetOptions,
@@ -50,6 +51,17 @@ struct LayoutOverridesForm {
     header_size: Option<u8>,
     reference_size: Option<u8>,
     alignment: Option<u16>,
+}
+
+impl Fleet {
+    /// An executor has another working directory.
+    pub(super) fn make_paths_absolute(&mut self) -> io::Result<()> {
+        let jvm = self.jvm.iter_mut().map(|(JvmLocation::JavaHome(path) | JvmLocation::Sysroot(path))| path);
+        for path in self.files.iter_mut().map(|(_, path)| path).chain(jvm) {
+            *path = std::path::absolute(&*path)?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -40,7 +40,8 @@ use crate::sql::{Session, TopRetainers};
 const MIN_PARTITIONS: usize = 2;
 const MAX_PARTITIONS: usize = 32;
 
-pub(crate) async fn connect(session: &Session, scheduler: SchedulerAddress, fleet: Fleet) -> io::Result<()> {
+pub(crate) async fn connect(session: &Session, scheduler: SchedulerAddress, mut fleet: Fleet) -> io::Result<()> {
+    fleet.make_paths_absolute()?;
     scheduler.wait_for_executors().await?;
     let state = session.context().state();
     let config = state

@@ -92,7 +92,13 @@ impl TaskExec {
 
     fn run(&self, id: SnapshotId, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         match &self.work {
-            Work::Scan(scan) => scan.open(id, self.assignment.session()?)?.execute(0, context),
+            Work::Scan(scan) => {
+                let session = self.assignment.session()?;
+                let (batches, snapshots) = (scan.open(id, session)?.execute(0, context)?, session.snapshots().clone());
+                let change = stream::once(async move { snapshots.check_unchanged().err() }).filter_map(future::ready);
+                let batches = batches.chain(change.map(|changed| Err(changed.into())));
+                Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+            }
             Work::Warnings => {
                 let warnings = self.assignment.worker()?.take_warnings(self.assignment.order.query)?;
                 let batch =

@@ -1,7 +1,6 @@
 //! Starts the cluster's servers, and connects a session to them.
 
 use std::num::NonZeroUsize;
-use std::path;
 use std::time::Duration;
 
 use futures::TryFutureExt;
@@ -25,14 +24,12 @@ pub(in crate::cli) fn connect(
     if fleet.files.is_empty() || fleet.files.iter().any(|(_, path)| is_stream(path)) {
         return Err(Failure::Usage("a cluster reads files that its executors see, not a stream or a process".into()));
     }
-    let files =
-        fleet.files.iter().map(|(name, path)| Ok((name.clone(), path::absolute(path).map_err(Failure::System)?)));
     let order = cluster::Fleet {
-        files: files.collect::<Result<_, Failure>>()?,
+        files: fleet.files.clone(),
         options: fleet.options,
         read: environment.options.read.clone(),
         only_live: environment.options.only_live,
-        jvm: source.jvm()?,
+        jvm: source.jvm(),
         collections: environment.collections.texts()?,
     };
     let snapshots = environment.open_all(source, fleet)?;

@@ -37,8 +37,16 @@ pub(super) struct Survey {
     pub chunks: Vec<Chunk>,
     pub addresses: AddressSpace,
     tally_positions: ClassMap<u32>,
+    /// The last object, while other records part it from the next.
+    awaiting_gap: Option<Seen>,
     /// Where the last record read ended.
     end: usize,
+}
+
+struct Seen {
+    tally: u32,
+    length: u32,
+    address: u64,
 }
 
 /// The records of a stretch that start within `starts`.
@@ -168,15 +176,21 @@ impl Survey {
     #[inline(never)]
     fn count_objects<'a, const ID: usize>(&mut self, mut cursor: Cursor<'a>, beyond: usize) -> Cursor<'a> {
         let (chunk, tallies) = (self.chunks.len() as u32 - 1, &mut self.tallies[..]);
+        if let Some(next) = objects::next_address::<ID>(cursor)
+            && let Some(Seen { tally, length, address }) = self.awaiting_gap.take()
+        {
+            tallies[tally as usize].note_gap(length, next.wrapping_sub(address));
+        }
         while cursor.rest().len() > beyond {
             cursor.fetch_ahead();
             let mut after = cursor;
             let Some(object) = objects::object::<ID>(&mut after) else { break };
             let Some(&tally) = self.tally_positions.get(object.class) else { break };
-            let tally = &mut tallies[tally as usize];
-            tally.add(object.length, chunk);
-            if let Some(next) = objects::next_address::<ID>(after) {
-                tally.note_gap(object.length, next.wrapping_sub(object.address.get()));
+            let (length, address) = (object.length, object.address.get());
+            tallies[tally as usize].add(length, chunk);
+            match objects::next_address::<ID>(after) {
+                Some(next) => tallies[tally as usize].note_gap(length, next.wrapping_sub(address)),
+                None => self.awaiting_gap = Some(Seen { tally, length, address }),
             }
             self.addresses.note(object.address);
             cursor = after;

@@ -93,3 +93,15 @@ fn an_interrupted_query_starts_no_more_tasks() {
     assert_eq!(cluster.query(&["root"], "select count(distinct snapshot) from classes").rows(), ["7"]);
     assert_eq!(index_files(&cluster.sandbox, CACHE, "addresses").len(), cluster.executors.len());
 }
+
+#[test]
+fn a_dump_that_changes_under_a_task_gives_no_answer() {
+    let cluster = cluster_with_dumps();
+    let (client, locks) = stall(&cluster);
+    // The client has only the first one open.
+    let dump = |n| File::options().write(true).open(cluster.sandbox.path(format!("root/d{n}"))).unwrap();
+    (2..=DUMPS).for_each(|n| dump(n).set_modified(std::time::UNIX_EPOCH).unwrap());
+    drop(locks);
+    let output = client.wait_with_output().unwrap();
+    assert!(output.status.code() == Some(3) && output.stdout.is_empty(), "{output:?}");
+}

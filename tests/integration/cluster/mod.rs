@@ -39,6 +39,9 @@ fn each_dump_is_read_once_and_by_an_executor() {
     let expected: Vec<_> = (1..=DUMPS).map(expected).collect();
     assert_eq!(cluster.query(&["root"], query).assert_quiet().rows(), expected);
 
+    let largest = "select retained_size from objects order by 1 desc limit 2";
+    assert_eq!(cluster.query(&["root/d1"], largest).rows()[1], "392");
+
     assert_eq!(index_files(&cluster.sandbox, "cache", "dominators"), [] as [PathBuf; 0]);
     let written = || -> Vec<_> {
         let files = index_files(&cluster.sandbox, "root/.oopsql/cache", "dominators");

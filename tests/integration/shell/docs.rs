@@ -16,10 +16,7 @@ fn the_reference_is_current() {
     if std::env::var_os("OOPSQL_REWRITE_DOCS").is_some() {
         fs::write(REFERENCE, &generated).unwrap();
     }
-    assert!(
-        fs::read_to_string(REFERENCE).unwrap() == generated,
-        "run OOPSQL_REWRITE_DOCS=1 cargo test --release reference"
-    );
+    assert!(fs::read_to_string(REFERENCE).unwrap() == generated, "run OOPSQL_REWRITE_DOCS=1 cargo test reference");
 }
 
 /// A block that cannot run on the demo is fenced as `text`.
