@@ -25,8 +25,10 @@ pub(crate) struct Monitor {
     /// Which of several snapshots the warnings are about.
     subject: Option<Arc<str>>,
     /// Gets each warning at once, where nobody would come for it.
-    forward: Option<Arc<dyn Fn(&str) + Send + Sync>>,
+    forward: Option<Arc<Listener>>,
 }
+
+type Listener = dyn Fn(&str) + Send + Sync;
 
 #[derive(Default)]
 struct Warnings {
