@@ -18,10 +18,20 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::prelude::SessionConfig;
 
+use super::connections::Connections;
 use super::failure;
 use super::store::ConfinedStore;
 
-pub(super) struct Engine(pub Arc<ConfinedStore>);
+pub(super) struct Engine {
+    ballista: DefaultExecutionEngine,
+    store: Arc<ConfinedStore>,
+}
+
+impl Engine {
+    pub fn new(store: Arc<ConfinedStore>) -> Self {
+        Self { ballista: DefaultExecutionEngine::with_client_pool(Arc::new(Connections::default())), store }
+    }
+}
 
 impl ExecutionEngine for Engine {
     fn create_query_stage_exec(
@@ -34,7 +44,7 @@ impl ExecutionEngine for Engine {
         work_directory: &str,
         config: &SessionConfig,
     ) -> Result<Arc<dyn QueryStageExecutor>> {
-        let (store, engine) = (self.0.clone(), DefaultExecutionEngine::new());
+        let (store, engine) = (self.store.clone(), &self.ballista);
         let inner =
             engine.create_query_stage_exec(job, stage, task, partitions, plan.clone(), work_directory, config)?;
         Ok(Arc::new(Stage { inner, plan, store }))

@@ -55,7 +55,7 @@ impl ExecutorOptions {
             memory_pool_size: self.query_memory,
             grpc_max_decoding_message_size: MAX_MESSAGE_BYTES,
             grpc_max_encoding_message_size: MAX_MESSAGE_BYTES,
-            override_execution_engine: Some(Arc::new(Engine(store.clone()))),
+            override_execution_engine: Some(Arc::new(Engine::new(store.clone()))),
             override_function_registry: Some(Arc::new((&server_functions()).into())),
             override_physical_codec: Some(Arc::new(Codec::new(Role::Executor(Arc::new(Worker::new(
                 self.root, self.cache,

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use ballista_core::client::BallistaClient;
 use ballista_core::extension::SessionConfigHelperExt;
 use ballista_core::serde::protobuf::execute_query_failure_result::Failure as Refusal;
 use ballista_core::serde::protobuf::execute_query_params::Query;
@@ -25,14 +24,13 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::runtime::Handle;
 use tonic::transport::Channel;
 
+use super::connections::connect;
 use super::{MAX_MESSAGE_BYTES, SchedulerAddress, failure};
 
 /// How long the end of a query waits for the scheduler to hear of it.
 const FAREWELL: Duration = Duration::from_millis(500);
 const MIN_POLL: Duration = Duration::from_millis(2);
 const MAX_POLL: Duration = Duration::from_millis(500);
-const FETCH_ATTEMPTS: u8 = 2;
-const FETCH_PAUSE_MS: u64 = 500;
 
 pub(super) struct Job {
     scheduler: SchedulerGrpcClient<Channel>,
@@ -94,6 +92,9 @@ async fn submit(scheduler: &mut SchedulerGrpcClient<Channel>, plan: Vec<u8>, con
         Ok(other) => format!("{other:?}"),
         Err(status) => status.message().into(),
     };
+    if refusal.contains("RecursionLimitReached") {
+        return exec_err!("the query is nested too deeply to run on a cluster: split it, or leave out --cluster");
+    }
     exec_err!("the cluster refuses the query: {refusal}")
 }
 
@@ -101,12 +102,9 @@ async fn fetch(part: PartitionLocation) -> Result<SendableRecordBatchStream> {
     let layout = part.layout();
     let unplaced = || exec_datafusion_err!("the scheduler does not say where it is");
     let (executor, partition) = part.executor_meta.zip(part.partition_id).ok_or_else(unplaced)?;
-    let (port, limit) = (executor.port as u16, MAX_MESSAGE_BYTES as usize);
     let batches = async {
-        BallistaClient::try_new(&executor.host, port, limit, false, None, FETCH_ATTEMPTS, FETCH_PAUSE_MS, 0, 0)
-            .await?
-            .fetch_partition(&executor.id, &partition.into(), part.file_id, layout, true)
-            .await
+        let mut client = connect(&executor.host, executor.port as u16, &GrpcClientConfig::default()).await?;
+        client.fetch_partition(&executor.id, &partition.into(), part.file_id, layout, true).await
     };
     batches.await.map_err(|error| error.into_datafusion())
 }

@@ -5,6 +5,7 @@
 
 mod address;
 mod codec;
+mod connections;
 mod engine;
 mod executor;
 mod failure;
@@ -31,5 +32,7 @@ const MAX_MESSAGE_BYTES: u32 = 1 << 30;
 
 /// Ballista's own log, on standard error. `RUST_LOG` says how much.
 fn start_logging() {
-    env_logger::init_from_env(env_logger::Env::new().default_filter_or("warn"));
+    // The scheduler would warn of each stage that has no metrics, and ours have none.
+    let filter = "warn,ballista_scheduler::state::execution_stage=error";
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or(filter));
 }

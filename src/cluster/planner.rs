@@ -36,9 +36,10 @@ use crate::monitor::Monitor;
 use crate::sql::scan::HeapTable;
 use crate::sql::{Session, TopRetainers};
 
-/// A shuffle has about as many partitions as there are snapshots, within these bounds.
+/// A shuffle has about as many partitions as there are snapshots, within these bounds. Each fetches a piece from each
+/// snapshot, so more would cost a large fleet more than they gain.
 const MIN_PARTITIONS: usize = 2;
-const MAX_PARTITIONS: usize = 32;
+const MAX_PARTITIONS: usize = 8;
 
 pub(crate) async fn connect(session: &Session, scheduler: SchedulerAddress, mut fleet: Fleet) -> io::Result<()> {
     fleet.make_paths_absolute()?;

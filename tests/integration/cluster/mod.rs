@@ -105,6 +105,8 @@ fn what_cannot_be_shipped_is_refused_with_the_reason() {
         "with recursive up(r) as (select this from app.Item union select dominator(r) from up) select * from up";
     cluster.query(&["root"], recursive).assert_fails(1, "a recursive query cannot run on a cluster");
     cluster.query(&["root"], "copy classes to 'root/t.arrow'").assert_fails(1, "Arrow files");
+    let deep = format!("select {}this{} from app.Item", "dominator(".repeat(55), ")".repeat(55));
+    cluster.query(&["root"], &deep).assert_fails(1, "nested too deeply to run on a cluster");
     cluster.query(&["root"], "explain analyze select * from classes").assert_fails(1, "use EXPLAIN");
     cluster.query(&["root/d1", "--oql"], "select * from app.Item").assert_fails(1, "OQL does not run on a cluster");
     cluster.query(&["--demo"], "select 1").assert_fails(2, "files that its executors see");

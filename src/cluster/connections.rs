@@ -1,0 +1,56 @@
+//! Reuses connections to other executors. A shuffle fetches a piece for each snapshot and partition, and would run
+//! out of ports without this. Ballista's own pool comes only with its own engine.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use ballista_core::client::BallistaClient;
+use ballista_core::client_pool::{BallistaClientPool, PooledClient};
+use ballista_core::error::Result;
+use ballista_core::extension::BallistaConfigGrpcEndpoint;
+use ballista_core::utils::GrpcClientConfig;
+use foldhash::HashMap;
+
+type Idle = Arc<Mutex<Vec<BallistaClient>>>;
+
+#[derive(Default)]
+pub(super) struct Connections(Mutex<HashMap<(String, u16), Idle>>);
+
+#[async_trait]
+impl BallistaClientPool for Connections {
+    async fn acquire(
+        &self,
+        host: &str,
+        port: u16,
+        config: &GrpcClientConfig,
+        _: Option<Arc<BallistaConfigGrpcEndpoint>>,
+    ) -> Result<PooledClient> {
+        let idle =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry((host.into(), port)).or_default().clone();
+        let spare = idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let client = match spare {
+            Some(client) => client,
+            None => connect(host, port, config).await?,
+        };
+        let give_back = move |client| idle.lock().unwrap_or_else(PoisonError::into_inner).push(client);
+        Ok(PooledClient::new(client, Box::new(give_back)))
+    }
+
+    async fn evict_idle(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+}
+
+pub(super) async fn connect(host: &str, port: u16, config: &GrpcClientConfig) -> Result<BallistaClient> {
+    let (limit, attempts, pause) =
+        (super::MAX_MESSAGE_BYTES as usize, config.io_retries_times, config.io_retry_wait_time_ms);
+    let (connection_window, stream_window) = (config.initial_connection_window_size, config.initial_stream_window_size);
+    BallistaClient::try_new(host, port, limit, false, None, attempts, pause, connection_window, stream_window).await
+}
+
+impl fmt::Debug for Connections {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Connections")
+    }
+}
