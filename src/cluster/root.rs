@@ -1,9 +1,9 @@
 //! The one directory that an executor may use.
 
-use std::fs::DirBuilder;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+
+use crate::index::create_private_directory;
 
 /// The executors' indexes and working files.
 const OWN_DIRECTORY: &str = ".oopsql";
@@ -15,7 +15,7 @@ impl Root {
     pub fn new(path: &Path) -> io::Result<Self> {
         let root = Self(path.canonicalize()?);
         for directory in [root.cache(), root.work(), root.warnings()] {
-            DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
+            create_private_directory(&directory)?;
         }
         Ok(root)
     }

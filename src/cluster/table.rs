@@ -21,7 +21,7 @@ use crate::sql::tables::class_totals::ClassTotals;
 use crate::sql::tables::instances::{self, Instances};
 use crate::sql::{Session, SnapshotId};
 
-pub(super) const OQL_REFUSAL: &str = "OQL does not run on a cluster, as it reads one snapshot: leave out --cluster";
+const OQL_REFUSAL: &str = "OQL does not run on a cluster, as it reads one snapshot: leave out --cluster";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Definition {

@@ -11,7 +11,7 @@ mod prefetch;
 mod recent;
 mod store;
 
-pub(crate) use cache::Cache;
+pub(crate) use cache::{Cache, create_private_directory};
 pub(crate) use entries::Entry;
 pub(crate) use flat::{Bytes, Flat, FlatMut, Pages};
 pub(crate) use identity::Identity;

@@ -8,9 +8,9 @@ use clap::ValueEnum;
 use super::{Console, Script, catalog, inspect};
 use crate::cli::arguments::parse_parameter;
 use crate::cli::failure::Failure;
+use crate::cli::library;
 use crate::cli::runner::Sink;
 use crate::cli::source::SnapshotArguments;
-use crate::cli::{library, private};
 use crate::output::{Destination, Format, OutputError, aligned};
 use crate::queries::{self, Header, Language};
 use crate::sql::Parameter;
@@ -143,7 +143,7 @@ fn save(console: &mut Console, rest: &str) -> Outcome {
         }
     }
     let target = directory.join(format!("{name}.{language}"));
-    private::create_directory(&directory).map_err(Failure::System)?;
+    crate::index::create_private_directory(&directory).map_err(Failure::System)?;
     let mut file = Destination::file(&target)?;
     writeln!(file.writer(), "{header}{query}").map_err(OutputError::from)?;
     file.commit()?;
