@@ -37,6 +37,7 @@ mod oql;
 mod output;
 mod queries;
 mod quotes;
+mod script_size;
 mod snapshot;
 mod sql;
 

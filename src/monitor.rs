@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::error::{Result, SnapshotError};
 
@@ -53,7 +55,7 @@ impl Monitor {
     /// Queues a warning, unless the same one is already queued.
     pub fn warn(&self, text: impl Into<String>) {
         let text = self.subject.as_ref().map_or(String::new(), |subject| format!("{subject}: ")) + &text.into();
-        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings = self.warnings.lock();
         if warnings.seen.insert(text.clone()) {
             self.forward.iter().for_each(|forward| forward(&text));
             warnings.pending.push(text);
@@ -61,7 +63,7 @@ impl Monitor {
     }
 
     pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut *self.warnings.lock().unwrap_or_else(PoisonError::into_inner)).pending
+        std::mem::take(&mut *self.warnings.lock()).pending
     }
 
     /// Work fails with `Cancelled` while this is set.
@@ -71,6 +73,12 @@ impl Monitor {
 
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Ordering::Relaxed) { Err(SnapshotError::Cancelled) } else { Ok(()) }
+    }
+
+    /// For a hot loop that counts its steps: checks only at each `STRIDE`th.
+    #[inline]
+    pub fn check_at(&self, step: usize) -> Result<()> {
+        if step.is_multiple_of(STRIDE) { self.check() } else { Ok(()) }
     }
 
     /// Starts a stretch of work of `total` steps, which ends when the result is dropped.

@@ -1,4 +1,4 @@
-//! The curly quotes that come along when a query is pasted from a web page.
+//! Quotes around values, and the curly ones that come along when a query is pasted from a web page.
 
 pub(crate) const CURLY: [char; 6] = ['‘', '’', '‚', '“', '”', '„'];
 pub(crate) const ADVICE: &str = "write a straight one, ' or \"";
@@ -14,4 +14,9 @@ pub(crate) fn check_value(value: &str) -> Result<(), String> {
         Some((0, quote)) => Err(format!("the value starts with a curly quote {quote}: {ADVICE}")),
         _ => Ok(()),
     }
+}
+
+/// What is between a pair of straight quotes, if they enclose all of the text.
+pub(crate) fn enclosed(text: &str) -> Option<&str> {
+    ['\'', '"'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
 }

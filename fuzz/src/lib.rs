@@ -17,6 +17,8 @@ mod index;
 mod monitor;
 #[path = "../../src/quotes.rs"]
 mod quotes;
+#[path = "../../src/script_size.rs"]
+mod script_size;
 #[path = "../../src/snapshot.rs"]
 mod snapshot;
 

@@ -1,9 +1,9 @@
 //! A progress bar on standard error, for work that lasts.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use parking_lot::Mutex;
 
 use crate::monitor::ProgressView;
 
@@ -22,17 +22,11 @@ struct State {
     idle_since: Option<Instant>,
 }
 
-impl TerminalProgress {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl ProgressView for TerminalProgress {
     fn begin(&self, phase: &str, total: u64) {
         let template = if total == 0 { "{msg} {spinner} {elapsed}" } else { "{msg} {wide_bar} {percent:>3}%" };
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let mut state = self.state();
+        let mut state = self.0.lock();
         state.bar = Some(
             ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden())
                 .with_style(style)
@@ -44,7 +38,7 @@ impl ProgressView for TerminalProgress {
     }
 
     fn advance(&self, steps: u64) {
-        let state = self.state();
+        let state = self.0.lock();
         let Some(bar) = &state.bar else { return };
         if bar.is_hidden() && state.busy_since.is_some_and(|since| since.elapsed() > QUIET_TIME) {
             bar.set_draw_target(ProgressDrawTarget::stderr());
@@ -53,7 +47,7 @@ impl ProgressView for TerminalProgress {
     }
 
     fn end(&self) {
-        let mut state = self.state();
+        let mut state = self.0.lock();
         state.idle_since = Some(Instant::now());
         if let Some(bar) = state.bar.take() {
             bar.finish_and_clear();

@@ -1,9 +1,9 @@
 //! Where a scheduler listens, and whether it is there.
 
-use std::fmt;
-use std::io;
+use std::net::IpAddr;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -74,4 +74,9 @@ impl SchedulerAddress {
         connection.read_exact(&mut status).await?;
         Ok(status.ends_with(READY))
     }
+}
+
+/// As it is written before a port.
+pub(crate) fn host_text(host: IpAddr) -> String {
+    if host.is_ipv6() { format!("[{host}]") } else { host.to_string() }
 }

@@ -2,7 +2,7 @@
 //! out of ports without this. Ballista's own pool comes only with its own engine.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use ballista_core::client::BallistaClient;
@@ -11,6 +11,7 @@ use ballista_core::error::Result;
 use ballista_core::extension::BallistaConfigGrpcEndpoint;
 use ballista_core::utils::GrpcClientConfig;
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 type Idle = Arc<Mutex<Vec<BallistaClient>>>;
 
@@ -26,19 +27,18 @@ impl BallistaClientPool for Connections {
         config: &GrpcClientConfig,
         _: Option<Arc<BallistaConfigGrpcEndpoint>>,
     ) -> Result<PooledClient> {
-        let idle =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry((host.into(), port)).or_default().clone();
-        let spare = idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = self.0.lock().entry((host.into(), port)).or_default().clone();
+        let spare = idle.lock().pop();
         let client = match spare {
             Some(client) => client,
             None => connect(host, port, config).await?,
         };
-        let give_back = move |client| idle.lock().unwrap_or_else(PoisonError::into_inner).push(client);
+        let give_back = move |client| idle.lock().push(client);
         Ok(PooledClient::new(client, Box::new(give_back)))
     }
 
     async fn evict_idle(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.0.lock().clear();
     }
 }
 

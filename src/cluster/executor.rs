@@ -38,7 +38,7 @@ impl ExecutorOptions {
         let work = tempfile::tempdir_in(self.root.work())?;
         let [port, grpc_port] = free_ports(self.bind)?;
         let (store, spill_directory) = (Arc::new(ConfinedStore::new(self.root.clone())), work.path().to_owned());
-        let host = if self.bind.is_ipv6() { format!("[{}]", self.bind) } else { self.bind.to_string() };
+        let host = super::host_text(self.bind);
         let config = ExecutorProcessConfig {
             // Without one, the scheduler takes the address that the executor calls from.
             external_host: (!self.bind.is_unspecified()).then(|| host.clone()),

@@ -20,7 +20,7 @@ mod table;
 mod task;
 mod worker;
 
-pub(crate) use address::SchedulerAddress;
+pub(crate) use address::{SchedulerAddress, host_text};
 pub(crate) use executor::ExecutorOptions;
 pub(crate) use order::Fleet;
 pub(crate) use planner::connect;

@@ -1,7 +1,6 @@
 //! What an executor needs to open the same snapshots, in the same way, as the client.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -54,13 +53,10 @@ struct LayoutOverridesForm {
 }
 
 impl Fleet {
-    /// An executor has another working directory.
-    pub(super) fn make_paths_absolute(&mut self) -> io::Result<()> {
+    /// All that it names.
+    pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let jvm = self.jvm.iter_mut().map(|(JvmLocation::JavaHome(path) | JvmLocation::Sysroot(path))| path);
-        for path in self.files.iter_mut().map(|(_, path)| path).chain(jvm) {
-            *path = std::path::absolute(&*path)?;
-        }
-        Ok(())
+        self.files.iter_mut().map(|(_, path)| path).chain(jvm)
     }
 }
 

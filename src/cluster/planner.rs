@@ -42,7 +42,10 @@ const MIN_PARTITIONS: usize = 2;
 const MAX_PARTITIONS: usize = 8;
 
 pub(crate) async fn connect(session: &Session, scheduler: SchedulerAddress, mut fleet: Fleet) -> io::Result<()> {
-    fleet.make_paths_absolute()?;
+    // An executor has another working directory.
+    for path in fleet.paths() {
+        *path = std::path::absolute(&*path)?;
+    }
     scheduler.wait_for_executors().await?;
     let state = session.context().state();
     let config = state

@@ -3,19 +3,23 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
 use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::Root;
 use super::order::{Order, QueryId};
-use crate::format::JvmLocation;
 use crate::heap::Descriptions;
 use crate::index::{Cache, Identity};
 use crate::monitor::Monitor;
 use crate::snapshot::OpenOptions;
 use crate::sql::{self, MAX_SNAPSHOTS, Member, Recipe, Session, SessionOptions, Snapshots};
+
+/// A new session stays open for so long, since it takes a look at each file of the fleet, and tasks can be short.
+const LINGER: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(super) struct Worker {
@@ -31,25 +35,28 @@ impl Worker {
     }
 
     fn session(&self, order: &Order) -> Result<Arc<Session>> {
-        let sessions = || self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(session) = sessions().get(&order.query).and_then(Weak::upgrade) {
+        if let Some(session) = self.sessions.lock().get(&order.query).and_then(Weak::upgrade) {
             return Ok(session);
         }
         let session = Arc::new(self.open(order)?);
-        let mut sessions = sessions();
+        let lingering = session.clone();
+        std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(LINGER);
+            drop(lingering);
+        })?;
+        let mut sessions = self.sessions.lock();
         sessions.retain(|_, session| session.strong_count() > 0);
         sessions.insert(order.query, Arc::downgrade(&session));
         Ok(session)
     }
 
     fn open(&self, order: &Order) -> Result<Session> {
-        let fleet = order.fleet()?;
+        let mut fleet = order.fleet()?;
         if !(1..=MAX_SNAPSHOTS).contains(&fleet.files.len()) {
             return exec_err!("a query reads from 1 to {MAX_SNAPSHOTS} snapshots");
         }
         // Outside the root is no mere unreadable file, to be skipped: the cluster is set up wrongly.
-        let jvm = fleet.jvm.iter().map(|(JvmLocation::JavaHome(path) | JvmLocation::Sysroot(path))| path);
-        for path in fleet.files.iter().map(|(_, path)| path).chain(jvm) {
+        for path in fleet.paths() {
             self.root.admit(path).map_err(|error| exec_datafusion_err!("cannot read {}: {error}", path.display()))?;
         }
         let mut collections = Descriptions::default();

@@ -83,6 +83,15 @@ pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result
     heap.map_err(|error| if_at_end(error, length))
 }
 
+/// Called before one more class is added to so many. It bounds the memory that a forged dump can claim.
+fn check_class_count(known: usize, offset: usize) -> Result<()> {
+    const MAX_CLASSES: usize = 1 << 20;
+    if known < MAX_CLASSES {
+        return Ok(());
+    }
+    Err(SnapshotError::damaged(format!("objects of more than {MAX_CLASSES} classes"), offset))
+}
+
 /// Names the likely cause of damage at a file's very end.
 fn if_at_end(mut error: SnapshotError, length: usize) -> SnapshotError {
     if let SnapshotError::Damaged { what, offset } = &mut error

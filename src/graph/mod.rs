@@ -27,6 +27,7 @@ use std::sync::OnceLock;
 
 pub(crate) use edges::{Edge, Strength, Via};
 pub(crate) use holders::Holding;
+pub(crate) use path_text::ARROW;
 pub(crate) use retained::Retention;
 pub(crate) use steps::Step;
 

@@ -9,10 +9,9 @@ use regex::Regex;
 use super::steps::holder_class;
 use super::{Graph, Via};
 use crate::error::Result;
-use crate::heap::{Class, ClassId, Heap, ObjectIndex, ValueType};
+use crate::heap::{Class, ClassId, Heap, ObjectIndex, ValueType, is_of_jdk};
 use crate::index::{Bytes, Flat, FlatMut};
 
-const JDK_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
 /// No label has been found yet, or there is none.
 const NO_LABEL: u32 = 0;
 /// The dominator holds the object in a field that is skipped.
@@ -62,7 +61,7 @@ impl<'a> Labels<'a> {
 }
 
 fn can_own(class: &Class) -> bool {
-    class.element.is_none() && !JDK_PACKAGES.iter().any(|package| class.name.starts_with(package))
+    class.element.is_none() && !is_of_jdk(&class.name)
 }
 
 impl Graph<'_> {

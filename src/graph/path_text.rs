@@ -6,7 +6,8 @@ use super::steps::holder_class;
 use super::{Graph, Step, Strength, Via};
 use crate::heap::{Frame, Root, RootKind, Shape};
 
-pub(super) const ARROW: &str = " -> ";
+/// Between the steps of a path.
+pub(crate) const ARROW: &str = " -> ";
 /// The most steps in a pattern whose repeats are folded.
 pub(super) const MAX_PERIOD: usize = 8;
 /// Fewer repeats are written out.
@@ -72,7 +73,7 @@ impl<'a> Graph<'a> {
             text.extend([" (", strength.into(), ")"]);
         }
         if let Some(Via::Local(local)) = via
-            && let Some(frame) = self.frame_of(local)
+            && let Some(frame) = self.frames_from(local).and_then(|mut frames| frames.next())
         {
             write_frame(text, frame);
         }
@@ -88,10 +89,11 @@ impl<'a> Graph<'a> {
         *text += "] ";
     }
 
-    fn frame_of(&self, local: &Root) -> Option<&'a Frame> {
+    /// The frame that holds a local, then its callers.
+    pub(super) fn frames_from(&self, local: &Root) -> Option<impl Iterator<Item = &'a Frame> + use<'a>> {
         let heap = self.heap();
         let thread = heap.threads().get(self.rules().ok()?.thread_position(local.thread?)?)?;
-        heap.frames(thread).nth(local.frame_depth? as usize)
+        Some(heap.frames(thread).skip(local.frame_depth? as usize))
     }
 }
 

@@ -3,16 +3,13 @@
 //! Only objects whose shortest path runs through the group can be freed. Of those, any with a live
 //! referrer elsewhere stays, and so does all that it leads to. So a small group costs little.
 
-use std::sync::{Mutex, PoisonError};
+use parking_lot::Mutex;
 
 use super::Graph;
 use super::links::shallow_size;
 use super::scratch::Marks;
 use crate::error::Result;
 use crate::heap::ObjectIndex;
-
-/// So many objects are handled between checks for cancellation.
-const CHECK_EVERY: usize = 1 << 16;
 
 /// Empty sets, kept since making new ones for each of many groups would cost more than the work.
 #[derive(Default)]
@@ -39,7 +36,7 @@ impl Graph<'_> {
     }
 
     fn freed_with(&self, group: &[ObjectIndex]) -> Result<Vec<u32>> {
-        let spare = || self.parts.spare_marks.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = || self.parts.spare_marks.0.lock();
         let reused = spare().pop();
         let new = || Marks::new(self.store(), self.index_end());
         let [mut members, mut doomed] = if let Some(reused) = reused { reused } else { [new()?, new()?] };
@@ -64,7 +61,7 @@ impl Graph<'_> {
         candidates.iter().for_each(|&member| _ = doomed.insert(member));
         let mut next = 0;
         while let Some(&object) = candidates.get(next) {
-            self.check_at(next)?;
+            self.monitor().check_at(next)?;
             let is_child = |&target: &u32| paths.parent(ObjectIndex(target)) == Some(ObjectIndex(object));
             candidates.extend(links.targets(object).filter(is_child).filter(|&child| doomed.insert(child)));
             next += 1;
@@ -84,17 +81,12 @@ impl Graph<'_> {
             }
             loop {
                 steps += 1;
-                self.check_at(steps)?;
+                self.monitor().check_at(steps)?;
                 let Some(object) = rescued.pop() else { break };
                 rescued
                     .extend(links.targets(object).filter(|&target| !members.contains(target) && doomed.remove(target)));
             }
         }
         Ok(())
-    }
-
-    #[inline]
-    fn check_at(&self, step: usize) -> Result<()> {
-        if step.is_multiple_of(CHECK_EVERY) { self.monitor().check() } else { Ok(()) }
     }
 }

@@ -3,9 +3,10 @@
 //! An object's signature is its parent's and one more step, and is remembered. So all the nodes of
 //! a list, however long, take time in proportion to their number.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::Graph;
 use super::path_text::{ARROW, Detail, MAX_PERIOD};
@@ -87,7 +88,7 @@ impl Graph<'_> {
                 prefixes: Prefixes::default(),
             }))
         })?;
-        let mut signatures = signatures.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut signatures = signatures.lock();
         let reachable = objects.iter().map(|object| object.filter(|&object| paths.strength(object).is_some()));
         reachable
             .map(|object| object.map_or(Ok(None), |object| self.signature(&paths, &mut signatures, object)))

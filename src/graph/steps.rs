@@ -1,9 +1,10 @@
 //! A path as its objects, each with the reference that leads on.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::paths::Paths;
 use super::{Edge, Graph, Strength, Via};
@@ -12,8 +13,6 @@ use crate::heap::{Address, ClassId, Heap, Object, ObjectIndex, RootKind, Shape};
 
 /// Searching a longer array anew for each of its elements would take quadratic time.
 const SHORT_ARRAY: u32 = 256;
-/// So many steps are taken between checks for cancellation.
-const CHECK_EVERY: usize = 1 << 12;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
@@ -60,9 +59,7 @@ impl<'a> Graph<'a> {
         let Some(mut target) = paths.strength(end).and_then(|_| self.numbered(end)) else { return Ok(None) };
         let mut steps = vec![self.step(paths, end, target, None)?];
         for number in std::iter::successors(paths.parent(end), |&object| paths.parent(object)) {
-            if steps.len() % CHECK_EVERY == 1 {
-                self.monitor().check()?;
-            }
+            self.monitor().check_at(steps.len() - 1)?;
             let Some(object) = self.numbered(number) else { return Ok(None) };
             steps.push(self.step(paths, number, object, Some(target.address))?);
             target = object;
@@ -116,7 +113,7 @@ impl<'a> Graph<'a> {
             elements.sort_unstable();
             elements.into()
         };
-        let mut known = paths.long_arrays.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = paths.long_arrays.0.lock();
         Ok(known.entry(array.address).or_insert_with(sort).clone())
     }
 }

@@ -14,7 +14,7 @@ use crate::error::{Result, SnapshotError};
 use crate::index::{Bytes, Flat, prefetch};
 
 /// Object numbers are 32 bits, with a few values to spare as marks.
-pub(crate) const MAX_OBJECTS: u64 = 4_000_000_000;
+const MAX_NUMBERED: u64 = 4_000_000_000;
 const PAGE_SHIFT: u32 = 20;
 const MAX_TABLE_PAGES: u64 = 1 << 20;
 /// A word has a bit for each of 32 addresses in its low half, and the count in its high half.
@@ -207,9 +207,9 @@ pub(crate) struct AddressIndex {
 impl AddressIndex {
     pub(super) fn open(heap: &Heap) -> Result<Self> {
         let count = heap.object_count();
-        if count > MAX_OBJECTS {
+        if count > MAX_NUMBERED {
             return Err(SnapshotError::Unsupported(format!(
-                "the snapshot has {count} objects, and references can be followed among at most {MAX_OBJECTS}"
+                "the snapshot has {count} objects, and references can be followed among at most {MAX_NUMBERED}"
             )));
         }
         let grid = Grid::new(&heap.model.addresses);

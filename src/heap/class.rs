@@ -118,6 +118,12 @@ pub(crate) fn class_depths(classes: &[Class]) -> Result<Vec<usize>, ClassId> {
     (0..).zip(classes).map(depth).collect()
 }
 
+pub(crate) fn is_of_jdk(class_name: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.oti."]
+        .iter()
+        .any(|package| class_name.starts_with(package))
+}
+
 /// Turns `java/lang/String` or `[[I` into the name in Java source. Such a name is left as it is.
 pub(crate) fn source_name(internal: &str) -> String {
     let element = internal.trim_start_matches('[');

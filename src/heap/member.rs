@@ -74,6 +74,10 @@ impl Modifiers {
         Self(access_flags & 0xd3f)
     }
 
+    pub fn keywords<'a>(access_flags: u16) -> impl Iterator<Item = &'a str> {
+        KEYWORDS.into_iter().filter(move |(bit, _)| access_flags & bit != 0).map(|(_, keyword)| keyword)
+    }
+
     pub fn is_static(self) -> bool {
         self.0 & STATIC != 0
     }
@@ -81,8 +85,7 @@ impl Modifiers {
 
 impl fmt::Display for Modifiers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let keywords = KEYWORDS.iter().filter(|(bit, _)| self.0 & bit != 0).map(|&(_, keyword)| keyword);
-        f.write_str(&keywords.collect::<Vec<_>>().join(" "))
+        f.write_str(&Self::keywords(self.0).collect::<Vec<_>>().join(" "))
     }
 }
 

@@ -47,6 +47,8 @@ use crate::index::{Lazy, Store};
 use crate::monitor::Monitor;
 
 pub(crate) const CLASS_CLASS: &str = "java.lang.Class";
+/// Its instances hold the stacks of virtual threads, and are the only ones that differ in size.
+pub(crate) const STACK_CHUNK_CLASS: &str = "jdk.internal.vm.StackChunk";
 
 pub(crate) struct Heap {
     model: Model,

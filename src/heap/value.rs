@@ -35,19 +35,7 @@ impl fmt::Debug for Address {
     }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::IntoStaticStr,
-    strum::EnumString,
-    strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum ValueType {
     Object,
@@ -62,6 +50,10 @@ pub(crate) enum ValueType {
 }
 
 impl ValueType {
+    /// In the order in which the `newarray` instruction, and so each format, numbers them.
+    pub const PRIMITIVES: [Self; 8] =
+        [Self::Boolean, Self::Char, Self::Float, Self::Double, Self::Byte, Self::Short, Self::Int, Self::Long];
+
     pub fn name(self) -> &'static str {
         self.into()
     }

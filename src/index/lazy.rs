@@ -1,6 +1,8 @@
 //! A value that is built on first need, by one thread, and again if that failed.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
 
 use crate::error::Result;
 
@@ -22,7 +24,7 @@ impl<T> Lazy<T> {
         if let Some(value) = self.value.get() {
             return Ok(value);
         }
-        let _turn = self.building.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.building.lock();
         if let Some(value) = self.value.get() {
             return Ok(value);
         }

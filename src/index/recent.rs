@@ -1,7 +1,9 @@
 //! A costly value in its usual form, and in the few variants that were asked for last.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Lazy;
 use crate::error::Result;
@@ -24,7 +26,7 @@ impl<T> Default for Recent<T> {
 impl<T> Recent<T> {
     pub fn get_or_build(&self, variant: Option<&str>, build: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let Some(variant) = variant else { return self.usual.get_or_build(|| build().map(Arc::new)).cloned() };
-        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut variants = self.variants.lock();
         let found = variants.iter().position(|(name, _)| name == variant).and_then(|at| variants.remove(at));
         variants.truncate(KEPT - 1);
         let (name, value) = match found {

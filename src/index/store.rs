@@ -4,11 +4,12 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytemuck::Pod;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -178,7 +179,7 @@ impl Store {
     fn claim(&self, directory: &Path) -> io::Result<()> {
         create_private_directory(directory)?;
         let claim = Claim::create(directory, &self.cache.snapshot)?;
-        *self.state.claim.lock().unwrap_or_else(PoisonError::into_inner) = Some(claim);
+        *self.state.claim.lock() = Some(claim);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Writes a large result as Parquet on all threads: each partition encodes row groups of its own.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
@@ -10,6 +10,7 @@ use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use datafusion::parquet::file::writer::SerializedFileWriter;
 use futures::TryStreamExt;
+use parking_lot::Mutex;
 
 use super::columnar::{MAX_ROW_GROUP_BYTES, properties};
 use super::{Destination, Result};
@@ -49,7 +50,7 @@ pub(crate) async fn write_parquet(
         outcome.map_err(io::Error::other)??;
     }
     let shared = Arc::into_inner(shared).ok_or_else(|| io::Error::other("a writer is still at work"))?;
-    shared.file.into_inner().unwrap_or_else(PoisonError::into_inner).into_inner()?.0.commit()
+    shared.file.into_inner().into_inner()?.0.commit()
 }
 
 impl SharedFile {
@@ -77,7 +78,7 @@ impl SharedFile {
 
     fn write_row_group(&self, columns: Vec<ArrowColumnWriter>) -> Result {
         let chunks = columns.into_iter().map(ArrowColumnWriter::close).collect::<std::result::Result<Vec<_>, _>>()?;
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = self.file.lock();
         let mut group = file.next_row_group()?;
         chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
         Ok(group.close().map(drop)?)

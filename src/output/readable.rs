@@ -1,5 +1,6 @@
 //! Numbers and lists as people like to read them.
 
+use indicatif::HumanCount;
 use unicode_width::UnicodeWidthStr;
 
 /// Whether a column counts bytes. A bare `_size` will not do: Java fields have such names too.
@@ -13,11 +14,7 @@ pub(super) fn is_bytes(heading: &str) -> bool {
 
 /// `1,234,567`
 pub(crate) fn grouped(number: i64) -> String {
-    let mut text = number.unsigned_abs().to_string();
-    for at in (1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(at, ',');
-    }
-    if number < 0 { format!("-{text}") } else { text }
+    format!("{}{}", if number < 0 { "-" } else { "" }, HumanCount(number.unsigned_abs()))
 }
 
 /// A line for each row, with the columns lined up.

@@ -11,12 +11,11 @@ use include_dir::{Dir, include_dir};
 
 pub(crate) use header::Header;
 
+use crate::script_size;
 use crate::sql::error::suggestion;
 use crate::sql::{Parameter, Parameters};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
-/// So that a dump given in place of a script is not read whole.
-const MAX_SCRIPT_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -65,6 +64,11 @@ impl SavedQuery {
             header: Header::parse(text),
             path: None,
         })
+    }
+
+    /// For showing, without tabs, which would be escaped.
+    pub fn lines(&self) -> Vec<String> {
+        self.text.lines().map(|line| line.replace('\t', "    ")).collect()
     }
 
     /// The given values, and the defaults for the rest.
@@ -146,9 +150,8 @@ pub(crate) fn read_script(source: io::Result<impl Read>, name: &str) -> Result<S
 
 fn script_text(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if source.take(MAX_SCRIPT_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_SCRIPT_BYTES {
-        return Err(io::Error::other(format!("the script is longer than {MAX_SCRIPT_BYTES} bytes")));
-    }
+    source.take(script_size::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    script_size::check(&bytes).map_err(io::Error::other)?;
     // A comment would not end at a bare carriage return.
     let text = io::read_to_string(&bytes[..])?.replace("\r\n", "\n").replace('\r', "\n");
     Header::parse(&text).check_defaults().map_err(io::Error::other)?;

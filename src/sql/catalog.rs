@@ -1,7 +1,7 @@
 //! Finds tables by name: the fixed ones, the user's own, and any class on demand.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use datafusion::catalog::{
@@ -9,6 +9,7 @@ use datafusion::catalog::{
     TableProvider,
 };
 use datafusion::common::{Result, exec_err, plan_err};
+use parking_lot::Mutex;
 
 use super::error::suggestion;
 use super::scan::HeapTable;
@@ -31,14 +32,10 @@ impl Catalog {
         Self { snapshots: snapshots.clone(), created: Mutex::default() }
     }
 
-    fn created(&self) -> MutexGuard<'_, BTreeMap<String, Arc<dyn TableProvider>>> {
-        self.created.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn listed(&self, name: &str) -> Option<Arc<dyn TableProvider>> {
         match FixedTable::named(name) {
             Some(table) => Some(Arc::new(table.open(&self.snapshots))),
-            None => self.created().get(name).cloned(),
+            None => self.created.lock().get(name).cloned(),
         }
     }
 
@@ -79,7 +76,7 @@ impl Catalog {
 #[async_trait]
 impl SchemaProvider for Catalog {
     fn table_names(&self) -> Vec<String> {
-        FIXED_TABLES.iter().map(|table| table.name.to_owned()).chain(self.created().keys().cloned()).collect()
+        FIXED_TABLES.iter().map(|table| table.name.to_owned()).chain(self.created.lock().keys().cloned()).collect()
     }
 
     /// Table functions and new views are looked up too, so the dialect reports unknown names.
@@ -93,18 +90,18 @@ impl SchemaProvider for Catalog {
         if self.table_exist(&name) {
             return exec_err!("the table {name} exists already");
         }
-        Ok(self.created().insert(name, table))
+        Ok(self.created.lock().insert(name, table))
     }
 
     fn deregister_table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
         if FixedTable::named(name).is_some() {
             return exec_err!("the table {name} is part of the snapshot");
         }
-        Ok(self.created().remove(name))
+        Ok(self.created.lock().remove(name))
     }
 
     fn table_exist(&self, name: &str) -> bool {
-        FixedTable::named(name).is_some() || self.created().contains_key(name)
+        FixedTable::named(name).is_some() || self.created.lock().contains_key(name)
     }
 }
 

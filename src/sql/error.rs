@@ -31,12 +31,14 @@ pub enum QueryError {
     Cancelled,
 }
 
+#[doc(hidden)]
 impl From<SnapshotError> for DataFusionError {
     fn from(error: SnapshotError) -> Self {
         Self::External(Box::new(error))
     }
 }
 
+#[doc(hidden)]
 impl From<QueryError> for DataFusionError {
     fn from(error: QueryError) -> Self {
         Self::External(Box::new(error))
@@ -55,6 +57,7 @@ impl From<ArrowError> for QueryError {
     }
 }
 
+#[doc(hidden)]
 impl From<DataFusionError> for QueryError {
     fn from(error: DataFusionError) -> Self {
         Self::of(&error)

@@ -15,14 +15,13 @@ use super::catalog::{CATALOG, Catalog, SCHEMA, catalog_list};
 use super::comparisons::Comparisons;
 use super::dots::Dots;
 use super::double_counting::WarnOfDoubleCounting;
-use super::functions;
 use super::late_calls::LateCalls;
 use super::misuse::RefuseMisuse;
 use super::scan::HeapTable;
 use super::tables::instances;
 use super::top_retainers::TopRetainers;
 use super::totals::TotalsByClass;
-use super::{Parameters, QueryError, Snapshots, copy, dialect, memory, metadata};
+use super::{Parameters, QueryError, Snapshots, copy, dialect, functions, memory, metadata};
 use crate::heap::Facet;
 
 /// Runs queries on a snapshot.

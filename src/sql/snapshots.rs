@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use datafusion::common::{DataFusionError, Result, exec_datafusion_err, plan_err};
+use parking_lot::Mutex;
 
 use super::error::suggestion;
 use crate::error::SnapshotError;
@@ -99,19 +100,15 @@ pub(crate) struct Snapshots {
     spans_all: bool,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Fleet {
     fn open(&self, member: &Member) -> Result<Arc<Snapshot>, Unreadable> {
-        let mut opened = lock(&member.opened);
+        let mut opened = member.opened.lock();
         if let Some(snapshot) = opened.upgrade() {
             return Ok(snapshot);
         }
         let snapshot = (member.open)()?;
         *opened = Arc::downgrade(&snapshot);
-        let mut recent = lock(&self.recent);
+        let mut recent = self.recent.lock();
         recent.push_back(snapshot.clone());
         let oldest = (recent.len() > KEPT_OPEN).then(|| recent.pop_front());
         // Unmapping takes time, which other threads should not wait for.
@@ -218,7 +215,7 @@ impl Snapshots {
 
     /// Of those that are open.
     pub fn check_unchanged(&self) -> Result<(), Unreadable> {
-        let others = self.fleet.members.iter().filter_map(|member| member.opened.try_lock().ok()?.upgrade());
+        let others = self.fleet.members.iter().filter_map(|member| member.opened.try_lock()?.upgrade());
         others.chain([self.main().clone()]).try_for_each(|snapshot| {
             snapshot.check_unchanged().map_err(|cause| Unreadable { path: snapshot.path().into(), cause })
         })

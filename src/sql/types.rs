@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringViewBuilder};
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, LargeListArray, StringViewBuilder};
+use datafusion::arrow::buffer::OffsetBuffer;
+use datafusion::arrow::datatypes::{DataType, Field};
+use datafusion::common::Result;
 
 use super::reference::REFERENCE;
 use crate::heap::ValueType;
@@ -107,4 +109,16 @@ pub(crate) fn fraction_array(values: impl IntoIterator<Item = Option<f64>>) -> A
 
 pub(crate) fn boolean_array(values: impl IntoIterator<Item = Option<bool>>) -> ArrayRef {
     Arc::new(BooleanArray::from(values.into_iter().collect::<Vec<_>>()))
+}
+
+pub(crate) fn list_of(item: DataType) -> DataType {
+    DataType::new_large_list(item, true)
+}
+
+/// Cuts `items` into lists of these lengths. `None` is NULL.
+pub(crate) fn list_array(items: ArrayRef, lengths: &[Option<usize>]) -> Result<ArrayRef> {
+    let field = Arc::new(Field::new_list_field(items.data_type().clone(), true));
+    let offsets = OffsetBuffer::from_lengths(lengths.iter().map(|length| length.unwrap_or(0)));
+    let present = lengths.iter().map(Option::is_some).collect();
+    Ok(Arc::new(LargeListArray::try_new(field, offsets, items, Some(present))?))
 }

@@ -45,8 +45,7 @@ pub(in crate::cli) fn scheduler(arguments: &SchedulerArguments, environment: &En
         None if bind.is_unspecified() => {
             return Err(Failure::Usage(format!("with --bind {bind}, say with --advertise how executors reach it")));
         }
-        None if bind.is_ipv6() => format!("[{bind}]"),
-        None => bind.to_string(),
+        None => cluster::host_text(bind),
     };
     let options = SchedulerOptions {
         address: (bind, arguments.port).into(),

@@ -17,7 +17,7 @@ pub(in crate::cli) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let library = arguments.library.load()?;
     let lines = match &arguments.name {
-        Some(name) => library.get(name)?.text.lines().map(|line| line.replace('\t', "    ")).collect(),
+        Some(name) => library.get(name)?.lines(),
         None => aligned(listing(&library)),
     };
     print(|out| lines.iter().try_for_each(|line| writeln!(out, "{}", escape::for_terminal(line))))

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use clap::ValueEnum;
+use parking_lot::Mutex;
 
 use crate::cli::failure::{Failure, say};
 use crate::cli::open::Environment;
@@ -53,14 +53,14 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
             let session = comparison.as_ref().filter(|_| basis == Basis::Comparison).unwrap_or(&session);
             let runner = Runner { session, environment };
             let answer = runner.fetch_or_excuse(query, values)?;
-            excuses.lock().unwrap_or_else(PoisonError::into_inner).extend(answer.as_ref().err().cloned());
+            excuses.lock().extend(answer.as_ref().err().cloned());
             Ok::<_, Failure>(answer)
         })?;
     for warning in environment.monitor.take_warnings() {
         report.add_warning(&warning);
         say("warning", &warning);
     }
-    for excuse in excuses.into_inner().unwrap_or_else(PoisonError::into_inner) {
+    for excuse in excuses.into_inner() {
         say("warning", &format!("a section is left out: {excuse}"));
     }
     report.write(format, destination.writer()).map_err(OutputError::from)?;

@@ -56,7 +56,7 @@ pub(super) fn functions(console: &mut Console, text: &str) -> Result<(), Failure
 pub(super) fn queries(console: &mut Console, name: &str) -> Result<(), Failure> {
     let lines = match name {
         "" => aligned(library::listing(&console.library)),
-        _ => console.library.get(name)?.text.lines().map(|line| line.replace('\t', "    ")).collect(),
+        _ => console.library.get(name)?.lines(),
     };
     console.print(lines)
 }

@@ -88,7 +88,7 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 }
 
 pub(super) fn unquoted(text: &str) -> &str {
-    ['\'', '"'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+    crate::quotes::enclosed(text).unwrap_or(text)
 }
 
 /// No shell has expanded a `~`.

@@ -8,7 +8,9 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use crate::error::{IoContext, Result};
-use crate::heap::{ChunkId, Class, ClassId, ClassSet, Facet, FieldSlot, Heap, Object, Shape, ValueType};
+use crate::heap::{
+    ChunkId, Class, ClassId, ClassSet, Facet, FieldSlot, Heap, Object, STACK_CHUNK_CLASS, Shape, ValueType,
+};
 use metadata::Metadata;
 use records::{Body, HeapTag, NO_TRACE, Tag};
 
@@ -28,7 +30,7 @@ impl Redaction {
     fn keeps(self, class: &Class, field: &str, of: ValueType) -> bool {
         let tells_layout = || match class.name.as_str() {
             "jdk.internal.misc.Unsafe" | "sun.misc.Unsafe" => field.starts_with("ARRAY_") || field == "ADDRESS_SIZE",
-            "jdk.internal.vm.StackChunk" => field == "size",
+            STACK_CHUNK_CLASS => field == "size",
             _ => false,
         };
         self == Self::None || of == ValueType::Object || tells_layout()

@@ -8,9 +8,9 @@ use super::methods::Method;
 use super::renames::OBJECT_CLASS;
 use super::vm::{STATIC, Vm, unreadable};
 use crate::error::Result;
-use crate::heap::{Address, CLASS_CLASS, Class, ClassId, Field, Static, Value, ValueType, class_depths, source_name};
-
-const STACK_CHUNK_CLASS: &str = "jdk.internal.vm.StackChunk";
+use crate::heap::{
+    Address, CLASS_CLASS, Class, ClassId, Field, STACK_CHUNK_CLASS, Static, Value, ValueType, class_depths, source_name,
+};
 
 pub(super) struct Classes {
     pub list: Vec<Class>,
@@ -120,10 +120,9 @@ pub(super) fn field_offset(class: &Class, name: &str) -> Option<u32> {
     class.fields.iter().find(|field| field.name == name).map(|field| field.offset)
 }
 
-/// HotSpot numbers the primitive types as the `newarray` instruction does.
+/// HotSpot numbers the primitive types from 4, and then the references.
 fn element_type(basic_type: u8) -> Option<ValueType> {
-    use ValueType::*;
-    [Boolean, Char, Float, Double, Byte, Short, Int, Long, Object].get(usize::from(basic_type.checked_sub(4)?)).copied()
+    ValueType::PRIMITIVES.into_iter().chain([ValueType::Object]).nth(basic_type.checked_sub(4)?.into())
 }
 
 fn instance_fields(fields: &[FieldInfo], is_wanted: impl Fn(&FieldInfo) -> bool) -> Vec<Field> {

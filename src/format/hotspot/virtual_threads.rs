@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::classes::field_offset;
 use super::memory::WORD;
 use super::source::MemorySource;
-use crate::heap::{Address, Chunk, Class, ClassId, ClassSet, Object, Source, Value, ValueType};
+use crate::heap::{Address, Chunk, Class, ClassId, ClassSet, Object, STACK_CHUNK_CLASS, Source, Value, ValueType};
 
 /// The addresses of the frames in one `StackChunk`.
 pub(super) struct StackPart {
@@ -56,7 +56,7 @@ struct HeapStacks<'a> {
 impl<'a> HeapStacks<'a> {
     fn new(source: &'a MemorySource, classes: &[Class], thread: &Class) -> Option<Self> {
         let named = |name: &str| classes.iter().find(|class| class.name == name);
-        let chunk = named("jdk.internal.vm.StackChunk")?;
+        let chunk = named(STACK_CHUNK_CLASS)?;
         Some(Self {
             source,
             continuation: field_offset(thread, "cont")?,

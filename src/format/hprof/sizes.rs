@@ -4,9 +4,10 @@ use foldhash::HashMap;
 
 use super::classes::Classes;
 use super::tally::Tally;
-use crate::heap::{AddressSpace, CLASS_CLASS, ClassId, Footprint, Layout, LayoutOverrides, Packing, ValueType};
+use crate::heap::{
+    AddressSpace, CLASS_CLASS, ClassId, Footprint, Layout, LayoutOverrides, Packing, STACK_CHUNK_CLASS, ValueType,
+};
 
-pub(super) const STACK_CHUNK_CLASS: &str = "jdk.internal.vm.StackChunk";
 /// The JVM's own fields in a `StackChunk`. The stack follows them, so no gap shows them.
 const STACK_CHUNK_HIDDEN: [ValueType; 5] =
     [ValueType::Object, ValueType::Long, ValueType::Int, ValueType::Byte, ValueType::Byte];

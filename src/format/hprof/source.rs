@@ -9,10 +9,10 @@ use super::objects::{self, ClassKey, ObjectRecord};
 use super::outline::{HEADER_SIZE, SEGMENT_TAG};
 use super::parts::Parts;
 use super::records;
-use super::sizes::STACK_CHUNK_CLASS;
 use crate::format::cursor::Cursor;
 use crate::heap::{
-    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, Shape, Source, Totals, ValueType,
+    Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, STACK_CHUNK_CLASS, Shape, Source, Totals,
+    ValueType,
 };
 
 pub(super) struct HprofSource {

@@ -14,6 +14,7 @@ use super::parts::Parts;
 use super::records::{self, ClassRecord, Fault, Record, RootRecord};
 use super::tally::Tally;
 use crate::error::{Result, SnapshotError};
+use crate::format::check_class_count;
 use crate::format::cursor::Cursor;
 use crate::heap::{AddressSpace, Chunk};
 use crate::monitor::{Monitor, Phase};
@@ -21,8 +22,6 @@ use crate::monitor::{Monitor, Phase};
 const CHUNK_BYTES: usize = 256 << 10;
 const MIN_RUN_BYTES: usize = 1 << 20;
 const MAX_RUNS: usize = 64;
-/// Far more than a JVM can load; it bounds the memory that a forged dump can claim.
-const MAX_CLASSES: usize = 1 << 20;
 /// How far to look for a record's start, and how many objects in a row make one likely.
 const GUESS_WINDOW: usize = 64 << 10;
 const GUESS_RECORDS: usize = 16;
@@ -213,9 +212,7 @@ impl Survey {
             return Ok(tally as usize);
         }
         let tally = self.tallies.len();
-        if tally >= MAX_CLASSES {
-            return Err(SnapshotError::damaged(format!("objects of more than {MAX_CLASSES} classes"), offset));
-        }
+        check_class_count(tally, offset)?;
         self.tally_positions.insert(key.into(), tally as u32);
         self.tallies.push(Tally::new(key, offset));
         Ok(tally)

@@ -1,7 +1,5 @@
 //! The numbers by which HPROF tells kinds of records and of values.
 
-use strum::VariantArray;
-
 use crate::heap::ValueType;
 
 pub(super) const OBJECT_TYPE: u8 = 2;
@@ -47,12 +45,12 @@ pub(in crate::format) enum HeapTag {
     UnknownRoot = 0xFF,
 }
 
-/// The codes from `FIRST_PRIMITIVE` on are in the order of `ValueType`, which starts with `Object`.
 #[inline(always)]
 pub(super) fn primitive_type(code: u8) -> Option<ValueType> {
-    ValueType::VARIANTS[1..].get(usize::from(code.wrapping_sub(FIRST_PRIMITIVE))).copied()
+    ValueType::PRIMITIVES.get(usize::from(code.wrapping_sub(FIRST_PRIMITIVE))).copied()
 }
 
+/// `ValueType` has `Object`, then the primitives in the order of their codes.
 pub(in crate::format) fn type_code(of: ValueType) -> u8 {
     if of == ValueType::Object { OBJECT_TYPE } else { FIRST_PRIMITIVE + of as u8 - 1 }
 }

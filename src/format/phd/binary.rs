@@ -16,10 +16,6 @@ const CLASS: u8 = 6;
 const LONG_PRIMITIVE_ARRAY: u8 = 7;
 const OBJECT_ARRAY: u8 = 8;
 
-const ELEMENT_TYPES: [ValueType; 8] = {
-    use ValueType::*;
-    [Boolean, Char, Float, Double, Byte, Short, Int, Long]
-};
 /// Distances and sizes count in this many bytes.
 const UNIT: u64 = 4;
 
@@ -180,7 +176,7 @@ impl<'a> Reader<'a> {
         let length = self.unsigned(width)? as u32;
         self.skip_hash(is_hashed)?;
         Some(Record::Object {
-            kind: Kind::PrimitiveArray(ELEMENT_TYPES[usize::from(element)]),
+            kind: Kind::PrimitiveArray(ValueType::PRIMITIVES[usize::from(element)]),
             length,
             size: self.size()?,
         })

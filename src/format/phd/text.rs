@@ -18,9 +18,17 @@ struct Heading<'a> {
     offset: usize,
 }
 
+/// In the order of the dump's breakdown.
+enum Category {
+    Class,
+    Instance,
+    ObjectArray,
+    PrimitiveArray,
+}
+
 #[derive(Default)]
 struct Counts {
-    /// Classes, instances, object arrays and primitive arrays, as the dump's breakdown lists them.
+    /// By category.
     records: [u64; 4],
     references: u64,
 }
@@ -82,12 +90,12 @@ impl<'a> Reader<'a, '_> {
         let java_name = || source_name(&modified_utf8(name));
         let leaf = &name[name.iter().take_while(|&&byte| byte == b'[').count()..];
         let category = match leaf {
-            _ if is_class => 0,
-            _ if leaf.len() == name.len() => 1,
-            &[letter] if ValueType::from_descriptor(letter).is_some() => 3,
-            _ => 2,
+            _ if is_class => Category::Class,
+            _ if leaf.len() == name.len() => Category::Instance,
+            &[letter] if ValueType::from_descriptor(letter).is_some() => Category::PrimitiveArray,
+            _ => Category::ObjectArray,
         };
-        self.counts.records[category] += 1;
+        self.counts.records[category as usize] += 1;
         self.counts.references += self.references.len() as u64;
         if is_class {
             let (name, references) = (java_name(), self.references.clone());

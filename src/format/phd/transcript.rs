@@ -9,17 +9,15 @@ use std::io::{BufWriter, Write};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{IoContext, Result, SnapshotError};
-use crate::format::ReadOptions;
+use crate::error::{IoContext, Result};
 use crate::format::cursor::Cursor;
 use crate::format::input::check_size;
+use crate::format::{ReadOptions, check_class_count};
 use crate::heap::{Address, Chunk, ValueType};
 use crate::monitor::{Monitor, Phase};
 
 const ROW_HEADER: u64 = 28;
 const CHUNK_BYTES: u64 = 256 << 10;
-/// Far more than a JVM can load; it bounds the memory that a forged dump can claim.
-const MAX_KINDS: usize = 1 << 20;
 const MAX_SAMPLES: usize = 32;
 
 /// How a dump names an object's class.
@@ -112,9 +110,7 @@ impl<'a> Transcriber<'a> {
         if let Some(&number) = self.kind_numbers.get(&kind) {
             return Ok(number);
         }
-        if self.notes.kinds.len() >= MAX_KINDS {
-            return Err(SnapshotError::damaged(format!("objects of more than {MAX_KINDS} classes"), offset));
-        }
+        check_class_count(self.notes.kinds.len(), offset)?;
         let number = self.notes.kinds.len() as u32;
         self.kind_numbers.insert(kind.clone(), number);
         self.notes.kinds.push(KindNotes { kind, max_references: 0, min_extent: None, samples: Vec::new() });

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::roles::{Role, Roles, is_of_jdk};
+use super::roles::{Role, Roles};
 use crate::error::Result;
 use crate::graph::paths::Paths;
 use crate::graph::steps::holder_class;
 use crate::graph::{Graph, Via};
-use crate::heap::{Frame, Object, ObjectIndex, Root, RootKind, Shape};
+use crate::heap::{Frame, Object, ObjectIndex, Root, RootKind, Shape, is_of_jdk};
 
 /// Matches the references from a thread to what its stack holds.
 const LOCALS: &str = r"\.<(java_frame|jni_local|native_stack|thread_block|conservative_stack)>$";
@@ -138,11 +138,8 @@ impl<'a> Climber<'a> {
     }
 
     fn caller(&self, local: &Root) -> Option<(&'a str, &'a str)> {
-        let heap = self.graph.heap();
-        let thread = heap.threads().get(self.graph.rules().ok()?.thread_position(local.thread?)?)?;
         let named = |frame: &'a Frame| frame.class_name.as_deref().zip(frame.method.as_deref());
-        let depth = local.frame_depth? as usize;
-        let frames = || heap.frames(thread).skip(depth).filter_map(named);
+        let frames = || self.graph.frames_from(local).into_iter().flatten().filter_map(named);
         frames().find(|(class, _)| !is_of_jdk(class)).or_else(|| frames().next())
     }
 }

@@ -1,8 +1,7 @@
 //! Tells the classes that only carry memory for others from those that can be blamed for it.
 
-use crate::heap::{ClassId, Heap, ValueType};
+use crate::heap::{ClassId, Heap, ValueType, is_of_jdk};
 
-const JDK_PACKAGES: [&str; 6] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "com.ibm.oti."];
 const CARRIERS: [&str; 9] = [
     "java.util.",
     "java.lang.ref.",
@@ -31,10 +30,6 @@ pub(super) enum Role {
 pub(super) struct Roles {
     roles: Vec<Role>,
     can_be_blamed: Vec<bool>,
-}
-
-pub(super) fn is_of_jdk(class_name: &str) -> bool {
-    JDK_PACKAGES.iter().any(|package| class_name.starts_with(package))
 }
 
 impl Roles {

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
+use parking_lot::Mutex;
 
 use super::Collection;
 use crate::heap::{Address, Lookup, Object, Value};
@@ -61,7 +62,7 @@ impl<'a> Lookup<'a> {
     /// `None` unless the object is a known map.
     pub fn key_index(&self, map: &Object<'a>) -> Option<Arc<KeyIndex>> {
         let collection = self.collection(map).filter(Collection::is_map)?;
-        let kept = || self.key_indexes.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = || self.key_indexes.0.lock();
         if let Some((_, index)) = kept().iter().find(|(address, _)| *address == map.address) {
             return Some(index.clone());
         }

@@ -1,10 +1,6 @@
 //! The attributes and tests that MAT's model has for objects, arrays, classes and loaders.
 
-use std::sync::Arc;
-
-use datafusion::arrow::array::{ArrayRef, LargeListArray};
-use datafusion::arrow::buffer::OffsetBuffer;
-use datafusion::arrow::datatypes::{DataType, Field};
+use datafusion::arrow::array::ArrayRef;
 use datafusion::common::{Result, exec_err};
 use foldhash::HashMap;
 
@@ -13,16 +9,14 @@ use crate::sql::class_names::name_array;
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::{REFERENCE, reference_array, references};
-use crate::sql::types::{SqlType, boolean_array, integer_array};
+use crate::sql::types::{SqlType, boolean_array, integer_array, list_array, list_of};
 
 const LOADER_CLASS: &str = "java.lang.ClassLoader";
 
 const INTEGER: Function = Function { returns: Returns::Always(SqlType::Integer), ..Function::OF_REFERENCE };
 const BOOLEAN: Function = Function { returns: Returns::Always(SqlType::Boolean), ..Function::OF_REFERENCE };
-const CLASSES: Function = Function {
-    returns: Returns::Computed(|_, _| Ok(DataType::new_large_list(REFERENCE, true))),
-    ..Function::OF_REFERENCE
-};
+const CLASSES: Function =
+    Function { returns: Returns::Computed(|_, _| Ok(list_of(REFERENCE))), ..Function::OF_REFERENCE };
 
 /// NULL for an object that the snapshot lacks.
 pub(in crate::oql) const PRESENT: Function = Function {
@@ -236,11 +230,5 @@ fn classes_by<I: IntoIterator<Item = Address>>(call: &Call, owners: impl Fn(Clas
     }
     let lists: Vec<_> = addresses.iter().map(|owner| members.get(&(*owner)?)).collect();
     let items = reference_array(call.id, lists.iter().flatten().copied().flatten().copied().map(Some));
-    list_array(&lists.iter().map(|list| list.map(Vec::len)).collect::<Vec<_>>(), items)
-}
-
-pub(super) fn list_array(lengths: &[Option<usize>], items: ArrayRef) -> Result<ArrayRef> {
-    let item = Arc::new(Field::new_list_field(items.data_type().clone(), true));
-    let offsets = OffsetBuffer::from_lengths(lengths.iter().map(|length| length.unwrap_or(0)));
-    Ok(Arc::new(LargeListArray::try_new(item, offsets, items, Some(lengths.iter().map(Option::is_some).collect()))?))
+    list_array(items, &lists.iter().map(|list| list.map(Vec::len)).collect::<Vec<_>>())
 }

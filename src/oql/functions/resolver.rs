@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::net::Ipv4Addr;
 
-use crate::heap::{ClassId, Heap, Lookup, Object, Shape, Value, primitive_text};
+use crate::heap::{ClassId, Heap, Lookup, Modifiers, Object, Shape, Value, primitive_text};
 use crate::sql::field_values::PerClass;
 
 /// An atomic reference may hold itself.
@@ -175,14 +175,8 @@ fn stack_frame(of: Named) -> Option<String> {
 
 /// The declaration of a field, method or constructor.
 fn member(of: Named) -> Option<String> {
-    #[rustfmt::skip]
-    const MODIFIERS: [(i64, &str); 12] = [
-        (0x1, "public"), (0x4, "protected"), (0x2, "private"), (0x400, "abstract"), (0x8, "static"), (0x10, "final"),
-        (0x80, "transient"), (0x40, "volatile"), (0x20, "synchronized"), (0x100, "native"), (0x800, "strictfp"),
-        (0x200, "interface"),
-    ];
-    let bits = of.integer("modifiers")?;
-    let modifiers = MODIFIERS.into_iter().filter(|(bit, _)| bits & bit != 0).map(|(_, word)| word);
+    // MAT also spells out the flags that are no keywords on a method.
+    let modifiers = Modifiers::keywords(of.integer("modifiers")? as u16);
     let words: Vec<_> =
         modifiers.chain(of.class("type").or(of.class("returnType"))).chain([of.class("clazz")?]).collect();
     let name = of.string("name").map(|name| format!(".{name}")).unwrap_or_default();

@@ -3,15 +3,13 @@
 use std::ops::Range;
 
 use datafusion::arrow::array::ArrayRef;
-use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Result, exec_datafusion_err};
 
-use super::model::list_array;
 use super::reading::{Cell, Reading};
 use crate::heap::{Address, ClassId, Collection, FieldSlot, Heap, Item, Lookup, Object, Shape, Value};
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
-use crate::sql::types::{SqlType, integer_array, text_array};
+use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
 
 /// MAT takes these for maps, whose keys are the elements.
 const SETS_OF_ENTRIES: [&str; 3] =
@@ -41,7 +39,7 @@ pub(in crate::oql) const SLICE: Function = Function {
     returns: Returns::Computed(|_, literals| {
         Ok(match planned(literals) {
             Reading::Type => Reading::Type.arrow(),
-            reading => DataType::new_large_list(reading.arrow(), true),
+            reading => list_of(reading.arrow()),
         })
     }),
     evaluate: slice,
@@ -174,5 +172,5 @@ fn slice(call: &Call) -> Result<ArrayRef> {
         }
         lengths.push(given.map(|_| cells.len() - before));
     }
-    list_array(&lengths, reading.array(call, cells)?)
+    list_array(reading.array(call, cells)?, &lengths)
 }

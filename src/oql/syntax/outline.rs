@@ -5,16 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::oql::problem::{Place, Problem};
-use crate::quotes;
+use crate::{quotes, script_size};
 
 const MAX_NESTING: usize = 32;
-const MAX_SCRIPT_BYTES: usize = 1 << 20;
 
 /// Refuses what is too large or too deep for the parser, curly quotes, and quotes and comments that do not end.
 pub(super) fn check(script: &str) -> Result<(), Problem> {
-    if script.len() > MAX_SCRIPT_BYTES {
-        return Err(Place(0).problem(format!("the script is longer than {MAX_SCRIPT_BYTES} bytes")));
-    }
+    script_size::check(script.as_bytes()).map_err(|error| Place(0).problem(error.to_string()))?;
     let mut depth = 0usize;
     for (at, byte) in code(script)?.bytes().enumerate() {
         match byte {

@@ -1,13 +1,12 @@
 //! Turns the rows of each query into what its section shows.
 
 use super::tree::Block;
+use crate::graph::ARROW;
 use crate::output::readable::is_bytes;
 use crate::output::{Grid, Row, escape, grouped};
 use crate::sql::functions::format_bytes;
 
 const MAX_TEXT: usize = 2000;
-/// Between the steps of a path, as `path_to_root` writes it.
-const STEP: &str = " -> ";
 
 pub(super) const ORIGIN: &str = "select format, java_version, truncated, \
                                  to_char(taken_at, '%Y-%m-%d %H:%M:%S UTC') as taken_at from snapshot_info";
@@ -114,7 +113,7 @@ pub(super) fn suspects(grid: &Grid) -> Body {
             count => format!("{} entries of", grouped(count)),
         },
         entry_class: text(row.text("entry_class")),
-        path: row.text("path").split(STEP).map(text).collect(),
+        path: row.text("path").split(ARROW).map(text).collect(),
     };
     Body { suspects: grid.rows().map(suspect).collect(), ..Body::default() }
 }

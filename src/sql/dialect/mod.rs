@@ -4,6 +4,7 @@ mod copies;
 mod limits;
 mod names;
 mod parameters;
+mod qualifiers;
 mod retries;
 mod rewrite;
 mod tokens;
@@ -26,7 +27,8 @@ pub(super) fn translate(statement: &mut Statement, parameters: &Parameters, cata
     walk(statement, &mut copies::Copies::default())?;
     let mut names = names::Names::new(catalog);
     walk(statement, &mut names)?;
-    walk(statement, &mut rewrite::Rewrite { names: &names, parameters })
+    names.qualifiers.start_next_visit();
+    walk(statement, &mut rewrite::Rewrite { names, parameters })
 }
 
 fn walk(statement: &mut Statement, visitor: &mut impl VisitorMut<Break = DataFusionError>) -> Result<()> {

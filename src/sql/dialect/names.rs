@@ -7,14 +7,14 @@ use datafusion::sql::sqlparser::ast::{Ident, ObjectName, Query, Statement, Table
 use foldhash::HashSet;
 
 use super::flow;
+use super::qualifiers::Qualifiers;
 use crate::sql::catalog::{Catalog, INSTANCEOF, SCHEMA};
 use crate::sql::tables::class_instances::Extent;
 
 pub(super) struct Names<'a> {
     catalog: &'a Catalog,
     common_tables: HashSet<String>,
-    /// What can stand before a column's name, in lower case.
-    qualifiers: HashSet<String>,
+    pub qualifiers: Qualifiers,
     /// The columns of the statement's tables, and the names of its class tables.
     spellings: Vec<String>,
 }
@@ -26,12 +26,12 @@ fn folded(ident: &Ident) -> String {
 
 impl<'a> Names<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, common_tables: HashSet::default(), qualifiers: HashSet::default(), spellings: Vec::new() }
+        Self { catalog, common_tables: HashSet::default(), qualifiers: Qualifiers::default(), spellings: Vec::new() }
     }
 
     /// How many of a path's first parts name a table: none, an alias or table, or a snapshot and a table.
     pub fn qualifier_length(&self, path: &[Ident]) -> usize {
-        let is_qualifier = |ident: &Ident| self.qualifiers.contains(&ident.value.to_lowercase());
+        let is_qualifier = |ident: &Ident| self.qualifiers.contains(ident);
         match path {
             [first, _, ..] if is_qualifier(first) => 1,
             [first, second, _, ..] if self.catalog.snapshot_named(&first.value).is_some() && is_qualifier(second) => 2,
@@ -103,6 +103,12 @@ impl VisitorMut for Names<'_> {
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<DataFusionError> {
         self.common_tables
             .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| folded(&cte.alias.name)));
+        self.qualifiers.enter_query();
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<DataFusionError> {
+        self.qualifiers.leave_query();
         ControlFlow::Continue(())
     }
 
@@ -110,14 +116,13 @@ impl VisitorMut for Names<'_> {
         if let TableFactor::Table { name, args: None, .. } = table {
             flow(self.resolve(name))?;
         }
-        let qualifier = match super::rewrite::alias_of(table) {
-            Some(alias) => Some(alias.name.value.clone()),
-            None => match table {
-                TableFactor::Table { name, .. } => name.0.last().and_then(|part| Some(part.as_ident()?.value.clone())),
-                _ => None,
-            },
-        };
-        self.qualifiers.extend(qualifier.map(|name| name.to_lowercase()));
+        if let Some(alias) = super::rewrite::alias_of(table) {
+            self.qualifiers.add(&alias.name);
+        } else if let TableFactor::Table { name, .. } = table
+            && let Some(name) = name.0.last().and_then(|part| part.as_ident())
+        {
+            self.qualifiers.add(name);
+        }
         ControlFlow::Continue(())
     }
 }

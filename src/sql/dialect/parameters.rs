@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::quotes;
+
 pub(crate) type Parameters = BTreeMap<String, Parameter>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,9 +18,8 @@ pub(crate) enum Parameter {
 impl Parameter {
     /// Goes by the value's look. Quotes around it force text.
     pub fn parse(written: &str) -> Self {
-        let quoted = ['\'', '"'].into_iter().find_map(|quote| written.strip_prefix(quote)?.strip_suffix(quote));
         let hex = written.strip_prefix("0x").or_else(|| written.strip_prefix("0X"));
-        if let Some(text) = quoted {
+        if let Some(text) = quotes::enclosed(written) {
             Self::Text(text.into())
         } else if let Some(address) = hex.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
             Self::Address(address)

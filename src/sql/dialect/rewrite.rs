@@ -14,7 +14,7 @@ use super::{Parameter, Parameters, flow};
 use crate::sql::functions::HEX;
 
 pub(super) struct Rewrite<'a> {
-    pub names: &'a Names<'a>,
+    pub names: Names<'a>,
     pub parameters: &'a Parameters,
 }
 
@@ -49,6 +49,12 @@ impl VisitorMut for Rewrite<'_> {
         for cte in query.with.iter_mut().flat_map(|with| &mut with.cte_tables) {
             cte.alias.columns.iter_mut().for_each(|column| self.names.respell(&mut column.name));
         }
+        self.names.qualifiers.enter_query();
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<DataFusionError> {
+        self.names.qualifiers.leave_query();
         ControlFlow::Continue(())
     }
 
@@ -160,7 +166,8 @@ fn step(name: &str) -> AccessExpr {
 
 /// `field(r, 'name')` is typed as `r.name` is.
 fn untyped_field(call: &Function) -> Option<Expr> {
-    use {FunctionArg::Unnamed, FunctionArgExpr::Expr as Argument};
+    use FunctionArg::Unnamed;
+    use FunctionArgExpr::Expr as Argument;
     let FunctionArguments::List(list) = &call.args else { return None };
     let [Unnamed(Argument(object)), Unnamed(Argument(Expr::Value(name)))] = &list.args[..] else { return None };
     let Value::SingleQuotedString(name) = &name.value else { return None };

@@ -6,10 +6,9 @@ use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Tok
 
 use super::limits::MAX_DEPTH;
 use super::retries;
-use crate::quotes;
 use crate::sql::QueryError;
+use crate::{quotes, script_size};
 
-const MAX_SCRIPT_BYTES: usize = 1 << 20;
 /// This also bounds the depth of a syntax tree, before anything walks it.
 const MAX_TOKENS: usize = 20_000;
 
@@ -17,9 +16,7 @@ const MAX_TOKENS: usize = 20_000;
 pub(crate) fn statements(
     script: &str,
 ) -> Result<impl Iterator<Item = Result<Statement, QueryError>> + use<>, QueryError> {
-    if script.len() > MAX_SCRIPT_BYTES {
-        return Err(QueryError::Syntax(format!("the script is longer than {MAX_SCRIPT_BYTES} bytes")));
-    }
+    script_size::check(script.as_bytes()).map_err(|error| QueryError::Syntax(error.to_string()))?;
     let (script, mut tokens) = (script.trim_start_matches('\u{feff}'), Vec::new());
     if let Err(error) = Tokenizer::new(&GenericDialect, script).tokenize_with_location_into_buf(&mut tokens) {
         return Err(curly_quote_among(&tokens).unwrap_or_else(|| explain(&error, script)));

@@ -7,7 +7,6 @@
 mod probe;
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use datafusion::common::{DFSchema, Result, plan_err};
 use datafusion::execution::SessionState;
@@ -15,6 +14,7 @@ use datafusion::logical_expr::planner::{ExprPlanner, PlannerResult, RawFieldAcce
 use datafusion::logical_expr::{Expr, ExprSchemable, GetFieldAccess, LogicalPlan, lit};
 use datafusion::sql::parser::Statement;
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::Snapshots;
 use super::error::suggestion;
@@ -37,16 +37,13 @@ impl Dots {
         Self { snapshots: snapshots.clone(), probed: Mutex::default(), turn: tokio::sync::Mutex::default() }
     }
 
-    fn probed(&self) -> MutexGuard<'_, HashMap<String, Option<SqlType>>> {
-        self.probed.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub async fn plan(&self, statement: Statement, state: &SessionState) -> Result<LogicalPlan> {
         let _turn = self.turn.lock().await;
-        self.probed().clear();
+        self.probed.lock().clear();
         loop {
             let plan = state.statement_to_plan(statement.clone()).await?;
-            let Some(step) = probe::first_untyped(&plan, &[], &|heading| self.probed().contains_key(heading))? else {
+            let Some(step) = probe::first_untyped(&plan, &[], &|heading| self.probed.lock().contains_key(heading))?
+            else {
                 return Ok(plan);
             };
             let reached = step.reached_types(&self.snapshots, state).await;
@@ -59,7 +56,7 @@ impl Dots {
                     .collect();
                 return plan_err!("{} has more than one type here: write {}", step.heading, calls.join(" or "));
             }
-            self.probed().insert(step.heading, types.first().copied());
+            self.probed.lock().insert(step.heading, types.first().copied());
         }
     }
 
@@ -78,7 +75,7 @@ impl Dots {
         let untyped = STEP.call(&self.snapshots, vec![object.clone(), lit(name)]);
         let sql_type = match declared.first() {
             Some(&only) if declared.len() == 1 => Some(only),
-            _ => self.probed().get(&untyped.schema_name().to_string()).copied().flatten(),
+            _ => self.probed.lock().get(&untyped.schema_name().to_string()).copied().flatten(),
         };
         Ok(sql_type.map_or(untyped, |of| STEP.call(&self.snapshots, vec![object, lit(name), lit(of.to_string())])))
     }

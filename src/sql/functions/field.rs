@@ -5,7 +5,7 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Result, exec_err, plan_datafusion_err, plan_err};
 
 use super::{Call, Function, Parameter, Returns};
-use crate::heap::{Heap, Object, Value};
+use crate::heap::{Facet, Heap, Object, Value};
 use crate::sql::field_values::{PerClass, value_array};
 use crate::sql::types::{SqlType, text_array};
 
@@ -19,8 +19,12 @@ pub(crate) const FIELD: Function = Function {
                   it is NULL wherever the object has no such field of that type.",
     parameters: &[Parameter::Reference, Parameter::Text, Parameter::Text],
     optional: 1,
-    returns: Returns::Computed(|_, literals| match literals {
-        [_, Some(_), Some(name)] => Ok(parse_type(name)?.arrow()),
+    returns: Returns::Computed(|heap, literals| match literals {
+        [_, Some(_), Some(name)] => {
+            // Also where no row gets this far: an empty result would pass for an answer.
+            heap.require(Facet::FieldValues)?;
+            Ok(parse_type(name)?.arrow())
+        }
         _ => plan_err!("the name and type in field(r, 'name', 'type') must be literal text"),
     }),
     evaluate: |call| {

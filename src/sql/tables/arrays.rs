@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, ArrowPrimitiveType, LargeListArray, PrimitiveArray};
-use datafusion::arrow::buffer::{NullBuffer, OffsetBuffer};
+use datafusion::arrow::array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use datafusion::arrow::datatypes::{
-    DataType, Field, FieldRef, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt16Type,
+    DataType, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt16Type,
 };
 use datafusion::common::Result;
 
@@ -13,6 +12,7 @@ use crate::heap::{ClassSet, Facet, Heap, Object, Value, ValueType};
 use crate::sql::field_values::value_array;
 use crate::sql::reference::REFERENCE;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
+use crate::sql::types::{list_array, list_of};
 
 pub(super) struct Arrays(pub ValueType);
 
@@ -32,7 +32,7 @@ impl Table for Arrays {
             Column::<Self>::new(
                 "elements",
                 "`elements[1]` is the first.",
-                DataType::LargeList(item(element)),
+                list_of(item_type(element)),
                 move |scan, rows| lists(scan, rows, element),
             )
             .needing(Facet::FieldValues),
@@ -49,8 +49,8 @@ impl Table for Arrays {
     }
 }
 
-fn item(element: ValueType) -> FieldRef {
-    let data_type = match element {
+fn item_type(element: ValueType) -> DataType {
+    match element {
         ValueType::Object => REFERENCE,
         ValueType::Boolean => DataType::Boolean,
         ValueType::Char => DataType::UInt16,
@@ -60,14 +60,12 @@ fn item(element: ValueType) -> FieldRef {
         ValueType::Short => DataType::Int16,
         ValueType::Int => DataType::Int32,
         ValueType::Long => DataType::Int64,
-    };
-    Arc::new(Field::new_list_field(data_type, true))
+    }
 }
 
 fn lists(scan: &Scan, arrays: &[&Object], element: ValueType) -> Result<ArrayRef> {
     let lengths: Vec<Option<usize>> =
         arrays.iter().map(|array| scan.heap.readable_length(array).map(|length| length as usize)).collect();
-    let offsets = OffsetBuffer::from_lengths(lengths.iter().map(|length| length.unwrap_or(0)));
     let count = lengths.iter().flatten().sum();
     let values = arrays
         .iter()
@@ -85,8 +83,7 @@ fn lists(scan: &Scan, arrays: &[&Object], element: ValueType) -> Result<ArrayRef
         ValueType::Float => numbers::<Float32Type>(count, values.map(|value| fraction(value) as f32)),
         ValueType::Double => numbers::<Float64Type>(count, values.map(fraction)),
     };
-    let present: NullBuffer = lengths.iter().map(Option::is_some).collect();
-    Ok(Arc::new(LargeListArray::try_new(item(element), offsets, values, Some(present))?))
+    list_array(values, &lengths)
 }
 
 fn numbers<T: ArrowPrimitiveType>(count: usize, values: impl Iterator<Item = T::Native>) -> ArrayRef {

@@ -4,11 +4,10 @@ use datafusion::common::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::heap::{ClassId, ClassSet, Facet, FieldSlot, Heap, Object};
-use crate::sql::Snapshots;
-use crate::sql::class_names;
 use crate::sql::field_values::{PerClass, value_array};
 use crate::sql::scan::{Column, Fact, HeapTable, Rows, Scan, Table};
 use crate::sql::types::SqlType;
+use crate::sql::{Snapshots, class_names};
 
 pub(crate) const THIS: &str = "this";
 

@@ -64,6 +64,7 @@ fn what_the_format_lacks_is_said() {
         "select read_object(address) from objects",
         "select bytes(address) from objects",
         "select field(address, 'next', 'ref') from objects",
+        "select field(this, 'next', 'ref') from instances('absent')",
         "select static_field('app.Holder', 'held')",
         "select 1 from objects where address = 'text'",
         "select 1 from objects where address = 1",

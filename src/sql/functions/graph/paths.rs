@@ -6,12 +6,11 @@ use datafusion::arrow::array::{ArrayRef, StructArray};
 use datafusion::arrow::datatypes::{DataType, Field, Fields};
 use datafusion::common::{Result, exec_err};
 
-use super::lists::{list_array, list_of};
 use super::{numbers, pattern};
 use crate::graph::Step;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
-use crate::sql::types::{SqlType, integer_array, text_array};
+use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
 
 /// The paths of all the nodes of a long list have steps in the square of its length.
 const MAX_BATCH_STEPS: usize = 1 << 24;

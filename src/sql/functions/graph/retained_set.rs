@@ -10,12 +10,12 @@ use datafusion::common::{Result, ScalarValue, plan_err};
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
 
-use super::lists::{addresses, list_array, list_of};
+use super::lists::addresses;
 use crate::graph::Graph;
 use crate::heap::ObjectIndex;
 use crate::sql::functions::MISMATCH;
 use crate::sql::reference::{REFERENCE, reference_array, references};
-use crate::sql::types::type_name;
+use crate::sql::types::{list_array, list_of, type_name};
 use crate::sql::{SnapshotId, Snapshots};
 
 /// An aggregate over a group of objects.
