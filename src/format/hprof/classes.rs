@@ -44,7 +44,7 @@ impl Classes {
                 record.super_class.map(|parent| classes.with_id(parent.get(), outline, allowance));
         }
         allowance.check()?;
-        for tally in std::mem::take(&mut survey.tallies) {
+        for tally in std::mem::take(&mut survey.tallies).finish() {
             classes.add_tally(tally, outline, allowance)?;
         }
         let unnamed = records.iter().filter(|record| outline.class_name(record.address.get()).is_none()).count();

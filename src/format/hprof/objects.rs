@@ -1,5 +1,7 @@
 //! The records of instances and arrays, which are nearly all of a dump.
 
+use std::hint::select_unpredictable as select;
+
 use super::tags::{HeapTag, primitive_type, type_code};
 use crate::format::cursor::Cursor;
 use crate::heap::{Address, ValueType};
@@ -7,8 +9,9 @@ use crate::heap::{Address, ValueType};
 const INSTANCE_TAG: u8 = HeapTag::Instance as u8;
 const OBJECT_ARRAY_TAG: u8 = HeapTag::ObjectArray as u8;
 const PRIMITIVE_ARRAY_TAG: u8 = HeapTag::PrimitiveArray as u8;
-/// Has room for a word at any offset that a byte can hold, so that reading a header needs no checks.
-const HEADER_WINDOW: usize = 256 + 8;
+const EMPTIED_ARRAY_TAG: u8 = HeapTag::EmptiedArray as u8;
+/// Has room for the header of any object, so that reading one needs no checks.
+const HEADER_WINDOW: usize = 32;
 
 /// How an object's record names its class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,58 +71,19 @@ pub(super) struct ObjectRecord<'a> {
     pub data: &'a [u8],
 }
 
-pub(super) fn instance_header_length(id_size: usize) -> usize {
+pub(super) const fn instance_header_length(id_size: usize) -> usize {
     1 + id_size + 4 + id_size + 4
 }
 
-/// Where the parts of one kind of object's record lie. Instances and arrays alternate without a pattern, so
-/// looking this up by the tag is faster than to branch on it.
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-struct Form {
-    /// As in a `ClassCode`; 0 if the record is no object.
-    tag: u8,
-    length_at: u8,
-    class_at: u8,
-    /// Of the 64 bits at `class_at`.
-    bits_after_class: u8,
-    data_at: u8,
-    /// The logarithm of an element's width is this, plus those bits of the class that `width_bits` picks.
-    width_log: u8,
-    width_bits: u8,
-    /// A mask for the length: -1, or 0 if the record leaves its elements out.
-    stored: i8,
-}
-
-impl Form {
-    const fn by_tag(id_size: usize) -> [Self; 256] {
-        let (id, mut forms) = (id_size as u8, [Self::NONE; 256]);
-        let (body, bits_after_class) = (1 + id + 4, 64 - 8 * id);
-        let base = Self { bits_after_class, data_at: body + id + 4, stored: -1, ..Self::NONE };
-        let array = Self { length_at: body, class_at: body + 4, ..base };
-        // The low bits of a primitive type's code are the logarithm of its width.
-        let primitive =
-            Self { tag: PRIMITIVE_ARRAY_TAG, bits_after_class: 56, data_at: body + 5, width_bits: 3, ..array };
-        forms[INSTANCE_TAG as usize] = Self { tag: INSTANCE_TAG, class_at: body, length_at: body + id, ..base };
-        forms[OBJECT_ARRAY_TAG as usize] = Self { tag: OBJECT_ARRAY_TAG, width_log: id.ilog2() as u8, ..array };
-        forms[PRIMITIVE_ARRAY_TAG as usize] = primitive;
-        forms[HeapTag::EmptiedArray as usize] = Self { stored: 0, ..primitive };
-        forms
-    }
-
-    const NONE: Self = Self {
-        tag: 0,
-        length_at: 0,
-        class_at: 0,
-        bits_after_class: 0,
-        data_at: 0,
-        width_log: 0,
-        width_bits: 0,
-        stored: 0,
-    };
+#[inline(always)]
+fn has_content(tag: u8) -> bool {
+    (INSTANCE_TAG..=PRIMITIVE_ARRAY_TAG).contains(&tag)
 }
 
 /// Reads the next record if it is a whole object, with ids of `ID` bytes. Its class may be nonsense.
+///
+/// The kinds alternate without a pattern, and a scan must wait for each record's size. So the header is read as each
+/// kind at once, and the tag only picks the result.
 #[inline(always)]
 pub(super) fn object<'a, const ID: usize>(position: &mut Cursor<'a>) -> Option<ObjectRecord<'a>> {
     let bytes = position.rest();
@@ -131,24 +95,34 @@ pub(super) fn object<'a, const ID: usize>(position: &mut Cursor<'a>) -> Option<O
             &padded
         }
     };
-    let at = |offset: u8| Cursor::new(&header[usize::from(offset)..]);
-    let forms: &[Form; 256] = const { &Form::by_tag(ID) };
-    let form = Some(&forms[usize::from(header[0])]).filter(|form| form.tag != 0)?;
-    let (address, length) = (Address::new(at(1).word(ID)?)?, at(form.length_at).u32()?);
-    let class = ClassCode { word: at(form.class_at).u64()?.wrapping_shr(form.bits_after_class.into()), tag: form.tag };
-    let width_log = form.width_log | class.word as u8 & form.width_bits;
-    let size = ((length & form.stored as u32) as usize).wrapping_shl(width_log.into());
-    let (record, rest) = bytes.split_at_checked(usize::from(form.data_at) + size)?;
+    let (tag, body, at) = (header[0], 1 + ID + 4, |offset: usize| Cursor::new(&header[offset..]));
+    let (address, elements, element_type) = (Address::new(at(1).word(ID)?)?, at(body).u32()?, header[body + 4]);
+    let (long_header, short_header) = (instance_header_length(ID), body + 5);
+    if !has_content(tag) {
+        (tag == EMPTIED_ARRAY_TAG).then(|| position.take(short_header))??;
+        let class = ClassCode { word: element_type.into(), tag: PRIMITIVE_ARRAY_TAG };
+        return Some(ObjectRecord { address, class, length: elements, data: &[] });
+    }
+    let (is_instance, is_primitive, field_bytes) = (tag == INSTANCE_TAG, tag == PRIMITIVE_ARRAY_TAG, at(body + ID).u32()?);
+    let long_size = long_header + select(is_instance, field_bytes as usize, elements as usize * ID);
+    // The low bits of a primitive type's code are the logarithm of its width.
+    let short_size = short_header + ((elements as usize) << (element_type & 3));
+    let (record, rest) = bytes.split_at_checked(select(is_primitive, short_size, long_size))?;
+    let word = select(is_primitive, element_type.into(), select(is_instance, at(body).word(ID)?, at(body + 4).word(ID)?));
     *position = Cursor::new(rest);
-    Some(ObjectRecord { address, class, length, data: &record[usize::from(form.data_at)..] })
+    Some(ObjectRecord {
+        address,
+        class: ClassCode { word, tag },
+        length: select(is_instance, field_bytes, elements),
+        data: record.get(select(is_primitive, short_header, long_header)..)?,
+    })
 }
 
 /// The id of the next record, if that is an object.
 #[inline(always)]
 pub(super) fn next_address<const ID: usize>(mut cursor: Cursor) -> Option<u64> {
-    let (tag, id) = cursor.rest().first().copied().zip(cursor.take(1 + ID))?;
-    let forms: &[Form; 256] = const { &Form::by_tag(ID) };
-    Cursor::new(&id[1..]).word(ID).filter(|_| forms[usize::from(tag)].tag != 0)
+    let (tag, id) = cursor.u8().zip(cursor.word(ID))?;
+    (has_content(tag) || tag == EMPTIED_ARRAY_TAG).then_some(id)
 }
 
 #[cold]

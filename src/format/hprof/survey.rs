@@ -7,12 +7,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::class_map::ClassMap;
 use super::objects::{self, ClassKey};
 use super::outline::{HEADER_SIZE, Stretch};
 use super::parts::Parts;
 use super::records::{self, ClassRecord, Fault, Record, RootRecord};
-use super::tally::Tally;
+use super::tally::{Place, Tallies};
 use crate::error::{Result, SnapshotError};
 use crate::format::check_class_count;
 use crate::format::cursor::Cursor;
@@ -28,14 +27,13 @@ const GUESS_RECORDS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Survey {
-    pub tallies: Vec<Tally>,
+    pub tallies: Tallies,
     pub classes: Vec<ClassRecord>,
     pub roots: Vec<RootRecord>,
     /// Where each named heap starts, with the id of its name.
     pub region_marks: Vec<(usize, u64)>,
     pub chunks: Vec<Chunk>,
     pub addresses: AddressSpace,
-    tally_positions: ClassMap<u32>,
     /// The last object, while other records part it from the next.
     awaiting_gap: Option<Seen>,
     /// Where the last record read ended.
@@ -43,7 +41,7 @@ pub(super) struct Survey {
 }
 
 struct Seen {
-    tally: u32,
+    place: Place,
     length: u32,
     address: u64,
 }
@@ -161,7 +159,7 @@ impl Survey {
                 return Ok((at, None));
             }
             if let Some(key) = objects::object::<ID>(&mut { cursor }).and_then(|object| object.class.key()) {
-                self.tally_for(key, base + at)?;
+                self.tallies.find_or_add(key, base + at)?;
                 continue;
             }
             match self.read_other(cursor, base + at, ID) {
@@ -174,22 +172,22 @@ impl Survey {
     /// Goes on for as long as there are objects of known classes, and more than `beyond` bytes.
     #[inline(never)]
     fn count_objects<'a, const ID: usize>(&mut self, mut cursor: Cursor<'a>, beyond: usize) -> Cursor<'a> {
-        let (chunk, tallies) = (self.chunks.len() as u32 - 1, &mut self.tallies[..]);
+        let (chunk, tallies) = (self.chunks.len() as u32 - 1, &mut self.tallies);
         if let Some(next) = objects::next_address::<ID>(cursor)
-            && let Some(Seen { tally, length, address }) = self.awaiting_gap.take()
+            && let Some(Seen { place, length, address }) = self.awaiting_gap.take()
         {
-            tallies[tally as usize].note_gap(length, next.wrapping_sub(address));
+            tallies.note_gap(place, length, next.wrapping_sub(address));
         }
         while cursor.rest().len() > beyond {
             cursor.fetch_ahead();
             let mut after = cursor;
             let Some(object) = objects::object::<ID>(&mut after) else { break };
-            let Some(&tally) = self.tally_positions.get(object.class) else { break };
+            let Some(place) = tallies.find(object.class) else { break };
             let (length, address) = (object.length, object.address.get());
-            tallies[tally as usize].add(length, chunk);
-            match objects::next_address::<ID>(after) {
-                Some(next) => tallies[tally as usize].note_gap(length, next.wrapping_sub(address)),
-                None => self.awaiting_gap = Some(Seen { tally, length, address }),
+            let gap = objects::next_address::<ID>(after).map(|next| next.wrapping_sub(address));
+            tallies.count(place, length, chunk, gap);
+            if gap.is_none() {
+                self.awaiting_gap = Some(Seen { place, length, address });
             }
             self.addresses.note(object.address);
             cursor = after;
@@ -207,22 +205,8 @@ impl Survey {
         Ok(cursor)
     }
 
-    fn tally_for(&mut self, key: ClassKey, offset: usize) -> Result<usize> {
-        if let Some(&tally) = self.tally_positions.get(key.into()) {
-            return Ok(tally as usize);
-        }
-        let tally = self.tallies.len();
-        check_class_count(tally, offset)?;
-        self.tally_positions.insert(key.into(), tally as u32);
-        self.tallies.push(Tally::new(key, offset));
-        Ok(tally)
-    }
-
     fn merge(&mut self, later: Self) -> Result<()> {
-        for tally in later.tallies {
-            let own = self.tally_for(tally.key, tally.offset)?;
-            self.tallies[own].merge(tally, self.chunks.len() as u32);
-        }
+        self.tallies.merge(later.tallies, self.chunks.len() as u32)?;
         self.classes.extend(later.classes);
         self.roots.extend(later.roots);
         self.region_marks.extend(later.region_marks);

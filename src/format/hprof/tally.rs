@@ -1,10 +1,16 @@
-//! What the first pass learns about the objects of one class.
+//! What the first pass learns about the objects of each class.
 //!
 //! The JVM's layout is not known until that pass is over, so a tally holds enough to give exact
 //! totals under any layout, and the distances between objects, from which the layout is inferred.
 
+use std::ops::RangeInclusive;
+
 use super::objects::ClassKey;
 use crate::heap::{ChunkId, Layout, ValueType};
+use super::class_map::ClassMap;
+use super::objects::ClassCode;
+use crate::error::Result;
+use crate::format::check_class_count;
 
 /// An array's padding depends on its length modulo the alignment, which is at most 256.
 const RESIDUES: usize = 256;
@@ -12,6 +18,7 @@ const MAX_ARRAY_SAMPLES: usize = 32;
 
 pub(super) struct Tally {
     pub key: ClassKey,
+    place: Place,
     pub count: u64,
     pub chunks: Vec<ChunkId>,
     last_chunk: u32,
@@ -24,16 +31,17 @@ pub(super) struct Tally {
     pub min_gap_count: u64,
     /// Lengths of arrays, each with the distance to the next object.
     pub array_samples: Vec<(u32, u64)>,
-    /// Instances are counted in one place, which spares `add` a branch.
+    /// How many objects have each length, modulo the number of entries.
     length_residues: Vec<u64>,
     /// A gap from 1 up to this is news: a shorter one for an instance, and any while arrays are sampled.
     watched_gap: u64,
 }
 
 impl Tally {
-    pub fn new(key: ClassKey, offset: usize) -> Self {
+    fn new(key: ClassKey, offset: usize, place: Place) -> Self {
         Self {
             key,
+            place,
             count: 0,
             chunks: Vec::new(),
             last_chunk: u32::MAX,
@@ -42,25 +50,19 @@ impl Tally {
             min_gap: u64::MAX,
             min_gap_count: 0,
             array_samples: Vec::new(),
-            length_residues: vec![0; if matches!(key, ClassKey::Instance(_)) { 1 } else { RESIDUES }],
+            length_residues: Vec::new(),
             watched_gap: u64::MAX,
         }
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, length: u32, chunk: u32) {
-        self.count += 1;
-        self.length_sum += u64::from(length);
-        let residue = length as usize & (self.length_residues.len() - 1);
-        self.length_residues[residue] += 1;
-        if self.last_chunk != chunk {
-            self.last_chunk = chunk;
-            self.chunks.push(ChunkId(chunk));
-        }
+    #[cold]
+    fn enter(&mut self, chunk: u32) {
+        self.last_chunk = chunk;
+        self.chunks.push(ChunkId(chunk));
     }
 
     #[inline(always)]
-    pub fn note_gap(&mut self, length: u32, gap: u64) {
+    fn note_gap(&mut self, length: u32, gap: u64) {
         if gap.wrapping_sub(1) < self.watched_gap {
             self.note_new_gap(length, gap);
         }
@@ -86,13 +88,11 @@ impl Tally {
     }
 
     /// Adds a tally of later chunks, whose numbers count from `first_chunk`.
-    pub fn merge(&mut self, later: Self, first_chunk: u32) {
-        self.count += later.count;
+    fn merge(&mut self, later: Self, first_chunk: u32) {
         self.length_sum += later.length_sum;
         self.chunks.extend(later.chunks.iter().map(|chunk| ChunkId(first_chunk + chunk.0)));
         self.note_min_gap(later.min_gap, later.min_gap_count);
         self.array_samples.extend(later.array_samples);
-        self.length_residues.iter_mut().zip(later.length_residues).for_each(|(sum, more)| *sum += more);
     }
 
     pub fn array_bytes(&self, element: ValueType, layout: &Layout) -> u64 {
@@ -100,5 +100,87 @@ impl Tally {
         let overhead = |length: u32| layout.array_size(element, length) - u64::from(length) * width;
         self.length_sum * width
             + (0..).zip(&self.length_residues).map(|(length, count)| count * overhead(length)).sum::<u64>()
+    }
+}
+
+/// The tallies of a run of records.
+#[derive(Default)]
+pub(super) struct Tallies {
+    list: Vec<Tally>,
+    places: ClassMap<Place>,
+    /// Those of all classes, while objects are counted. If the way to them led through a tally, which the object
+    /// before may still be writing, each object would wait for the last.
+    length_residues: Vec<u64>,
+}
+
+/// Where the objects of one class are counted.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    tally: u32,
+    first_residue: u32,
+    /// 0 for instances, which spares `count` a branch.
+    residue_mask: u32,
+}
+
+impl Tallies {
+    #[inline(always)]
+    pub fn find(&self, class: ClassCode) -> Option<Place> {
+        self.places.get(class).copied()
+    }
+
+    pub fn find_or_add(&mut self, key: ClassKey, offset: usize) -> Result<Place> {
+        if let Some(place) = self.find(key.into()) {
+            return Ok(place);
+        }
+        check_class_count(self.list.len(), offset)?;
+        let residues = if matches!(key, ClassKey::Instance(_)) { 1 } else { RESIDUES };
+        let (tally, first_residue) = (self.list.len() as u32, self.length_residues.len() as u32);
+        let place = Place { tally, first_residue, residue_mask: residues as u32 - 1 };
+        self.length_residues.resize(self.length_residues.len() + residues, 0);
+        self.places.insert(key.into(), place);
+        self.list.push(Tally::new(key, offset, place));
+        Ok(place)
+    }
+
+    /// `gap` is the distance to the next object, if that is known yet.
+    #[inline(always)]
+    pub fn count(&mut self, place: Place, length: u32, chunk: u32, gap: Option<u64>) {
+        self.length_residues[(place.first_residue + (length & place.residue_mask)) as usize] += 1;
+        let tally = &mut self.list[place.tally as usize];
+        tally.length_sum += u64::from(length);
+        if tally.last_chunk != chunk {
+            tally.enter(chunk);
+        }
+        if let Some(gap) = gap {
+            tally.note_gap(length, gap);
+        }
+    }
+
+    pub fn note_gap(&mut self, place: Place, length: u32, gap: u64) {
+        self.list[place.tally as usize].note_gap(length, gap);
+    }
+
+    /// Adds those of later chunks, whose numbers count from `first_chunk`.
+    pub fn merge(&mut self, later: Self, first_chunk: u32) -> Result<()> {
+        for tally in later.list {
+            let own = self.find_or_add(tally.key, tally.offset)?;
+            let sums = self.length_residues[own.residues()].iter_mut();
+            sums.zip(&later.length_residues[tally.place.residues()]).for_each(|(sum, more)| *sum += more);
+            self.list[own.tally as usize].merge(tally, first_chunk);
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> impl Iterator<Item = Tally> {
+        self.list.into_iter().map(move |tally| {
+            let length_residues = self.length_residues[tally.place.residues()].to_vec();
+            Tally { count: length_residues.iter().sum(), length_residues, ..tally }
+        })
+    }
+}
+
+impl Place {
+    fn residues(self) -> RangeInclusive<usize> {
+        self.first_residue as usize..=(self.first_residue + self.residue_mask) as usize
     }
 }
