@@ -23,13 +23,13 @@ pub(super) struct RankedTree {
 
 /// `starts` and `entries` are rows of references. The roots must be distinct.
 pub(super) fn solve(store: &Store, starts: FlatMut<u32>, entries: FlatMut<u32>, roots: &[u32]) -> Result<RankedTree> {
-    let Search { ranks, mut parents, crossings } = search(store, starts, &entries, roots)?;
-    let mut semis = store.recycled(entries, ranks.len() + 1)?;
-    semis.truncate(parents.len());
+    let Search { ranks, parents, crossings } = search(store, starts, &entries, roots)?;
+    let mut semis = store.recycled(entries, parents.len())?;
+    semis.fill(0);
     let sources = group_by_target(store, crossings, &mut semis)?;
     let shortcuts = semidominators(store, &parents, &mut semis, sources)?;
-    settle(store, &mut parents, &semis)?;
-    Ok(RankedTree { ranks, dominators: parents, spare: (semis, shortcuts) })
+    settle(store, &parents, &mut semis)?;
+    Ok(RankedTree { ranks, dominators: semis, spare: (parents, shortcuts) })
 }
 
 /// The sources, sorted by their target. `places` starts as zeros, and gets where each target's sources end.
@@ -37,10 +37,11 @@ fn group_by_target(store: &Store, crossings: Stack<[u32; 2]>, places: &mut [u32]
     let crossings = crossings.items();
     let phase = store.monitor().phase("Reversing references", 2 * crossings.len() as u64);
     let mut sources = store.zeroed::<u32>(crossings.len())?;
+    let target_at = |block: &[[u32; 2]], at: usize| block.get(at).map_or(TOP, |&[target, _]| target);
     for block in phase.blocks(crossings) {
         let block = block?;
         for (at, &[target, _]) in block.iter().enumerate() {
-            prefetch(places, block.get(at + LOOKAHEAD).map_or(TOP, |&[target, _]| target));
+            prefetch(places, target_at(block, at + LOOKAHEAD));
             places[target as usize] += 1;
         }
     }
@@ -48,7 +49,8 @@ fn group_by_target(store: &Store, crossings: Stack<[u32; 2]>, places: &mut [u32]
     for block in phase.blocks(crossings) {
         let block = block?;
         for (at, &[target, source]) in block.iter().enumerate() {
-            prefetch(places, block.get(at + LOOKAHEAD).map_or(TOP, |&[target, _]| target));
+            prefetch(places, target_at(block, at + 2 * LOOKAHEAD));
+            prefetch(&sources, places[target_at(block, at + LOOKAHEAD) as usize]);
             let place = &mut places[target as usize];
             sources[*place as usize] = source;
             *place += 1;
@@ -113,28 +115,61 @@ fn lowest_above(shortcuts: &mut [Shortcut], way: &mut Stack<u32>, start: u32, li
     shortcut.lowest
 }
 
-/// Replaces each parent with the dominator: the last of the parent's own chain of dominators that
-/// is not beyond the semidominator. Climbing that chain would be quadratic on a deep list, so it is
-/// kept in an array and bisected.
-fn settle(store: &Store, parents: &mut [u32], semis: &[u32]) -> Result<()> {
+/// Replaces each semidominator with the dominator. Mostly both are the parent, and there is nothing to do.
+fn settle(store: &Store, parents: &[u32], semis: &mut [u32]) -> Result<()> {
     let phase = store.monitor().phase("Building the dominator tree", parents.len() as u64);
-    let mut chain = store.zeroed::<u32>(parents.len())?;
-    // For each ancestor in the search tree: its parent's place in the chain, and what it displaced.
-    let mut undo = Stack::<[u32; 2]>::new(store, parents.len())?;
-    let mut depth = 0;
+    let (mut chain, mut way) = (Chain::new(store, parents.len())?, Stack::new(store, parents.len())?);
     for rank in 1..parents.len() {
         phase.pass(rank)?;
-        let (parent, semi) = (parents[rank], semis[rank]);
-        while chain[depth] != parent
-            && let Some([outer, displaced]) = undo.pop()
-        {
-            chain[depth] = displaced;
-            depth = outer as usize;
+        if semis[rank] == parents[rank] {
+            continue;
         }
-        let place = if semi == parent { depth + 1 } else { chain[..=depth].partition_point(|&above| above <= semi) };
-        parents[rank] = chain[place - 1];
-        undo.push([depth as u32, std::mem::replace(&mut chain[place], rank as u32)]);
-        depth = place;
+        let mut ancestor = rank as u32;
+        while chain.retreat_to(ancestor) != ancestor {
+            way.push(ancestor);
+            ancestor = parents[ancestor as usize];
+        }
+        while let Some(below) = way.pop() {
+            semis[below as usize] = chain.advance(below, semis[below as usize]);
+        }
     }
     Ok(())
+}
+
+/// The dominators of one object, as that moves about the search tree. Climbing from dominator to dominator would be
+/// quadratic on a deep list, so they are kept in an array and bisected.
+struct Chain {
+    /// From the top down to the object itself, which is at `depth`.
+    ranks: FlatMut<u32>,
+    depth: usize,
+    /// For each ancestor in the search tree: its parent's depth, and what it displaced.
+    undo: Stack<[u32; 2]>,
+}
+
+impl Chain {
+    fn new(store: &Store, count: usize) -> Result<Self> {
+        Ok(Self { ranks: store.zeroed(count)?, depth: 0, undo: Stack::new(store, count)? })
+    }
+
+    /// Moves up to the first object that is not beyond `rank`, and returns that.
+    #[inline(always)]
+    fn retreat_to(&mut self, rank: u32) -> u32 {
+        while self.ranks[self.depth] > rank
+            && let Some([outer, displaced]) = self.undo.pop()
+        {
+            self.ranks[self.depth] = displaced;
+            self.depth = outer as usize;
+        }
+        self.ranks[self.depth]
+    }
+
+    /// Moves to a child, and returns its dominator: the last of the chain that is not beyond its semidominator.
+    #[inline(always)]
+    fn advance(&mut self, child: u32, semi: u32) -> u32 {
+        let above = &self.ranks[..=self.depth];
+        let place = if semi == above[self.depth] { above.len() } else { above.partition_point(|&rank| rank <= semi) };
+        self.undo.push([self.depth as u32, std::mem::replace(&mut self.ranks[place], child)]);
+        self.depth = place;
+        self.ranks[place - 1]
+    }
 }

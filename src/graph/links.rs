@@ -143,11 +143,13 @@ impl<'a> Graph<'a> {
             let base = used.fetch_add(rows.entries.len(), Relaxed);
             let Some(room) = entries.get(base..base + rows.entries.len()) else { return };
             room.iter().zip(rows.entries).for_each(|(slot, entry)| slot.store(entry, Relaxed));
-            for ((object, number), start) in objects.iter().zip(lookup.indexes_of_chunk(objects)).zip(rows.starts) {
+            let mut next = 0;
+            for ((object, number), end) in objects.iter().zip(lookup.indexes_of_chunk(objects)).zip(rows.ends) {
+                let start = std::mem::replace(&mut next, end);
                 if let Some(number) = number {
                     sizes[number.index()].store(compact_size(object.size), Relaxed);
                     starts[number.index()]
-                        .store(select_unpredictable(start == 0, NO_ROW, base as u32 - 1 + start), Relaxed);
+                        .store(select_unpredictable(start == end, NO_ROW, base as u32 + start), Relaxed);
                 }
             }
         })?;

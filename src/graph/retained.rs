@@ -112,6 +112,7 @@ impl<'a> Graph<'a> {
             phase.advance(ranks.len() as u64)
         })?;
         let totals = &mut totals[..];
+        totals[TOP as usize] = 0;
         for (rank, &dominator) in dominators.iter().enumerate().skip(1).rev() {
             phase.pass(rank)?;
             totals[dominator as usize] = totals[dominator as usize].saturating_add(totals[rank]);

@@ -1,9 +1,7 @@
 //! Turns one chunk's objects into rows of references.
 //!
-//! Whether a field is null, or a row ends, is too irregular for the processor to guess. So the loops here
-//! run over references, not objects, and do not branch on either.
-
-use std::hint::select_unpredictable;
+//! Whether a field is null, or a row empty, is too irregular for the processor to guess, so nothing here branches
+//! on either.
 
 use super::edges::{FixedEdges, Rules};
 use super::links::{FIRST_STRENGTH, LAST};
@@ -11,6 +9,8 @@ use super::{Strength, Via};
 use crate::heap::{Address, ClassId, Lookup, Object, Shape};
 
 const BATCH: usize = 512;
+/// Stands for an object that the snapshot lacks.
+const MISSING: u32 = u32::MAX;
 
 /// Chooses edges by the class and shape of their source. All elements of an array get one answer.
 pub(super) trait EdgeFilter: Fn(ClassId, Shape, Via) -> bool + Sync {}
@@ -27,16 +27,8 @@ pub(super) struct RowMaker<'a, F> {
 
 pub(super) struct Rows {
     pub entries: Vec<u32>,
-    /// For each object: one more than where its row starts, or 0 without a row.
-    pub starts: Vec<u32>,
-}
-
-#[derive(Clone, Copy)]
-struct Reference {
-    target: Option<Address>,
-    /// The source's position in the chunk.
-    source: u32,
-    strength: Strength,
+    /// For each object: where its row ends.
+    pub ends: Vec<u32>,
 }
 
 impl<'a, F: EdgeFilter> RowMaker<'a, F> {
@@ -47,58 +39,61 @@ impl<'a, F: EdgeFilter> RowMaker<'a, F> {
 
     pub fn rows(&self, objects: &[Object]) -> Rows {
         let (heap, mut batch) = (self.lookup.heap(), Batch::new(self.lookup, objects.len()));
-        for (source, object) in (0..).zip(objects) {
-            let strong = |target| Reference { target, source, strength: Strength::Strong };
-            let Some(FixedEdges { fields, has_elements, class }) = &self.fixed[object.class.index()] else {
-                self.visit(object, source, &mut batch);
-                continue;
-            };
-            for &field in fields {
-                batch.push(strong(heap.read_reference(object, field)));
+        let mut ends = vec![0; objects.len()];
+        for (object, end) in objects.iter().zip(&mut ends) {
+            if let Some(FixedEdges { fields, has_elements, class }) = &self.fixed[object.class.index()] {
+                heap.visit_field_references(object, fields, |target| batch.push(target));
+                if *has_elements {
+                    heap.visit_element_references(object, |target| batch.push(target));
+                }
+                batch.push(*class);
+            } else {
+                self.visit(object, &mut batch);
             }
-            if *has_elements {
-                heap.visit_element_references(object, |target| batch.push(strong(target)));
-            }
-            if class.is_some() {
-                batch.push(strong(*class));
-            }
+            *end = batch.count() as u32;
         }
-        batch.into_rows()
+        batch.into_rows(ends)
     }
 
     #[inline(never)]
-    fn visit(&self, object: &Object, source: u32, batch: &mut Batch) {
+    fn visit(&self, object: &Object, batch: &mut Batch) {
         self.rules.visit(self.lookup.heap(), object, |edge| {
             if (self.is_wanted)(object.class, object.shape, edge.via) {
-                batch.push(Reference { target: Some(edge.target), source, strength: edge.strength });
+                if edge.strength != Strength::Strong {
+                    batch.strengths.push((batch.count(), edge.strength));
+                    batch.push(Some(edge.target));
+                }
+                batch.push(Some(edge.target));
             }
         });
     }
 }
 
-/// Gathers references, so that the cache misses of their lookups overlap.
+/// Gathers targets, so that the cache misses of their lookups overlap.
 struct Batch<'a> {
     lookup: Lookup<'a>,
-    references: [Reference; BATCH],
+    targets: [Option<Address>; BATCH],
     len: usize,
-    /// Its first entry stands in for the end of a row before the first.
-    rows: Rows,
-    last_source: u32,
+    entries: Vec<u32>,
+    /// The entries that are to give the strength of the next. Until then they repeat it, and so go missing with it.
+    strengths: Vec<(usize, Strength)>,
 }
 
 impl<'a> Batch<'a> {
     fn new(lookup: Lookup<'a>, objects: usize) -> Self {
-        let mut rows = Rows { entries: Vec::with_capacity(2 * objects), starts: vec![0; objects] };
-        rows.entries.push(0);
-        let references = [Reference { target: None, source: 0, strength: Strength::Strong }; BATCH];
-        Self { lookup, references, len: 0, rows, last_source: u32::MAX }
+        Self { lookup, targets: [None; BATCH], len: 0, entries: Vec::with_capacity(2 * objects), strengths: Vec::new() }
     }
 
-    /// A null is written like any other reference, but not counted.
     #[inline(always)]
-    fn push(&mut self, reference: Reference) {
-        self.references[self.len % BATCH] = reference;
-        self.len += usize::from(reference.target.is_some());
+    fn count(&self) -> usize {
+        self.entries.len() + self.len
+    }
+
+    /// A null is written like any other target, but not counted.
+    #[inline(always)]
+    fn push(&mut self, target: Option<Address>) {
+        self.targets[self.len % BATCH] = target;
+        self.len += usize::from(target.is_some());
         if self.len == BATCH {
             self.flush();
         }
@@ -106,33 +101,38 @@ impl<'a> Batch<'a> {
 
     #[inline(never)]
     fn flush(&mut self) {
-        let references = &self.references[..std::mem::take(&mut self.len)];
-        let targets = self.lookup.indexes_of(references.iter().map(|reference| reference.target));
-        let (mut end, mut source) = (self.rows.entries.len(), self.last_source);
-        self.rows.entries.resize(end + 2 * references.len(), 0);
-        let (entries, starts) = (&mut self.rows.entries[..], &mut self.rows.starts[..]);
-        let mut start = starts.get(source as usize).copied().unwrap_or(0);
-        for (reference, target) in references.iter().zip(targets) {
-            let Some(target) = target else { continue };
-            let is_first = std::mem::replace(&mut source, reference.source) != reference.source;
-            entries[end - 1] |= LAST * u32::from(is_first);
-            start = select_unpredictable(is_first, end as u32, start);
-            starts[source as usize] = start;
-            if reference.strength != Strength::Strong {
-                entries[end] = FIRST_STRENGTH + reference.strength as u32;
-                end += 1;
-            }
-            entries[end] = target.0;
-            end += 1;
-        }
-        self.rows.entries.truncate(end);
-        self.last_source = source;
+        let numbers = self.lookup.indexes_of(self.targets[..std::mem::take(&mut self.len)].iter().copied());
+        self.entries.extend(numbers.into_iter().map(|number| number.map_or(MISSING, |number| number.0)));
     }
 
-    fn into_rows(mut self) -> Rows {
+    fn into_rows(mut self, ends: Vec<u32>) -> Rows {
         self.flush();
-        self.rows.entries.last_mut().into_iter().for_each(|last| *last |= LAST);
-        self.rows.entries.remove(0);
-        self.rows
+        for (at, strength) in self.strengths {
+            if self.entries[at] != MISSING {
+                self.entries[at] = FIRST_STRENGTH + strength as u32;
+            }
+        }
+        let mut rows = Rows { entries: self.entries, ends };
+        if rows.entries.contains(&MISSING) {
+            rows.drop_missing();
+        }
+        // An empty row marks the end of the row before it once more.
+        for &end in rows.ends.iter().skip_while(|&&end| end == 0) {
+            rows.entries[end as usize - 1] |= LAST;
+        }
+        rows
+    }
+}
+
+impl Rows {
+    #[cold]
+    fn drop_missing(&mut self) {
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.ends {
+            let row = &self.entries[std::mem::replace(&mut start, *end as usize)..*end as usize];
+            kept += row.iter().filter(|&&entry| entry != MISSING).count() as u32;
+            *end = kept;
+        }
+        self.entries.retain(|&entry| entry != MISSING);
     }
 }

@@ -150,17 +150,14 @@ impl Numbering {
         let Self::Bitmap { grid, words } = self else {
             return addresses.map(|address| self.index_of(address?)).collect();
         };
-        let (words, mut positions) = (&words[..], Vec::with_capacity(addresses.size_hint().0));
-        for address in addresses {
+        let words = &words[..];
+        let position = |address: Option<Address>| {
             let (word, bit) = address.and_then(|address| grid.position(address)).unwrap_or_default();
             prefetch(words, word as u32);
-            positions.push((word, bit));
-        }
-        let mut numbers = vec![None; positions.len()];
-        for (number, position) in numbers.iter_mut().zip(positions) {
-            *number = number_at(words, position);
-        }
-        numbers
+            (word as u32, bit)
+        };
+        let positions: Vec<(u32, u32)> = addresses.map(position).collect();
+        positions.into_iter().map(|(word, bit)| number_at(words, (word as usize, bit))).collect()
     }
 
     /// Like `indexes_of`, for a chunk's objects. Mostly those are in order with no other between them.
@@ -213,7 +210,7 @@ impl AddressIndex {
             )));
         }
         let grid = Grid::new(&heap.model.addresses);
-        let is_dense = grid.word_count() as u64 * 8 <= heap.locator_end() / 2 + (4 << 20);
+        let is_dense = grid.word_count() as u64 <= (heap.locator_end() / 16 + (1 << 19)).min(u32::MAX.into());
         let numbering = |keys: Bytes| match is_dense {
             true => Numbering::Bitmap { grid: grid.clone(), words: keys.into() },
             false => Numbering::Sorted(keys.into()),

@@ -71,12 +71,6 @@ impl Heap {
         self.model.encoding.read_field(slot.value_type, slot.offset, object.data)
     }
 
-    /// Like `read`, for a field that is known to be a reference.
-    #[inline(always)]
-    pub fn read_reference(&self, object: &Object, slot: FieldSlot) -> Option<Address> {
-        self.model.encoding.read_field(ValueType::Object, slot.offset, object.data)?.address()
-    }
-
     /// An instance field by name. For many objects, `find_field` once and `read` is faster.
     pub fn get(&self, object: &Object, name: &str) -> Option<Value> {
         self.read(object, self.find_field(object.class, name)?)
@@ -103,6 +97,20 @@ impl Heap {
         let end = range.end.min(array.length().filter(|_| self.has_values).unwrap_or(0)) as usize;
         let data = array.data.get(range.start as usize * width..array.data.len().min(end * width)).unwrap_or(&[]);
         data.chunks_exact(width).filter_map(move |bytes| encoding.read(element, bytes))
+    }
+
+    /// Hands over what these reference fields hold, nulls too.
+    #[inline(always)]
+    pub fn visit_field_references(
+        &self,
+        object: &Object,
+        fields: &[FieldSlot],
+        mut visitor: impl FnMut(Option<Address>),
+    ) {
+        let (encoding, data) = (self.model.encoding, object.data);
+        for field in fields {
+            visitor(encoding.read_field(ValueType::Object, field.offset, data).and_then(Value::address));
+        }
     }
 
     /// Hands over each element of an array of references, nulls too.

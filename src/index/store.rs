@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use bytemuck::Pod;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -22,7 +21,6 @@ use crate::monitor::Monitor;
 
 /// Raise this when anything that is cached changes its layout or meaning.
 const INDEX_VERSION: u32 = 2;
-const CLEARING_BLOCK: usize = 1 << 19;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// What is cached for one snapshot. A cache that cannot be written costs a warning, not the answer.
@@ -66,11 +64,9 @@ impl Store {
         self.cache.zeroed(len)
     }
 
-    /// Like `zeroed`, in the memory of an array that is done with: fresh pages cost several times more than clearing.
-    pub fn recycled<T: Pod + Send, Old: Pod>(&self, old: FlatMut<Old>, len: usize) -> Result<FlatMut<T>> {
-        let Some(mut array) = old.recast::<T>(len) else { return self.zeroed(len) };
-        array.par_chunks_mut(CLEARING_BLOCK).for_each(bytemuck::fill_zeroes);
-        Ok(array)
+    /// An array of any content, in the memory of one that is done with: fresh pages cost more than most work on them.
+    pub fn recycled<T: Pod, Old: Pod>(&self, old: FlatMut<Old>, len: usize) -> Result<FlatMut<T>> {
+        old.recast(len).map_or_else(|| self.zeroed(len), Ok)
     }
 
     /// Flat arrays that belong together.

@@ -103,12 +103,14 @@ pub(super) fn object<'a, const ID: usize>(position: &mut Cursor<'a>) -> Option<O
         let class = ClassCode { word: element_type.into(), tag: PRIMITIVE_ARRAY_TAG };
         return Some(ObjectRecord { address, class, length: elements, data: &[] });
     }
-    let (is_instance, is_primitive, field_bytes) = (tag == INSTANCE_TAG, tag == PRIMITIVE_ARRAY_TAG, at(body + ID).u32()?);
+    let (is_instance, is_primitive, field_bytes) =
+        (tag == INSTANCE_TAG, tag == PRIMITIVE_ARRAY_TAG, at(body + ID).u32()?);
     let long_size = long_header + select(is_instance, field_bytes as usize, elements as usize * ID);
     // The low bits of a primitive type's code are the logarithm of its width.
     let short_size = short_header + ((elements as usize) << (element_type & 3));
     let (record, rest) = bytes.split_at_checked(select(is_primitive, short_size, long_size))?;
-    let word = select(is_primitive, element_type.into(), select(is_instance, at(body).word(ID)?, at(body + 4).word(ID)?));
+    let word =
+        select(is_primitive, element_type.into(), select(is_instance, at(body).word(ID)?, at(body + 4).word(ID)?));
     *position = Cursor::new(rest);
     Some(ObjectRecord {
         address,

@@ -5,12 +5,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::objects::ClassKey;
-use crate::heap::{ChunkId, Layout, ValueType};
 use super::class_map::ClassMap;
 use super::objects::ClassCode;
+use super::objects::ClassKey;
 use crate::error::Result;
 use crate::format::check_class_count;
+use crate::heap::{ChunkId, Layout, ValueType};
 
 /// An array's padding depends on its length modulo the alignment, which is at most 256.
 const RESIDUES: usize = 256;
