@@ -16,15 +16,17 @@ use crate::index::{Bytes, Flat, FlatMut};
 
 const UNREACHABLE: u32 = u32::MAX;
 const NO_DOMINATOR: u32 = u32::MAX - 1;
+/// Stands for this size and any above it. Few objects retain so much.
+const LARGE: u32 = u32::MAX;
 const BLOCK: usize = 1 << 16;
 /// So many sizes are ruled out at once, where all are small.
 const GLANCE: usize = 256;
 
 pub(crate) struct Retention {
     dominators: Flat<u32>,
-    low_halves: Flat<u32>,
-    /// Empty if the heap is under 4 GiB.
-    high_halves: Flat<u32>,
+    sizes: Flat<u32>,
+    /// Each object whose size is `LARGE`, in order, with its true size.
+    large: Flat<[u64; 2]>,
 }
 
 impl Retention {
@@ -46,21 +48,22 @@ impl Retention {
 
     #[inline(always)]
     fn size_or_zero(&self, object: usize) -> u64 {
-        u64::from(self.high_halves.get(object).copied().unwrap_or(0)) << 32 | u64::from(self.low_halves[object])
+        match self.sizes[object] {
+            LARGE => self.large[self.large.partition_point(|&[other, _]| other < object as u64)][1],
+            size => size.into(),
+        }
     }
 
     /// Up to `count` wanted objects that retain most, and more than nothing, in no order.
     pub fn largest(&self, count: usize, is_wanted: impl Fn(ObjectIndex) -> bool) -> Vec<(u64, ObjectIndex)> {
         let mut kept = BinaryHeap::with_capacity(count + 1);
         let mut floor = 0;
-        for first in (0..self.low_halves.len()).step_by(GLANCE) {
-            let objects = first..self.low_halves.len().min(first + GLANCE);
-            let bits =
-                |halves: &[u32]| halves.get(objects.clone()).unwrap_or(&[]).iter().fold(0, |bits, half| bits | half);
-            if bits(&self.high_halves) == 0 && u64::from(bits(&self.low_halves)) <= floor {
+        for (first, sizes) in (0..).step_by(GLANCE).zip(self.sizes.chunks(GLANCE)) {
+            let bits = sizes.iter().fold(0, |bits, size| bits | size);
+            if bits != LARGE && u64::from(bits) <= floor {
                 continue;
             }
-            for object in objects {
+            for object in first..first + sizes.len() {
                 let (size, object) = (self.size_or_zero(object), ObjectIndex(object as u32));
                 if size > floor && is_wanted(object) {
                     kept.push(Reverse((size, object)));
@@ -79,8 +82,8 @@ impl<'a> Graph<'a> {
     pub fn retention(&self) -> Result<&'a Retention> {
         self.parts.retention.get_or_build(|| {
             self.warn_of_missing_roots()?;
-            let [dominators, low, high] = self.store().arrays("dominators", || self.build_retention())?;
-            Ok(Retention { dominators: dominators.into(), low_halves: low.into(), high_halves: high.into() })
+            let [dominators, sizes, large] = self.store().arrays("dominators", || self.build_retention())?;
+            Ok(Retention { dominators: dominators.into(), sizes: sizes.into(), large: large.into() })
         })
     }
 
@@ -122,28 +125,33 @@ impl<'a> Graph<'a> {
     }
 
     fn by_object(&self, by_rank: ByRank, mut ranks: FlatMut<u32>) -> Result<[Bytes; 3]> {
-        let ByRank { mut dominators, objects, mut totals } = by_rank;
+        let large = self.large_sizes(&by_rank)?;
+        let ByRank { dominators, objects, totals: mut pairs } = by_rank;
         let phase = self.monitor().phase("Ordering retained sizes", ranks.len() as u64);
-        let is_large = u32::try_from(totals[TOP as usize]).is_err();
-        // A dominator trades places with the high half of a size, so that one cache miss fetches what most heaps need.
-        totals.par_iter_mut().zip(&mut *dominators).for_each(|(total, dominator)| {
-            let (high, object) = ((*total >> 32) as u32, objects[*dominator as usize]);
-            (*total, *dominator) = (u64::from(object) << 32 | u64::from(*total as u32), high);
+        // With the dominator beside the size, one cache miss fetches both.
+        pairs.par_iter_mut().zip(&*dominators).for_each(|(pair, &dominator)| {
+            *pair = u64::from(objects[dominator as usize]) << 32 | (*pair).min(LARGE.into());
         });
-        let (mut pairs, mut high_halves) = (totals, dominators);
-        (pairs[TOP as usize], high_halves[TOP as usize]) = (u64::from(UNREACHABLE) << 32, 0);
-
-        let mut low = self.store().recycled::<u32, _>(objects, ranks.len())?;
-        let mut high = self.store().zeroed::<u32>(if is_large { ranks.len() } else { 0 })?;
-        high.par_iter_mut().zip(&*ranks).for_each(|(high, &rank)| *high = high_halves[rank as usize]);
-        ranks.par_chunks_mut(BLOCK).zip(low.par_chunks_mut(BLOCK)).try_for_each(|(ranks, low)| {
-            for (rank, low) in ranks.iter_mut().zip(low) {
+        pairs[TOP as usize] = u64::from(UNREACHABLE) << 32;
+        let mut sizes = self.store().recycled::<u32, _>(objects, ranks.len())?;
+        ranks.par_chunks_mut(BLOCK).zip(sizes.par_chunks_mut(BLOCK)).try_for_each(|(ranks, sizes)| {
+            for (rank, size) in ranks.iter_mut().zip(sizes) {
                 let pair = pairs[*rank as usize];
-                (*rank, *low) = ((pair >> 32) as u32, pair as u32);
+                (*rank, *size) = ((pair >> 32) as u32, pair as u32);
             }
             phase.advance(ranks.len() as u64)
         })?;
-        Ok([ranks.freeze(), low.freeze(), high.freeze()])
+        Ok([ranks.freeze(), sizes.freeze(), large.freeze()])
+    }
+
+    fn large_sizes(&self, ByRank { objects, totals, .. }: &ByRank) -> Result<FlatMut<[u64; 2]>> {
+        let is_large = |total: u64| total >= LARGE.into();
+        let candidates = if is_large(totals[TOP as usize]) { &totals[1..] } else { &[] };
+        let found = || candidates.iter().zip(&objects[1..]).filter(|&(&total, _)| is_large(total));
+        let mut large = self.store().zeroed(found().count())?;
+        large.iter_mut().zip(found()).for_each(|(entry, (&total, &object))| *entry = [object.into(), total]);
+        large.sort_unstable();
+        Ok(large)
     }
 }
 
