@@ -7,13 +7,12 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::objects::{self, ClassKey};
+use super::objects::{self};
 use super::outline::{HEADER_SIZE, Stretch};
 use super::parts::Parts;
 use super::records::{self, ClassRecord, Fault, Record, RootRecord};
 use super::tally::{Place, Tallies};
 use crate::error::{Result, SnapshotError};
-use crate::format::check_class_count;
 use crate::format::cursor::Cursor;
 use crate::heap::{AddressSpace, Chunk};
 use crate::monitor::{Monitor, Phase};

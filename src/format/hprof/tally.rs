@@ -6,8 +6,7 @@
 use std::ops::RangeInclusive;
 
 use super::class_map::ClassMap;
-use super::objects::ClassCode;
-use super::objects::ClassKey;
+use super::objects::{ClassCode, ClassKey};
 use crate::error::Result;
 use crate::format::check_class_count;
 use crate::heap::{ChunkId, Layout, ValueType};

@@ -8,6 +8,8 @@ use super::{Dump, reference_classes, rooted_class};
 use crate::support::builder::{ClassSpec, HeapBuilder, Id, NULL, Value};
 
 const STRENGTHS: [&str; 5] = ["strong", "soft", "weak", "final", "phantom"];
+/// No object has this address.
+const ABSENT: Id = 0x7777_0008;
 const NODE_FIELDS: usize = 3;
 /// The objects that `Model` knows.
 const OURS: &str = "from objects where kind = 'instance'";
@@ -27,7 +29,7 @@ struct Model {
 }
 
 impl Model {
-    /// Several islands, from long chains to dense tangles, with cycles, self references and repeated roots.
+    /// Several islands, from long chains to dense tangles, with cycles, self and dangling references, and repeated roots.
     fn random(seed: u64) -> (Self, Dump) {
         let (mut rng, mut heap) = (Rng::with_seed(seed), HeapBuilder::new());
         let spec = ClassSpec { fields: &[("a", NULL), ("b", NULL), ("c", NULL)], ..ClassSpec::default() };
@@ -51,7 +53,9 @@ impl Model {
                 });
                 rng.shuffle(&mut slots);
                 let (name, class) = if strength == 0 { plain[rng.usize(..2)] } else { ("", references[strength - 1]) };
-                let values: Vec<_> = slots.iter().map(|slot| Value::Ref(slot.map_or(0, |to| addresses[to]))).collect();
+                let nowhere = if rng.u8(..4) == 0 { ABSENT } else { 0 };
+                let values: Vec<_> =
+                    slots.iter().map(|slot| Value::Ref(slot.map_or(nowhere, |to| addresses[to]))).collect();
                 heap.instance_at(addresses[at], class, &values);
                 let (size, targets) = (if strength == 0 { 24 } else { 16 }, slots.into_iter().flatten().collect());
                 model.nodes.push(Node { address: addresses[at], class: name.into(), size, targets, strength });
