@@ -17,24 +17,28 @@ use ballista_core::serde::protobuf::{
 use ballista_core::utils::{GrpcClientConfig, create_grpc_client_connection};
 use ballista_core::version::insert_version_header;
 use datafusion::arrow::array::RecordBatch;
-use datafusion::common::{DataFusionError, Result, exec_datafusion_err, exec_err};
+use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::prelude::SessionConfig;
-use futures::{Stream, StreamExt, TryStreamExt, stream};
+use futures::future::{BoxFuture, Shared};
+use futures::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
 use tokio::runtime::Handle;
 use tonic::transport::Channel;
 
 use super::connections::connect;
 use super::{MAX_MESSAGE_BYTES, SchedulerAddress, failure};
+use crate::sql::QueryError;
 
 /// How long the end of a query waits for the scheduler to hear of it.
 const FAREWELL: Duration = Duration::from_millis(500);
+const CANCEL_POLL: Duration = Duration::from_millis(20);
 const MIN_POLL: Duration = Duration::from_millis(2);
 const MAX_POLL: Duration = Duration::from_millis(500);
 
 pub(super) struct Job {
     scheduler: SchedulerGrpcClient<Channel>,
-    id: String,
+    /// The query may be interrupted before the scheduler has told it.
+    id: Shared<BoxFuture<'static, Result<String, QueryError>>>,
     /// Where the result is, once there is one.
     parts: Option<Vec<PartitionLocation>>,
     runtime: Handle,
@@ -44,16 +48,17 @@ impl Job {
     pub async fn run(address: &SchedulerAddress, plan: Vec<u8>, config: &SessionConfig) -> Result<Self> {
         let lost = |cause: &dyn Display| exec_datafusion_err!("lost the scheduler at {address}: {cause}");
         let connection = create_grpc_client_connection(address.url(), &GrpcClientConfig::default()).await;
-        let mut scheduler = SchedulerGrpcClient::new(connection.map_err(|error| lost(&error))?)
+        let scheduler = SchedulerGrpcClient::new(connection.map_err(|error| lost(&error))?)
             .max_encoding_message_size(MAX_MESSAGE_BYTES as usize)
             .max_decoding_message_size(MAX_MESSAGE_BYTES as usize);
-        let id = submit(&mut scheduler, plan, config).await?;
+        let id = submit(scheduler.clone(), plan, config.clone()).map_err(QueryError::from).boxed().shared();
         let mut job = Self { scheduler, id, parts: None, runtime: Handle::current() };
+        let id = job.id.clone().await?;
         // Ballista can push the outcome too, but then tells the job's id only at the end, too late to cancel it.
         let start = Instant::now();
         while job.parts.is_none() {
             tokio::time::sleep((start.elapsed() / 10).clamp(MIN_POLL, MAX_POLL)).await;
-            let answer = job.scheduler.get_job_status(GetJobStatusParams { job_id: job.id.clone() }).await;
+            let answer = job.scheduler.get_job_status(GetJobStatusParams { job_id: id.clone() }).await;
             let state = answer.map_err(|status| lost(&status.message()))?.into_inner().status;
             match state.ok_or_else(|| lost(&"it no longer knows the query"))?.status {
                 Some(Status::Successful(success)) => job.parts = Some(success.partition_location),
@@ -67,16 +72,14 @@ impl Job {
     pub fn into_batches(self) -> impl Stream<Item = Result<RecordBatch>> {
         let parts = stream::iter(self.parts.clone().unwrap_or_default());
         // The closure owns the job, so the executors keep the result for as long as it is read.
-        parts.then(fetch).try_flatten().map_err(move |error| self.lost_result(&error))
-    }
-
-    fn lost_result(&self, cause: &DataFusionError) -> DataFusionError {
-        let id = &self.id;
-        exec_datafusion_err!("lost the executor that holds the result of job {id}; run the query again: {cause}")
+        parts.then(fetch).try_flatten().map_err(move |cause| {
+            let _job = &self;
+            exec_datafusion_err!("lost the executor that holds the result; run the query again: {cause}")
+        })
     }
 }
 
-async fn submit(scheduler: &mut SchedulerGrpcClient<Channel>, plan: Vec<u8>, config: &SessionConfig) -> Result<String> {
+async fn submit(mut scheduler: SchedulerGrpcClient<Channel>, plan: Vec<u8>, config: SessionConfig) -> Result<String> {
     let mut request = tonic::Request::new(ExecuteQueryParams {
         query: Some(Query::PhysicalPlan(plan)),
         settings: config.to_key_value_pairs(),
@@ -109,14 +112,27 @@ async fn fetch(part: PartitionLocation) -> Result<SendableRecordBatchStream> {
     batches.await.map_err(|error| error.into_datafusion())
 }
 
+/// Ballista ignores the request while it is still planning the job, so it is repeated until the job has ended.
+async fn cancel(scheduler: &mut SchedulerGrpcClient<Channel>, id: &str) -> Option<()> {
+    loop {
+        scheduler.cancel_job(CancelJobParams { job_id: id.into() }).await.ok()?;
+        tokio::time::sleep(CANCEL_POLL).await;
+        let answer = scheduler.get_job_status(GetJobStatusParams { job_id: id.into() }).await.ok()?;
+        if matches!(answer.into_inner().status?.status?, Status::Successful(_) | Status::Failed(_)) {
+            return Some(());
+        }
+    }
+}
+
 /// Work that nobody waits for is stopped, and rows of a heap do not stay on the executors' disks.
 impl Drop for Job {
     fn drop(&mut self) {
-        let (mut scheduler, job_id, is_done) = (self.scheduler.clone(), self.id.clone(), self.parts.is_some());
+        let (mut scheduler, id, is_done) = (self.scheduler.clone(), self.id.clone(), self.parts.is_some());
         let (finished, end) = mpsc::channel::<()>();
         self.runtime.spawn(async move {
+            let Ok(job_id) = id.await else { return };
             if !is_done {
-                scheduler.cancel_job(CancelJobParams { job_id: job_id.clone() }).await.ok();
+                cancel(&mut scheduler, &job_id).await;
             }
             scheduler.clean_job_data(CleanJobDataParams { job_id, remove_stage_ids: Vec::new() }).await.ok();
             drop(finished);

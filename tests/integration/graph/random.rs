@@ -185,7 +185,8 @@ fn neighbours_are_distinct() {
     let (model, dump) = Model::random(40);
     let edges = model.all().flat_map(|at| model.nodes[at].targets.iter().map(move |&to| (at, to)));
     let edges: Vec<_> = edges.map(|(at, to)| format!("{}|{}", model.name(at), model.name(to))).collect();
-    assert_rows(&dump, "select source, target from refs where kind = 'field'", edges.clone());
+    let present = format!("select source, target from refs where kind = 'field' and target != {ABSENT:#x}");
+    assert_rows(&dump, &present, edges.clone());
     let distinct = BTreeSet::from_iter(edges);
     assert_rows(&dump, &format!("select unnest(inbounds(address)), address {OURS}"), distinct.clone());
     let outbound = format!(
