@@ -47,7 +47,7 @@ impl Row<'_> {
     /// A guess at the targets that come next, in this row or in the rows of the objects beside it.
     #[inline(always)]
     pub fn upcoming(&self) -> impl Iterator<Item = u32> {
-        let ahead = self.entries.get(self.at as usize..).and_then(<[u32]>::first_chunk::<4>);
+        let ahead = self.entries.get(self.at as usize..).and_then(<[u32]>::first_chunk::<2>);
         ahead.into_iter().flatten().map(|entry| entry & !LAST)
     }
 
