@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
@@ -28,6 +29,7 @@ impl Snapshot {
     ///
     /// An object that the snapshot lacks reads as `{"$missing": "0x…"}`.
     pub fn read_object(&self, address: Address, limits: ReadLimits) -> Result<String, SnapshotError> {
+        self.check_unchanged()?;
         self.heap().require(Facet::FieldValues)?;
         Ok(self.heap().lookup()?.read_object(address, limits))
     }
@@ -55,7 +57,9 @@ impl Session {
         let (Some(statement), None) = (statements.next(), statements.next()) else {
             return Err(QueryError::Syntax("expected exactly one statement".into()));
         };
-        self.execute(self.plan(statement?, &Parameters::new()).await?).await.map(Rows)
+        self.snapshot().check_unchanged()?;
+        let batches = self.execute(self.plan(statement?, &Parameters::new()).await?).await?;
+        Ok(Rows { batches, snapshot: self.snapshots().main().clone() })
     }
 }
 
@@ -63,17 +67,22 @@ impl Session {
 ///
 /// A reference comes as `FixedSizeBinary(10)`, whose last eight bytes are its big-endian address.
 /// The SQL function `address_of` gives that as an integer.
-pub struct Rows(SendableRecordBatchStream);
+pub struct Rows {
+    batches: SendableRecordBatchStream,
+    snapshot: Arc<Snapshot>,
+}
 
 impl Rows {
     /// The names and types of the columns.
     pub fn schema(&self) -> SchemaRef {
-        self.0.schema()
+        self.batches.schema()
     }
 
-    /// `None` after the last batch.
+    /// `None` after the last batch. It fails if the snapshot's file has been overwritten.
     pub async fn next_batch(&mut self) -> Result<Option<RecordBatch>, QueryError> {
-        Ok(self.0.try_next().await?)
+        let batch = self.batches.try_next().await;
+        self.snapshot.check_unchanged()?;
+        Ok(batch?)
     }
 }
 
