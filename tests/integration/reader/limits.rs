@@ -1,6 +1,6 @@
 //! Identity, depth and size in `read_object`.
 
-use oopsql::{Address, ReadLimits, Snapshot};
+use oopsql::{Address, ReadLimits, Session, Snapshot};
 use serde_json::{Value as Json, json};
 
 use super::fixtures::{HEAP, answer, hash_map_classes, saved, strings};
@@ -90,4 +90,22 @@ fn the_library_reads_objects() {
     limits.depth = 1;
     let shallow = snapshot.read_object(outer, limits).unwrap();
     assert_eq!(parsed(shallow)[1], json!({"$class": "int[]", "$address": hex(inner), "$cut": "depth"}));
+}
+
+#[tokio::test]
+async fn the_library_gives_no_answer_from_an_overwritten_file() {
+    let mut heap = HeapBuilder::new();
+    let array = Address::new(heap.array(&[Int(1)])).unwrap();
+    let sandbox = saved(&heap);
+    let session = Session::new(Snapshot::open(sandbox.path(HEAP)).unwrap()).unwrap();
+    let mut rows = session.sql("select elements from int_arrays").await.unwrap();
+    let file = std::fs::File::options().write(true).open(sandbox.path(HEAP)).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    for error in [
+        rows.next_batch().await.unwrap_err().to_string(),
+        session.sql("select 1").await.unwrap_err().to_string(),
+        session.snapshot().read_object(array, ReadLimits::default()).unwrap_err().to_string(),
+    ] {
+        assert!(error.contains("was overwritten"), "{error}");
+    }
 }
