@@ -25,8 +25,9 @@ pub(super) fn search(store: &Store, mut ranks: FlatMut<u32>, entries: &[u32], ro
     let mut parents = store.zeroed::<u32>(count + 1)?;
     let mut crossings =
         Crossings { list: Stack::new(store, entries.len())?, ranked: 0, under_top: Marks::new(store, count)? };
-    // The search keeps just one thread busy, so another gets its memory ready.
-    let pages = [parents.pages(count), crossings.list.pages(entries.len().saturating_sub(count))];
+    // The search keeps just one thread busy, so another gets its memory ready: no more than it is likely to use.
+    let likely_crossings = entries.len().saturating_sub(count).min(count / 2);
+    let pages = [parents.pages(count), crossings.list.pages(likely_crossings)];
     let (last_rank, ()) = rayon::join(
         || descend(store, &mut ranks, entries, roots, &mut parents, &mut crossings),
         || Pages::populate(&pages),
