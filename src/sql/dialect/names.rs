@@ -101,9 +101,10 @@ impl VisitorMut for Names<'_> {
     }
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<DataFusionError> {
-        self.common_tables
-            .extend(query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| folded(&cte.alias.name)));
+        let common_tables = query.with.as_ref().map_or(&[][..], |with| &with.cte_tables);
+        self.common_tables.extend(common_tables.iter().map(|cte| folded(&cte.alias.name)));
         self.qualifiers.enter_query();
+        self.qualifiers.hide_from_next(common_tables.len());
         ControlFlow::Continue(())
     }
 
@@ -115,6 +116,9 @@ impl VisitorMut for Names<'_> {
     fn pre_visit_table_factor(&mut self, table: &mut TableFactor) -> ControlFlow<DataFusionError> {
         if let TableFactor::Table { name, args: None, .. } = table {
             flow(self.resolve(name))?;
+        }
+        if let TableFactor::Derived { lateral: false, .. } = table {
+            self.qualifiers.hide_from_next(1);
         }
         if let Some(alias) = super::rewrite::alias_of(table) {
             self.qualifiers.add(&alias.name);
