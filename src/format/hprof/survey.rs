@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::objects::{self};
+use super::objects;
 use super::outline::{HEADER_SIZE, Stretch};
 use super::parts::Parts;
 use super::records::{self, ClassRecord, Fault, Record, RootRecord};
