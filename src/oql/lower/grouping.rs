@@ -7,11 +7,10 @@ use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, LogicalPlanBuilder, ident, lit};
 
 use super::scope::Scope;
-use super::typed::{Type, Typed};
+use super::typed::Typed;
 use super::{Context, Result};
 use crate::oql::functions::checked;
 use crate::oql::syntax::ast::{self, Kind, Literal};
-use crate::sql::functions::WATCH_IDENTITY;
 
 impl Context<'_> {
     pub(super) fn aggregate_named(&self, name: &str) -> Option<Arc<AggregateUDF>> {
@@ -50,7 +49,7 @@ impl<'a> Scope<'a> {
             let key = position(key, &headings)?.map_or(key, |position| &select.items[position].expr);
             let (value, name) = (self.column(key)?, context.fresh_name());
             known.push((key, value.in_column(&name)));
-            keys.push(self.watched(value).alias(name));
+            keys.push(value.stored().alias(name));
         }
         for part in query.expressions_after_grouping().flat_map(ast::Expr::parts) {
             let Kind::Call(call) = &*part.kind else { continue };
@@ -95,11 +94,5 @@ impl<'a> Scope<'a> {
             Vec::new(),
             None,
         )))
-    }
-
-    /// The key, with a warning if it turns out to hold strings, which are grouped by identity.
-    fn watched(&self, key: Typed) -> Expr {
-        let may_be_string = key.of == Type::Object && self.scanned(&key).is_none() && !self.is_class(&key);
-        if may_be_string { self.context.call(&WATCH_IDENTITY, [key.expr]) } else { key.stored() }
     }
 }
