@@ -24,6 +24,9 @@ pub(crate) struct Class {
     pub super_class: Option<ClassId>,
     /// `None` is the boot loader.
     pub loader: Option<Address>,
+    /// The class object holds these two, though they are none of its statics.
+    pub signers: Option<Address>,
+    pub protection_domain: Option<Address>,
     /// `Some` for an array class.
     pub element: Option<ValueType>,
     /// The instance fields that this class itself declares, in declaration order.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Heap, Object, Region, Shape};
+use super::{Contents, Heap, Loss, Object, Region, Shape};
 use crate::error::{Result, SnapshotError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +35,40 @@ impl Facet {
     }
 }
 
+impl Contents {
+    /// Says what is gone, if anything is.
+    pub fn withheld(self) -> Option<&'static str> {
+        match self {
+            Self::Kept => None,
+            Self::ArraysBlanked => Some("the dump's arrays were blanked, so it has no text and no array contents"),
+            Self::Blanked => Some("the dump is redacted, so it has no text, array contents or primitive values"),
+        }
+    }
+}
+
 impl Heap {
+    /// Why the snapshot holds only part of its heap, if it does.
+    pub fn why_partial(&self) -> Option<&'static str> {
+        match self.info().loss {
+            _ if self.info().truncated => Some("it is cut off"),
+            Some(Loss::UnknownRecords) => Some("some of its records are of no known kind"),
+            Some(Loss::UnreadableMemory) => Some("some of its memory is missing or damaged"),
+            Some(Loss::CollectionUnderWay) => Some("it was taken during a garbage collection"),
+            None => None,
+        }
+    }
+
+    /// Fails unless all of the heap's objects are there.
+    pub fn require_whole(&self) -> Result<()> {
+        let refusal = |cause| SnapshotError::Unsupported(format!("the snapshot is only part of a heap: {cause}"));
+        self.why_partial().map(refusal).map_or(Ok(()), Err)
+    }
+
+    /// Fails if values were overwritten for secrecy.
+    pub fn require_contents(&self) -> Result<()> {
+        self.info().contents.withheld().map_or(Ok(()), |what| Err(SnapshotError::Unsupported(what.into())))
+    }
+
     #[inline]
     pub fn offers(&self, facet: Facet) -> bool {
         self.info().offers.contains(&facet)

@@ -32,7 +32,27 @@ pub(crate) struct Info {
     pub taken_at: Option<i64>,
     pub layout: Layout,
     pub truncated: bool,
+    /// Why objects may be missing, other than that the snapshot is cut off.
+    pub loss: Option<Loss>,
+    pub contents: Contents,
     pub offers: Vec<Facet>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Loss {
+    UnknownRecords,
+    UnreadableMemory,
+    CollectionUnderWay,
+}
+
+/// Whether primitive values are those of the JVM, or were overwritten for secrecy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Contents {
+    Kept,
+    /// The elements of primitive arrays are gone, and with them all text.
+    ArraysBlanked,
+    /// Primitive fields are gone too.
+    Blanked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]

@@ -20,7 +20,7 @@ use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
 
 /// Raise this when anything that is cached changes its layout or meaning.
-const INDEX_VERSION: u32 = 3;
+const INDEX_VERSION: u32 = 4;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// What is cached for one snapshot. A cache that cannot be written costs a warning, not the answer.

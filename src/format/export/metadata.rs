@@ -55,8 +55,9 @@ impl<'a> Metadata<'a> {
         let data_length: usize = heap.fields_of(id).iter().map(|slot| body.width(slot.value_type)).sum();
         body.tag(HeapTag::Class).id(class_id(heap, id)).u32(NO_TRACE);
         body.id(class.super_class.map_or(0, |parent| class_id(heap, parent))).reference(class.loader);
-        // Signers, protection domain, and two reserved ids.
-        body.id(0).id(0).id(0).id(0).u32(data_length as u32);
+        body.reference(class.signers).reference(class.protection_domain);
+        // Two ids are reserved.
+        body.id(0).id(0).u32(data_length as u32);
         body.u16(count(class.constants.len())?);
         for (&constant, index) in class.constants.iter().zip(1..=u16::MAX) {
             body.u16(index).value_type(ValueType::Object).id(constant.get());

@@ -172,9 +172,11 @@ fn read_class_object(vm: &Vm, headers: &Headers, held: &[Field], Draft { klass, 
     let constants = class.element.is_none().then(|| ("resolved_references", resolved_references(vm, *klass)));
     // The loader is an edge of every class already.
     for (name, target) in own.chain(constants).filter(|&(_, target)| target.is_some() && target != class.loader) {
-        class
-            .statics
-            .push(Static { name: format!("<{}>", name.trim_matches(['<', '>'])), value: Value::Object(target) });
+        match name.trim_matches(['<', '>']) {
+            "signers" => class.signers = target,
+            "protection_domain" | "protectionDomain" => class.protection_domain = target,
+            name => class.statics.push(Static { name: format!("<{name}>"), value: Value::Object(target) }),
+        }
     }
 }
 

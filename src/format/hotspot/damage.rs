@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::memory::Memory;
 use super::source::HeapMap;
 use super::spaces::Collector;
+use crate::heap::Loss;
 
 pub(super) struct Damage {
     pub is_cut: bool,
@@ -26,6 +27,11 @@ pub(super) fn unreadable_stretches(memory: &Memory, map: &HeapMap, collector: Co
 }
 
 impl Damage {
+    pub fn loss(&self) -> Option<Loss> {
+        let lacks_memory = self.missing_bytes > 0 || !self.unreadable.is_empty() || self.classes > 0;
+        self.is_collecting.then_some(Loss::CollectionUnderWay).or(lacks_memory.then_some(Loss::UnreadableMemory))
+    }
+
     pub fn warnings(&self, object_count: u64) -> Vec<String> {
         let Self { missing_bytes, classes, stacks, .. } = self;
         let places = self.unreadable.len();

@@ -25,7 +25,7 @@ mod walk;
 
 use super::input::Content;
 use crate::error::Result;
-use crate::heap::{Facet, Format, Heap, Info, Model};
+use crate::heap::{Contents, Facet, Format, Heap, Info, Model};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 pub(super) use core_file::is_core;
@@ -105,6 +105,8 @@ fn read_model(image: &Image, library: &Library, format: Format, monitor: &Monito
             taken_at: image.taken_at,
             layout,
             truncated: image.is_cut || survey.missing > 0,
+            loss: damage.loss(),
+            contents: Contents::Kept,
             offers: [&Facet::USUAL[..], &[Facet::Interfaces, Facet::Methods]].concat(),
         },
         encoding,

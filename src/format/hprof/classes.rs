@@ -81,6 +81,8 @@ impl Classes {
         let id = self.with_id(record.address.get(), outline, allowance);
         let class = &mut self.list[id.index()];
         class.loader = record.loader;
+        class.signers = record.signers;
+        class.protection_domain = record.protection_domain;
         class.object_size = Some(0);
         class.constants.clone_from(&record.constants);
         class.statics = record.statics.iter().map(|&(id, value)| Static { name: name(id), value }).collect();

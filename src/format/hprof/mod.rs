@@ -18,7 +18,7 @@ mod tally;
 use super::ReadOptions;
 use super::input::Content;
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Facet, Format, Heap, Info, Model, Totals};
+use crate::heap::{Contents, Facet, Format, Heap, Info, Loss, Model, Totals};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use allowance::Allowance;
@@ -88,6 +88,8 @@ fn read_model(
             taken_at: dump.taken_at,
             layout,
             truncated,
+            loss: (outline.unknown_bytes > 0).then_some(Loss::UnknownRecords),
+            contents: Contents::Kept,
             offers: Facet::USUAL.into(),
         },
         encoding: records::encoding(outline.id_size),

@@ -21,6 +21,8 @@ pub(super) struct ClassRecord {
     pub offset: usize,
     pub super_class: Option<Address>,
     pub loader: Option<Address>,
+    pub signers: Option<Address>,
+    pub protection_domain: Option<Address>,
     /// The true size on Android; elsewhere a sum of the widths in the file.
     pub instance_size: u32,
     pub constants: Vec<Address>,
@@ -118,8 +120,9 @@ fn class(cursor: &mut Cursor, offset: usize, id_size: usize) -> Result<ClassReco
     let address = Address::new(id(cursor)?).ok_or(Fault::NullId)?;
     let _trace = cursor.u32().ok_or(Fault::Short)?;
     let (super_class, loader) = (Address::new(id(cursor)?), Address::new(id(cursor)?));
-    // Signers, protection domain, and two reserved ids.
-    let instance_size = cursor.take(4 * id_size).and_then(|_| cursor.u32()).ok_or(Fault::Short)?;
+    let (signers, protection_domain) = (Address::new(id(cursor)?), Address::new(id(cursor)?));
+    // Two ids are reserved.
+    let instance_size = cursor.take(2 * id_size).and_then(|_| cursor.u32()).ok_or(Fault::Short)?;
     let mut constants = Vec::new();
     for _ in 0..count(cursor)? {
         let _pool_index = count(cursor)?;
@@ -127,5 +130,16 @@ fn class(cursor: &mut Cursor, offset: usize, id_size: usize) -> Result<ClassReco
     }
     let statics = (0..count(cursor)?).map(|_| Ok((id(cursor)?, value(cursor)?))).collect::<Result<_, _>>()?;
     let fields = (0..count(cursor)?).map(|_| Ok((id(cursor)?, value_type(cursor)?))).collect::<Result<_, _>>()?;
-    Ok(ClassRecord { address, offset, super_class, loader, instance_size, constants, statics, fields })
+    Ok(ClassRecord {
+        address,
+        offset,
+        super_class,
+        loader,
+        signers,
+        protection_domain,
+        instance_size,
+        constants,
+        statics,
+        fields,
+    })
 }

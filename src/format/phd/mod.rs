@@ -15,7 +15,7 @@ mod transcript;
 use super::ReadOptions;
 use super::input::Content;
 use crate::error::Result;
-use crate::heap::{ByteOrder, Encoding, Facet, FieldOrigin, Format, Heap, Info, Model, ReferenceEncoding};
+use crate::heap::{ByteOrder, Contents, Encoding, Facet, FieldOrigin, Format, Heap, Info, Model, ReferenceEncoding};
 use crate::index::{Bytes, Cache};
 use crate::monitor::Monitor;
 use javacore::Javacore;
@@ -61,7 +61,16 @@ fn model(
             .push("the dump is cut off; its classes may come last, and then objects have no class names".into());
     }
     let mut model = Model {
-        info: Info { format, id_size: notes.id_size, taken_at: None, layout, truncated: !notes.is_finished, offers },
+        info: Info {
+            format,
+            id_size: notes.id_size,
+            taken_at: None,
+            layout,
+            truncated: !notes.is_finished,
+            loss: None,
+            contents: Contents::Kept,
+            offers,
+        },
         encoding: Encoding {
             order: ByteOrder::Big,
             references: ReferenceEncoding::Wide,
