@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 
@@ -15,9 +16,9 @@ use crate::index::Cache;
 pub struct Snapshot {
     /// As the user gave it.
     path: PathBuf,
-    stamp: Option<Stamp>,
-    heap: Heap,
-    graph: GraphParts,
+    stamp: Option<Arc<Stamp>>,
+    heap: Arc<Heap>,
+    graph: Arc<GraphParts>,
     only_live: bool,
     query_memory: Option<MemoryLimit>,
 }
@@ -72,16 +73,28 @@ pub(crate) fn cache_directory() -> Option<PathBuf> {
 
 impl Snapshot {
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
-        let stamp = Stamp::of(&input);
+        let stamp = Stamp::of(&input).map(Arc::new);
         let heap = format::open(input, &options.read, &options.cache.for_snapshot(path))?;
         Ok(Self {
             path: path.into(),
             stamp,
-            heap,
-            graph: GraphParts::default(),
+            heap: Arc::new(heap),
+            graph: Arc::new(GraphParts::default()),
             only_live: options.only_live,
             query_memory: options.query_memory.clone(),
         })
+    }
+
+    /// The same snapshot with only its live objects in view. The two share the heap and the graph.
+    pub(crate) fn without_garbage(&self) -> Self {
+        Self {
+            path: self.path.clone(),
+            stamp: self.stamp.clone(),
+            heap: self.heap.clone(),
+            graph: self.graph.clone(),
+            only_live: true,
+            query_memory: self.query_memory.clone(),
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -90,7 +103,7 @@ impl Snapshot {
 
     /// Fails if the file has shrunk or was overwritten, since answers from it could then be wrong.
     pub(crate) fn check_unchanged(&self) -> Result<()> {
-        self.stamp.as_ref().map_or(Ok(()), Stamp::check)
+        self.stamp.as_deref().map_or(Ok(()), Stamp::check)
     }
 
     pub(crate) fn heap(&self) -> &Heap {
