@@ -1,14 +1,18 @@
 //! The content of byte arrays, and of the buffers that are built on one.
 
 use super::render::Fields;
-use super::{Lookup, Object, ValueType};
+use super::{ClassId, Lookup, Object, ValueType};
 
 const BYTE_BUFFER: &str = "java.nio.ByteBuffer";
+/// What Android had before version 7 in place of `ByteBuffer.hb`.
+const ARRAY_BUFFER: &str = "java.nio.ByteArrayBuffer";
 const OUTPUT_STREAM: &str = "java.io.ByteArrayOutputStream";
 const INPUT_STREAM: &str = "java.io.ByteArrayInputStream";
 
 impl<'a> Lookup<'a> {
     /// The bytes of a `byte[]`, of a heap `ByteBuffer` up to its limit, or of a stream over an array.
+    ///
+    /// An input stream starts at its mark: that is the offset that it was made with, however much has been read.
     pub fn bytes(&self, object: &Object<'a>) -> Option<&'a [u8]> {
         if object.length().is_some() {
             return self.array_bytes(object);
@@ -18,11 +22,23 @@ impl<'a> Lookup<'a> {
             let number = |name| usize::try_from(fields.integer(name)?).ok();
             let (array, start, length) = match self.class(class).name.as_str() {
                 BYTE_BUFFER => (fields.object("hb")?, number("offset")?, number("limit")?),
-                OUTPUT_STREAM | INPUT_STREAM => (fields.object("buf")?, 0, number("count")?),
+                ARRAY_BUFFER => (fields.object("backingArray")?, number("arrayOffset")?, number("limit")?),
+                OUTPUT_STREAM => (fields.object("buf")?, 0, number("count")?),
+                INPUT_STREAM => {
+                    let end = number("count")?;
+                    let start = number("mark")?.min(end);
+                    (fields.object("buf")?, start, end - start)
+                }
                 _ => return None,
             };
             self.array_bytes(&array)?.get(start..)?.get(..length)
         })
+    }
+
+    /// Whether instances of the class are among those that `bytes` reads.
+    pub fn holds_bytes(&self, class: ClassId) -> bool {
+        self.class(class).element == Some(ValueType::Byte)
+            || [BYTE_BUFFER, OUTPUT_STREAM, INPUT_STREAM].iter().any(|name| self.descends_from(class, name))
     }
 
     #[inline]

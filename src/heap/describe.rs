@@ -147,7 +147,10 @@ impl<'a> Lookup<'a> {
 
     fn system_property(&self, name: &str) -> Option<Cow<'a, str>> {
         let text = |address: Option<Address>| Some(self.string(&self.object(address?)?)?.to_str());
-        let properties = self.collection(&self.static_object("java.lang.System", "props")?)?;
+        // Android had the second name before version 7.
+        let properties =
+            ["props", "systemProperties"].iter().find_map(|name| self.static_object("java.lang.System", name));
+        let properties = self.collection(&properties?)?;
         let mut entries = properties.with_defaults().flat_map(|map| map.first(usize::MAX).items);
         text(entries.find(|entry| text(entry.key).is_some_and(|key| key == name))?.value)
     }

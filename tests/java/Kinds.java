@@ -1,3 +1,4 @@
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.PrintWriter;
@@ -171,10 +172,39 @@ public class Kinds {
             add("part of " + list.getClass().getName(), list.subList(3, 15));
             add("part of part of " + list.getClass().getName(), list.subList(3, 15).subList(2, 5));
         }
-        if (has(List.class, "reversed")) {
-            add(name, List.class.getMethod("reversed").invoke(keys));
-            add(name, LinkedHashMap.class.getMethod("reversed").invoke(entries));
-            add("reversed set", LinkedHashSet.class.getMethod("reversed").invoke(set), null);
+        for (NavigableMap map : new NavigableMap[] {new TreeMap<>(entries), new ConcurrentSkipListMap<>(entries)}) {
+            NavigableMap descending = map.descendingMap();
+            for (Object view : new Object[] {
+                descending, descending.descendingMap(), descending.values(), map.descendingKeySet(),
+            }) {
+                add("descending", view);
+            }
+            add("range", map.headMap("k5", false), null);
+            add("range", descending.headMap("k5", false), null);
+        }
+        add("descending", new TreeSet<>(keys).descendingSet());
+        add("descending", new ConcurrentSkipListSet<>(keys).descendingSet());
+        if (has(List.class, "reversed")) reversedViews(keys, entries);
+    }
+
+    static void reversedViews(List<Object> keys, Map<Object, Object> entries) throws Exception {
+        for (Object collection : new Object[] {
+            keys, new LinkedList<>(keys), new Vector<>(keys), new CopyOnWriteArrayList<>(keys), keys.subList(2, 9),
+            Collections.synchronizedList(keys), Collections.unmodifiableList(keys), new ArrayDeque<>(keys),
+            new LinkedBlockingDeque<>(keys), new LinkedHashSet<>(keys), new TreeSet<>(keys),
+            Collections.unmodifiableSortedSet(new TreeSet<>(keys)), entries.keySet(), entries.values(),
+        }) {
+            add("reversed", Class.forName("java.util.SequencedCollection").getMethod("reversed").invoke(collection));
+        }
+        Class<?> sequenced = Class.forName("java.util.SequencedMap");
+        for (Map map : new Map[] {entries, new TreeMap<>(entries), Collections.unmodifiableSortedMap(new TreeMap<>(entries))}) {
+            Map reversed = (Map) sequenced.getMethod("reversed").invoke(map);
+            for (Object view : new Object[] {
+                reversed, reversed.keySet(), reversed.values(), sequenced.getMethod("sequencedKeySet").invoke(reversed),
+                sequenced.getMethod("sequencedValues").invoke(reversed),
+            }) {
+                add("reversed", view);
+            }
         }
     }
 
@@ -197,6 +227,7 @@ public class Kinds {
         Map map = (Map) immutable("Map", Map.class, entries);
         add(name + " keys", map.keySet());
         add(name + " values", map.values());
+        add(name + " inverse", guavaClass("BiMap").getMethod("inverse").invoke(immutable("BiMap", Map.class, entries)));
         add(name + " as a list", guavaClass("Set").getMethod("asList").invoke(immutable("Set", Collection.class, keys)));
     }
 
@@ -334,7 +365,12 @@ public class Kinds {
             new File("a/b"), Paths.get("/a/b"), new URL("https://example.com:8/a?b#c"), new URL("file:/a"),
             URI.create("urn:a:b"), Pattern.compile("a+"), StandardCharsets.UTF_8, Currency.getInstance("EUR"),
             InetAddress.getByAddress("host", new byte[] {(byte) 192, 0, 2, 1}),
-            new StackTraceElement("A", "run", "A.java", 3),
+            new StackTraceElement("A", "run", "A.java", 3), Double.MIN_VALUE, -Float.MIN_VALUE, Double.MAX_VALUE,
+            Instant.MAX, Instant.MIN, Instant.parse("+10000-02-29T00:00:00Z"), Instant.parse("-0001-12-31T23:59:59.000001Z"),
+            LocalDateTime.MAX, LocalDateTime.MIN, Duration.ofSeconds(Long.MIN_VALUE), Duration.ofNanos(-1),
+            Iterable.class.getMethod("spliterator"), Iterable.class.getMethod("iterator"),
+            Comparator.class.getMethod("naturalOrder"), AbstractList.class.getMethod("clear"),
+            Object.class.getMethod("toString"), Unknown.class.getMethod("size"),
         }) {
             record("text", value, "text", quote(value.toString()));
         }
@@ -342,8 +378,9 @@ public class Kinds {
         record("text", Colour.GREEN, "text", quote(Colour.GREEN.name()));
         record("text", Map.Entry.class, "text", quote(Map.Entry.class.getName()));
         record("text", new Thread("named") { String name = "hiding"; }, "text", quote("named"));
-        Date date = new Date(1_700_000_000_123L);
-        record("text", date, "text", quote(date.toInstant().toString()));
+        for (long millis : new long[] {1_700_000_000_123L, -1, Long.MAX_VALUE, Long.MIN_VALUE}) {
+            record("text", new Date(millis), "text", quote(Instant.ofEpochMilli(millis).toString()));
+        }
         java.sql.Timestamp timestamp = java.sql.Timestamp.from(Instant.ofEpochSecond(5, 6));
         record("text", timestamp, "text", quote(timestamp.toInstant().toString()));
     }
@@ -353,6 +390,10 @@ public class Kinds {
         ByteArrayOutputStream stream = new ByteArrayOutputStream(100);
         stream.write(content);
         record("bytes", content, "utf8", quote("header \u00e9 body"));
+        ByteArrayInputStream part = new ByteArrayInputStream(content, 7, 4);
+        part.read();
+        record("bytes", part, "utf8", quote("\u00e9 b"));
+        record("bytes", new ByteArrayInputStream(content, 99, 1), "utf8", quote(""));
         record("bytes", stream, "utf8", quote(stream.toString("UTF-8")));
         record("bytes", ByteBuffer.wrap(content, 7, 2).slice().asReadOnlyBuffer(), "utf8", quote("\u00e9"));
     }

@@ -104,6 +104,8 @@ pub(super) struct Array {
     /// Keys and values take turns.
     #[serde(default)]
     pub pairs: bool,
+    /// Where this field is set, the value of each pair comes first. With it, a list or set can show the keys alone.
+    pub swapped_if: Option<Path>,
     /// A second array, with the value of each key at the same index.
     pub values: Option<Path>,
 }
@@ -158,6 +160,15 @@ pub(super) struct Wrapper {
     pub reversed: bool,
     /// A boolean field that says so for each instance.
     pub reversed_if: Option<Path>,
+    /// The keys of the inner map are the values of this one.
+    #[serde(default)]
+    pub swapped: bool,
+    /// An instance is a known collection only if these fields are set, as in a range without bounds.
+    #[serde(default)]
+    pub if_set: Vec<Path>,
+    /// The same, for fields that must be null, false or 0.
+    #[serde(default)]
+    pub if_unset: Vec<Path>,
 }
 
 impl Descriptions {
@@ -183,7 +194,9 @@ impl Description {
         let is_map = self.kind == Some(CollectionKind::Map);
         let has_values = self.value.is_some()
             || match &self.shape {
-                Storage::Array(array) => array.pairs || array.values.is_some(),
+                Storage::Array(array) => {
+                    array.values.is_some() || (array.pairs && (is_map || array.swapped_if.is_none()))
+                }
                 Storage::Wrapper(wrapper) => wrapper.values.is_some(),
                 _ => false,
             };
@@ -191,7 +204,9 @@ impl Description {
             _ if self.classes.is_empty() => "names no class",
             _ if has_values && !is_map => "has values, so it needs kind = \"map\"",
             _ if self.value.is_some() && self.key.is_none() => "has a value, so it needs a key",
+            Storage::Wrapper(wrapper) if wrapper.swapped && !is_map => "is swapped, so it needs kind = \"map\"",
             Storage::Wrapper(_) => return None,
+            Storage::Array(array) if array.swapped_if.is_some() && !array.pairs => "has swapped_if, so it needs pairs",
             _ if self.kind.is_none() => "needs a kind: list, set, map or queue",
             Storage::Fields(fields) if is_map && fields.len() % 2 == 1 => "needs a value field for each key field",
             Storage::Empty | Storage::Fields(_) => return None,
@@ -207,7 +222,9 @@ impl Description {
         let (needed, optional): (Vec<&Path>, Vec<&Option<Path>>) = match &self.shape {
             Storage::Empty => (vec![], vec![]),
             Storage::Fields(fields) => (fields.iter().collect(), vec![]),
-            Storage::Array(array) => (vec![&array.at], vec![&array.start, &array.end, &array.count, &array.values]),
+            Storage::Array(array) => {
+                (vec![&array.at], vec![&array.start, &array.end, &array.count, &array.values, &array.swapped_if])
+            }
             Storage::Bits { at, universe } => (vec![at, universe], vec![]),
             Storage::Chain(chain) => (vec![&chain.first], vec![&chain.stop]),
             Storage::Buckets(buckets) => {
@@ -215,7 +232,8 @@ impl Description {
             }
             Storage::Tree(tree) => (vec![&tree.root], vec![]),
             Storage::Wrapper(wrapper) => {
-                (vec![&wrapper.inner], vec![&wrapper.values, &wrapper.start, &wrapper.count, &wrapper.reversed_if])
+                let needed = [&wrapper.inner].into_iter().chain(&wrapper.if_set).chain(&wrapper.if_unset).collect();
+                (needed, vec![&wrapper.values, &wrapper.start, &wrapper.count, &wrapper.reversed_if])
             }
         };
         needed.into_iter().chain(optional.into_iter().chain([&self.size, &self.capacity, &self.defaults]).flatten())

@@ -89,6 +89,8 @@ impl<'a> Collection<'a> {
             Self { lookup, object, binding, kind: kind.unwrap_or(CollectionKind::List), wrapped: Vec::new() };
         let Storage::Wrapper(wrapper) = &binding.description.shape else { return Some(opened) };
         *wrappers_left = wrappers_left.checked_sub(1)?;
+        let all_are = |paths: &[Path], wanted| paths.iter().all(|path| opened.is_set(path) == Some(wanted));
+        (all_are(&wrapper.if_set, true) && all_are(&wrapper.if_unset, false)).then_some(())?;
         for path in [&wrapper.inner].into_iter().chain(&wrapper.values) {
             opened.wrapped.push(Self::open(lookup, opened.follow(path)??, wrappers_left)?);
         }
@@ -171,6 +173,15 @@ impl<'a> Collection<'a> {
         self.read(path)?.integer()?.try_into().ok()
     }
 
+    /// Whether the field is other than null, false or 0.
+    fn is_set(&self, path: &Path) -> Option<bool> {
+        match self.read(path)? {
+            Value::Object(address) => Some(address.is_some()),
+            Value::Boolean(flag) => Some(flag),
+            number => Some(number.integer()? != 0),
+        }
+    }
+
     fn reference(&self, path: &Path) -> Option<Option<Address>> {
         path::reference(self.read(path)?)
     }
@@ -200,6 +211,10 @@ impl<'a> Collection<'a> {
 impl Item {
     fn of(key: Option<Address>) -> Self {
         Self { key, ..Self::default() }
+    }
+
+    fn swapped_if(self, is_swapped: bool) -> Self {
+        if is_swapped { Self { key: self.value, value: self.key, ..self } } else { self }
     }
 
     fn part(&self, part: Part) -> Option<Address> {

@@ -88,6 +88,7 @@ impl<'c, 'a> Walk<'c, 'a> {
         let Some(array) = collection.follow(&shape.at)? else { return Some(()) };
         let values = shape.values.as_ref().map_or(Some(None), |path| collection.follow(path)?.map(Some))?;
         let at = |array: &Object, index| reference(lookup.element(array, index)?);
+        let is_swapped = shape.swapped_if.as_ref().map_or(Some(false), |path| collection.is_set(path))?;
         for index in collection.places(shape, &array)? {
             if self.is_full() {
                 break;
@@ -97,7 +98,8 @@ impl<'c, 'a> Walk<'c, 'a> {
                 None if shape.pairs => (at(&array, 2 * index)?, at(&array, 2 * index + 1)?),
                 None => (at(&array, index)?, None),
             };
-            self.place(Item { key, value, node: None });
+            let item = Item { key, value, node: None }.swapped_if(is_swapped);
+            self.place(if collection.is_map() { item } else { Item::of(item.key) });
         }
         Some(())
     }
@@ -199,8 +201,7 @@ impl<'c, 'a> Walk<'c, 'a> {
         let collection = self.collection;
         let number = |path: &Option<Path>, unset| path.as_ref().map_or(Some(unset), |path| collection.number(path));
         let (start, count) = (number(&shape.start, 0)? as usize, number(&shape.count, u64::MAX)? as usize);
-        let is_reversed =
-            shape.reversed_if.as_ref().map_or(Some(shape.reversed), |path| collection.read(path)?.boolean())?;
+        let is_reversed = shape.reversed_if.as_ref().map_or(Some(shape.reversed), |path| collection.is_set(path))?;
         let limit = self.limit.filter(|_| !is_reversed && collection.binding.description.is_dense());
         let needed = start.saturating_add(count.min(limit.unwrap_or(usize::MAX)));
         let Contents { mut items, is_damaged } = collection.wrapped[0].first(needed);
@@ -214,6 +215,7 @@ impl<'c, 'a> Walk<'c, 'a> {
             shown.reverse();
         }
         for &item in &*shown {
+            let item = item.swapped_if(shape.swapped);
             self.place(if collection.is_map() { item } else { Item::of(item.part(shape.view.unwrap_or(Part::Key))) });
         }
         Some(())

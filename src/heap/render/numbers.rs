@@ -28,7 +28,8 @@ fn fraction<T: Copy + Debug + LowerExp + Into<f64>>(number: T) -> String {
         None => if wide > 0.0 { "Infinity" } else { "-Infinity" }.into(),
         Some((_, exponent)) if matches!(exponent.parse(), Ok(-3..=6)) => format!("{number:?}"),
         Some((digits, exponent)) if digits.contains('.') => format!("{digits}E{exponent}"),
-        Some((digit, exponent)) => format!("{digit}.0E{exponent}"),
+        // Java prints at least two digits, and takes the nearest such number: 4.9E-324, where 5E-324 would do.
+        Some(_) => format!("{number:.1e}").replace('e', "E"),
     }
 }
 

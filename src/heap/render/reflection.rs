@@ -1,7 +1,7 @@
 //! Reflective methods, constructors and fields, as Java declares them.
 
 use super::Fields;
-use crate::heap::{Modifiers, Object, Shape};
+use crate::heap::{Facet, Modifiers, Object, Shape};
 
 /// The class object of a primitive type is known only as the `TYPE` of its box.
 const PRIMITIVES: [(&str, &str); 9] = [
@@ -17,10 +17,24 @@ const PRIMITIVES: [(&str, &str); 9] = [
 ];
 /// The JVM's own limit for parameters.
 const MAX_TYPES: u32 = 255;
+const PUBLIC: i64 = 0x1;
+/// `static`, `final`, `synchronized`, `native` and `abstract`.
+const NEVER_DEFAULT: i64 = 0x538;
 
 pub(super) fn method(fields: Fields) -> Option<String> {
     let name = format!("{} {}.{}", type_in(fields, "returnType")?, type_in(fields, "clazz")?, fields.text("name")?);
-    executable(fields, &name)
+    executable(fields, &if is_default(fields)? { format!("default {name}") } else { name })
+}
+
+/// HPROF does not mark interfaces. There, a class without fields, instances and subclasses is taken for one.
+fn is_default(method: Fields) -> Option<bool> {
+    let heap = method.lookup.heap();
+    let Shape::Class(id) = method.object("clazz")?.shape else { return None };
+    let is_interface = || match heap.offers(Facet::Methods) {
+        true => heap.class(id).methods.iter().all(|method| method.name != "<init>"),
+        false => heap.lineage(id).nth(2).is_none() && heap.may_be_interface(id),
+    };
+    Some(method.integer("modifiers")? & (PUBLIC | NEVER_DEFAULT) == PUBLIC && is_interface())
 }
 
 pub(super) fn constructor(fields: Fields) -> Option<String> {

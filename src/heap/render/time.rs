@@ -1,14 +1,28 @@
 //! Dates, times and durations in ISO 8601.
 
-use chrono::{DateTime, SecondsFormat};
+use chrono::{DateTime, Datelike};
 
 use super::Fields;
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
+/// The Gregorian calendar repeats after 400 years.
+const CYCLE_YEARS: i64 = 400;
+const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 
 pub(super) fn instant(fields: Fields) -> Option<String> {
-    let instant = DateTime::from_timestamp(fields.integer("seconds")?, fields.integer("nanos")?.try_into().ok()?)?;
-    Some(instant.to_rfc3339_opts(SecondsFormat::AutoSi, true))
+    in_utc(i128::from(fields.integer("seconds")?) * NANOS_PER_SECOND + i128::from(fields.integer("nanos")?))
+}
+
+/// Java's years reach far beyond those of `chrono`, so whole cycles are counted apart.
+fn in_utc(nanos: i128) -> Option<String> {
+    let seconds = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).ok()?;
+    let time = DateTime::from_timestamp(seconds.rem_euclid(CYCLE_SECONDS), nanos.rem_euclid(NANOS_PER_SECOND) as u32)?;
+    let year = i64::from(time.year()) + seconds.div_euclid(CYCLE_SECONDS) * CYCLE_YEARS;
+    Some(format!("{}-{}", iso_year(year), time.format("%m-%dT%H:%M:%S%.fZ")))
+}
+
+fn iso_year(year: i64) -> String {
+    if (0..=9999).contains(&year) { format!("{year:04}") } else { format!("{year:+05}") }
 }
 
 /// In UTC, since a `Date` has no zone.
@@ -21,15 +35,12 @@ pub(super) fn date(fields: Fields) -> Option<String> {
     let nanos = Fields { class: fields.object.class, ..fields }
         .integer("nanos")
         .filter(|_| fields.lookup.descends_from(fields.object.class, "java.sql.Timestamp"));
-    let instant = DateTime::from_timestamp_millis(millis)?;
-    let instant = instant.checked_add_signed(chrono::TimeDelta::nanoseconds(nanos.unwrap_or(0)))?;
-    Some(instant.to_rfc3339_opts(SecondsFormat::AutoSi, true))
+    in_utc(i128::from(millis) * 1_000_000 + i128::from(nanos.unwrap_or(0)))
 }
 
 pub(super) fn local_date(fields: Fields) -> Option<String> {
     let (year, month, day) = (fields.integer("year")?, fields.integer("month")?, fields.integer("day")?);
-    let year = if (0..=9999).contains(&year) { format!("{year:04}") } else { format!("{year:+05}") };
-    Some(format!("{year}-{month:02}-{day:02}"))
+    Some(format!("{}-{month:02}-{day:02}", iso_year(year)))
 }
 
 pub(super) fn local_time(fields: Fields) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Objects and collections as values.
 
+mod android;
 mod bytes;
 mod damage;
 mod descriptions;
