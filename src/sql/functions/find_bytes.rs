@@ -6,6 +6,7 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 use memchr::memmem::Finder;
 
+use super::bytes::byte_holders;
 use super::{Call, Function, Parameter, Returns};
 use crate::sql::types::{SqlType, integer_array};
 
@@ -21,7 +22,7 @@ pub(crate) const FIND_BYTES: Function = Function {
 };
 
 fn evaluate(call: &Call) -> Result<ArrayRef> {
-    let (lookup, objects) = (call.values()?, call.objects(0)?);
+    let (lookup, objects) = (call.values()?, byte_holders(call)?);
     let tokens = cast(&call.array(1)?, &DataType::LargeBinary)?;
     let mut finder = Finder::new(b"");
     Ok(integer_array(objects.iter().zip(tokens.as_binary::<i64>()).map(|(object, token)| {

@@ -1,7 +1,7 @@
 //! Previewing, searching and saving byte arrays.
 
 use super::fixtures::{HEAP, answer, ask, saved};
-use crate::support::builder::HeapBuilder;
+use crate::support::builder::{HeapBuilder, Value};
 
 const CONTENT: &[u8] = b"\x00\xca\xfe\x80 token \xc3\xa9";
 
@@ -20,6 +20,20 @@ fn an_array_is_found_previewed_and_saved() {
     let save = format!("select bytes(object_at({array}))");
     assert_eq!(sandbox.run(&[HEAP, "--format", "binary", "-o", "saved", "-c", &save]).code, Some(0));
     assert_eq!(sandbox.read("saved"), CONTENT);
+}
+
+#[test]
+fn what_has_no_bytes_is_not_said_to_lack_the_token() {
+    let mut heap = HeapBuilder::new();
+    heap.array(&[Value::Char(b'x'.into())]);
+    heap.string("x");
+    let plain = heap.instance(heap.object_class, &[]);
+    let sandbox = saved(&heap);
+    for (table, class) in [("char_arrays", "char[]"), ("strings", "java.lang.String")] {
+        let query = format!("select address from {table} where find_bytes(address, 'x') >= 0");
+        sandbox.query(&[HEAP], &query).assert_fails(1, &format!("the {class} at"));
+    }
+    sandbox.query(&[HEAP], &format!("select bytes(object_at({plain}))")).assert_fails(1, "is no byte[]");
 }
 
 #[test]
