@@ -17,13 +17,27 @@ pub(crate) fn lines_for_terminal(text: &str) -> String {
     text.split('\n').map(for_terminal).collect::<Vec<_>>().join("\n  | ")
 }
 
+/// The rendered text is the same, but has no markup and no link.
 pub(crate) fn for_markdown(text: &str) -> String {
-    replace(
-        &for_terminal(text),
-        |character| r"\`*_[]<>|&~$!#".contains(character),
-        |character| format!("\\{character}"),
-    )
-    .into_owned()
+    let text = for_terminal(text);
+    let mut escaped = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let (before, after) = (&text.as_bytes()[..at], &text[at + character.len_utf8()..]);
+        escaped += match character {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' | '!' | '#' => "\\",
+            ':' if after.starts_with("//") => "\\",
+            '.' if before.last_chunk::<3>().is_some_and(|word| word.eq_ignore_ascii_case(b"www")) => "\\",
+            // GitHub finds mail addresses once it has removed the backslashes, so only a comment stops it.
+            '@' if starts_with_domain(after) => "<!-- -->",
+            _ => "",
+        };
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn starts_with_domain(text: &str) -> bool {
+    text.trim_start_matches(|next: char| next.is_alphanumeric() || matches!(next, '-' | '_')).starts_with('.')
 }
 
 pub(super) fn replace(text: &str, is_special: impl Fn(char) -> bool, escape: impl Fn(char) -> String) -> Cow<'_, str> {

@@ -47,6 +47,13 @@ impl Grid {
         rest
     }
 
+    pub(super) fn map(mut self, column: &str, change: impl Fn(&str) -> String) -> Self {
+        if let Some(at) = self.headings.iter().position(|heading| heading == column) {
+            self.rows.iter_mut().for_each(|cells| cells[at] = change(&cells[at]));
+        }
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }

@@ -12,6 +12,7 @@ use crate::cli::open::Environment;
 use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
 use crate::output::{Basis, Destination, OutputError, Report, ReportFormat};
+use crate::sql::{Session, SessionOptions, Snapshots};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -27,7 +28,7 @@ pub(in crate::cli) struct Arguments {
     /// An earlier snapshot, for sections on what has grown since
     #[arg(long, value_name = "SNAPSHOT")]
     baseline: Option<PathBuf>,
-    /// Quote the most duplicated strings, which may be secret
+    /// Quote the most duplicated strings and whole thread names, which may be secret
     #[arg(long)]
     include_strings: bool,
 }
@@ -43,6 +44,8 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
 
     // The exit unmaps the snapshot sooner than dropping it would.
     let session = ManuallyDrop::new(environment.session(&arguments.source, false)?);
+    let live = Snapshots::single(session.snapshots().main().without_garbage());
+    let live = ManuallyDrop::new(Session::with_options(live, SessionOptions::default())?);
     let comparison =
         arguments.baseline.as_ref().map(|before| environment.comparison(before, session.snapshots().main()));
     let comparison = ManuallyDrop::new(comparison.transpose()?);
@@ -50,7 +53,11 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
     let excuses = Mutex::new(BTreeSet::new());
     let mut report =
         Report::compile(&name, arguments.include_strings, comparison.is_some(), |basis, query, values| {
-            let session = comparison.as_ref().filter(|_| basis == Basis::Comparison).unwrap_or(&session);
+            let session = match (basis, comparison.as_ref()) {
+                (Basis::Comparison, Some(comparison)) => comparison,
+                (Basis::Live, _) => &*live,
+                _ => &*session,
+            };
             let runner = Runner { session, environment };
             let answer = runner.fetch_or_excuse(query, values)?;
             excuses.lock().extend(answer.as_ref().err().cloned());

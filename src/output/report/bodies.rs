@@ -89,12 +89,21 @@ pub(super) fn table(grid: &Grid) -> Body {
 }
 
 pub(super) fn totals(grid: &Grid) -> Body {
-    let total = |is_live: bool| {
-        let rows = || grid.rows().filter(move |row| (row.text("reachability") != "none") == is_live);
+    let verdict = |row: &Row| match row.text("reachability") {
+        "none" => "Dead",
+        "unknown" => "Either",
+        _ => "Live",
+    };
+    let total = |wanted: &'static str| {
+        let rows = || grid.rows().filter(move |row| verdict(row) == wanted);
         let sum = |column| rows().filter_map(|row| row.integer(column)).fold(0, i64::saturating_add);
         format!("{} in {} objects", format_bytes(sum("shallow_size")), grouped(sum("objects")))
     };
-    Body { sentence: Some(format!("Live: {}. Dead: {}.", total(true), total(false))), ..table(grid) }
+    let mut sentence = format!("Live: {}. Dead: {}.", total("Live"), total("Dead"));
+    if grid.rows().any(|row| verdict(&row) == "Either") {
+        sentence += &format!(" The snapshot lacks roots, so it cannot tell for {}.", total("Either"));
+    }
+    Body { sentence: Some(sentence), ..table(grid) }
 }
 
 pub(super) fn failed_thread(grid: &Grid) -> Body {

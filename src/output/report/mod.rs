@@ -1,6 +1,7 @@
 //! The report: the results of saved queries, put into words and pictures, as HTML or Markdown.
 
 mod bodies;
+mod privacy;
 mod tree;
 
 use std::io::{self, Write};
@@ -12,6 +13,7 @@ use super::{Grid, escape};
 use crate::queries::{Library, LibraryError, SavedQuery};
 use crate::sql::{Parameter, Parameters};
 use bodies::Body;
+use privacy::Quote;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum ReportFormat {
@@ -25,6 +27,8 @@ pub(crate) enum ReportFormat {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Basis {
     Snapshot,
+    /// The snapshot without its garbage, as under `--live`.
+    Live,
     /// The baseline as `before`, and the snapshot as `after`.
     Comparison,
 }
@@ -36,12 +40,12 @@ struct Chapter {
     limit: Option<i64>,
     body: fn(&Grid) -> Body,
     if_empty: &'static str,
-    /// The column that quotes strings from the heap.
-    secret: Option<&'static str>,
+    /// Where the rows quote text from the heap.
+    quote: Option<Quote>,
 }
 
 const fn table(title: &'static str, query: &'static str, limit: Option<i64>) -> Chapter {
-    Chapter { basis: Basis::Snapshot, title, query, limit, body: bodies::table, if_empty: "None.", secret: None }
+    Chapter { basis: Basis::Snapshot, title, query, limit, body: bodies::table, if_empty: "None.", quote: None }
 }
 
 const fn growth(title: &'static str, query: &'static str) -> Chapter {
@@ -49,10 +53,11 @@ const fn growth(title: &'static str, query: &'static str) -> Chapter {
 }
 
 const CHAPTERS: &[Chapter] = &[
-    growth("Growth by holder", "growth-by-holder"),
+    Chapter { quote: Some(Quote::Path("holder")), ..growth("Growth by holder", "growth-by-holder") },
     growth("Growth by class", "growth-by-class"),
     Chapter {
         body: bodies::suspects,
+        quote: Some(Quote::Path("path")),
         if_empty: "No single field holds a large share of the heap.",
         ..table("Leak suspects", "leak-suspects", None)
     },
@@ -60,16 +65,17 @@ const CHAPTERS: &[Chapter] = &[
     Chapter { body: bodies::totals, ..table("Live and dead", "summary", None) },
     Chapter {
         body: bodies::failed_thread,
+        quote: Some(Quote::ThreadName("thread")),
         if_empty: "The snapshot marks no thread as having run out of memory.",
         ..table("Out of memory", "oom-thread", None)
     },
-    table("Histogram", "histogram", Some(25)),
-    Chapter { secret: Some("value"), ..table("Duplicate strings", "duplicate-strings", Some(10)) },
+    Chapter { basis: Basis::Live, ..table("Histogram", "histogram", Some(25)) },
+    Chapter { quote: Some(Quote::Text("value")), ..table("Duplicate strings", "duplicate-strings", Some(10)) },
     table("Duplicate arrays", "duplicate-arrays", Some(10)),
     table("Zeroed arrays", "zeroed-arrays", Some(10)),
     table("Empty collections", "empty-collections", Some(10)),
     table("Boxed primitives", "boxed-primitives", None),
-    Chapter { body: bodies::stacks, ..table("Threads", "thread-stacks", None) },
+    Chapter { body: bodies::stacks, quote: Some(Quote::ThreadName("name")), ..table("Threads", "thread-stacks", None) },
 ];
 
 /// Finding dominators keeps one core busy, so these queries run beside it.
@@ -105,14 +111,18 @@ impl Report {
             let limit = chapter.limit.map(|limit| ("limit".to_owned(), Parameter::Integer(limit)));
             let body = match fetch(chapter.basis, &query.text, &query.bind(&limit.into_iter().collect())?)? {
                 Ok(grid) if grid.is_empty() => Body::note(chapter.if_empty),
-                Ok(grid) => (chapter.body)(&grid.without(chapter.secret.filter(|_| !has_strings))),
+                Ok(grid) => match chapter.quote.filter(|_| !has_strings) {
+                    Some(quote) => (chapter.body)(&quote.withhold(grid)),
+                    None => (chapter.body)(&grid),
+                },
                 Err(excuse) => Body::note(&format!("Not available: {excuse}")),
             };
             let limit = chapter.limit.map(|limit| format!(" -v limit={limit}")).unwrap_or_default();
-            Ok(Section { title: chapter.title, flags: format!("--run {}{limit}", query.name), query, body })
+            let live = if chapter.basis == Basis::Live { "--live " } else { "" };
+            Ok(Section { title: chapter.title, flags: format!("{live}--run {}{limit}", query.name), query, body })
         };
         let lane = |is_side: bool| -> Result<Vec<Section>, E> {
-            let wanted = CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis == Basis::Snapshot);
+            let wanted = CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis != Basis::Comparison);
             wanted.filter(|chapter| WITHOUT_DOMINATORS.contains(&chapter.query) == is_side).map(section).collect()
         };
         let (main, side) = thread::scope(|scope| {
@@ -141,8 +151,10 @@ impl Report {
 
     fn privacy(&self) -> &'static str {
         match self.has_strings {
-            true => "This report quotes strings from the heap, which may be secret.",
-            false => "This report has the names of classes, fields and threads, and no other text from the heap.",
+            true => "This report quotes strings and thread names from the heap, which may be secret.",
+            false => {
+                "This report has the names of classes and fields, the start of each thread's name, and no other text from the heap."
+            }
         }
     }
 }

@@ -65,6 +65,63 @@ fn names_stay_text() {
     assert!(!text.contains("[a](b)") && !text.contains("\n# `") && !text.contains('\u{202e}'));
 }
 
+/// A thread of this name ran out of memory, and only its stack holds so many arrays.
+fn heap_of_thread(name: &str, arrays: usize) -> Vec<u8> {
+    const JAVA_FRAME: u8 = 0x03;
+    let mut heap = HeapBuilder::new();
+    let thread_class = heap.class("java/lang/Thread", &[("name", Value::Ref(0))]);
+    let error_class = heap.class("java/lang/OutOfMemoryError", &[]);
+    heap.root(error_class);
+    let name = heap.string(name);
+    let thread = heap.instance(thread_class, &[Value::Ref(name)]);
+    let serial = heap.thread(thread, &[(error_class, "<init>", 1), (thread_class, "run", 1)]);
+    let arrays: Vec<Value> = (0..arrays).map(|_| Value::Ref(heap.bytes(&[1; 500]))).collect();
+    let local = heap.array(&arrays);
+    heap.heap_record(JAVA_FRAME, &[Value::Ref(local), serial, Value::Int(1)]);
+    heap.finish()
+}
+
+#[test]
+fn only_the_start_of_a_threads_name_is_shown() {
+    let sandbox = Sandbox::new();
+    for (name, start) in [
+        ("worker GET /reset?token=hunter", "worker GET…"),
+        ("smtp-sender-1 hunter", "smtp-sender-…"),
+        ("two words hunter", "two words…"),
+        ("job \"] x -> hunter", "job…"),
+        ("/hunter", "…"),
+    ] {
+        let (before, after) = (sandbox.write("before", heap_of_thread(name, 1)), heap_of_thread(name, 50));
+        let arguments = [sandbox.write("after", after), "--baseline", before, "--format", "md"];
+        let text = report(&sandbox, &arguments);
+        assert!(!text.contains("hunter"), "{text}");
+        let places = [
+            "The thread \"_\" ran out",
+            "Thread \"_\":",
+            "Path: \\[thread\\_object \"_\"",
+            "| \\[thread\\_object \"_\"",
+        ];
+        assert_contains(
+            &text,
+            &places.map(|place| place.replace("\"_\"", &format!("\"{start}\""))).each_ref().map(String::as_str),
+        );
+    }
+    assert!(!report(&sandbox, &["after", "--baseline", "before"]).contains("hunter"));
+    assert_contains(&report(&sandbox, &["after", "--include-strings"]), &["/hunter"]);
+    assert_contains(&report(&sandbox, &[DEMO, "--format", "md"]), &["Thread \"Reference Handler\":"]);
+}
+
+#[test]
+fn markdown_makes_no_link_of_heap_text() {
+    const TEXT: &str = "https://a.example/x WWW.b.example me@c.example Order@0x10";
+    const ESCAPED: &str = r"https\://a.example/x WWW\.b.example me<!-- -->@c.example Order@0x10";
+    let sandbox = Sandbox::new();
+    let file = sandbox.write("a.hprof", heap_of_thread(TEXT, 1));
+    assert_contains(&report(&sandbox, &[file, "--format", "md", "--include-strings"]), &[ESCAPED]);
+    let table = sandbox.run(&[file, "--format", "markdown", "-c", "select name from threads"]);
+    assert_contains(&table.stdout, &[ESCAPED]);
+}
+
 #[test]
 fn repeats_warnings_about_its_figures() {
     let sandbox = Sandbox::new();

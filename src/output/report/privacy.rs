@@ -1,0 +1,44 @@
+//! Keeps the heap's text out of a report.
+
+use crate::output::Grid;
+
+const MAX_WORDS: usize = 2;
+
+/// A column that has text from the heap, by its name.
+#[derive(Clone, Copy)]
+pub(super) enum Quote {
+    Text(&'static str),
+    ThreadName(&'static str),
+    /// A path that starts at a thread has its name, as in `[thread_object "main"] java.lang.Thread`.
+    Path(&'static str),
+}
+
+impl Quote {
+    pub fn withhold(self, grid: Grid) -> Grid {
+        match self {
+            Self::Text(column) => grid.without(Some(column)),
+            Self::ThreadName(column) => grid.map(column, start_of_name),
+            Self::Path(column) => grid.map(column, with_start_of_name),
+        }
+    }
+}
+
+/// Servers name threads after their request or user, but the first words are the program's own.
+fn start_of_name(name: &str) -> String {
+    let is_in_word = |character: char| character.is_alphabetic() || character == '-';
+    let mut rest = name.trim_start_matches(is_in_word);
+    for _ in 1..MAX_WORDS {
+        let next_word = rest.strip_prefix(' ').filter(|next| next.starts_with(is_in_word));
+        rest = next_word.map_or(rest, |next| next.trim_start_matches(is_in_word));
+    }
+    format!("{}{}", &name[..name.len() - rest.len()], if rest.is_empty() { "" } else { "…" })
+}
+
+/// The name may itself have what ends it, so it reaches to the last such mark.
+fn with_start_of_name(path: &str) -> String {
+    let Some((root, quoted)) = path.split_once(" \"").filter(|(root, _)| root.contains('[')) else {
+        return path.into();
+    };
+    let (name, steps) = quoted.rsplit_once("\"] ").unwrap_or((quoted, ""));
+    format!("{root} \"{}\"] {steps}", start_of_name(name))
+}
