@@ -1,5 +1,6 @@
 //! Class names on the way in, from a query, and on the way out, as a column.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, StringViewArray, UInt32Array};
@@ -10,20 +11,36 @@ use foldhash::HashMap;
 use super::error::suggestion;
 use crate::heap::{ClassId, Facet, Heap};
 
-/// The class name that the user means. A dot may stand for a `$`.
+/// So many of the classes that share a short name are listed.
+const MAX_CANDIDATES: usize = 5;
+
+/// The class name that the user means. A dot may stand for a `$`, and the package or outer class may be left out
+/// where only one class fits.
 pub(crate) fn resolve<'a>(heap: &'a Heap, written: &str) -> Result<&'a str> {
     if let Some(&class) = heap.classes_named(written).first() {
         return Ok(&heap.class(class).name);
     }
     let names = || heap.classes().map(|(_, class)| class.name.as_str());
-    let stands_for = |name: &str| {
-        name.len() == written.len()
-            && name.bytes().zip(written.bytes()).all(|pair| pair.0 == pair.1 || pair == (b'$', b'.'))
-    };
-    match names().find(|name| stands_for(name)) {
-        Some(name) => Ok(name),
-        None => plan_err!("there is no class {written}{}", suggestion(written, names())),
+    let fitting: BTreeSet<&str> = names().filter(|name| ends_as(name, written)).collect();
+    let whole: Vec<&str> = fitting.iter().copied().filter(|name| name.len() == written.len()).collect();
+    let candidates = if whole.is_empty() { Vec::from_iter(fitting) } else { whole };
+    match candidates[..] {
+        [] => plan_err!("there is no class {written}{}", suggestion(written, names())),
+        [only] => Ok(only),
+        _ => plan_err!(
+            "{} classes are named {written}: write one in full, such as {}",
+            candidates.len(),
+            candidates[..candidates.len().min(MAX_CANDIDATES)].join(" or ")
+        ),
     }
+}
+
+/// Whether `written` spells the last parts of the name, or all of it.
+fn ends_as(name: &str, written: &str) -> bool {
+    let Some(start) = name.len().checked_sub(written.len()).filter(|_| !written.is_empty()) else { return false };
+    let (before, tail) = name.as_bytes().split_at(start);
+    matches!(before.last(), None | Some(b'.' | b'$'))
+        && tail.iter().copied().zip(written.bytes()).all(|pair| pair.0 == pair.1 || pair == (b'$', b'.'))
 }
 
 /// Like `resolve`, for a class whose subtypes are asked for.

@@ -10,8 +10,7 @@ use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
 use super::functions::graph::{DOMINATOR, RETAINED_SIZE};
 use super::reference::reference_array;
-use super::scan::HeapTable;
-use super::tables::OBJECTS;
+use super::scan::{HeapTable, Role};
 
 /// Beyond this, a list of addresses is slower to plan than the table is to scan.
 const MAX_ROWS: usize = 2000;
@@ -82,7 +81,7 @@ impl Source<'_> {
     /// A filter on the address that passes all objects that can be among the first `rows`.
     fn leaders(&self, rows: usize, needs_ties: bool) -> Result<Option<Expr>> {
         let Ok(provider) = source_as_provider(&self.scan.source) else { return Ok(None) };
-        let is_one_heap = |table: &&HeapTable| table.name == OBJECTS && !table.snapshots().spans_all();
+        let is_one_heap = |table: &&HeapTable| table.role == Role::AllObjects && !table.snapshots().spans_all();
         let Some(table) = provider.downcast_ref::<HeapTable>().filter(is_one_heap) else {
             return Ok(None);
         };

@@ -9,8 +9,7 @@ use datafusion::functions_aggregate::expr_fn::sum;
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder, TableScan, col, lit, when};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
-use super::scan::HeapTable;
-use super::tables::OBJECTS;
+use super::scan::{HeapTable, Role};
 use super::tables::class_totals::{COUNT, ClassTotals};
 
 #[derive(Debug)]
@@ -43,7 +42,7 @@ fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
         return Ok(None);
     };
     let Ok(provider) = source_as_provider(source) else { return Ok(None) };
-    let Some(table) = provider.downcast_ref::<HeapTable>().filter(|table| table.name == OBJECTS) else {
+    let Some(table) = provider.downcast_ref::<HeapTable>().filter(|table| table.role == Role::AllObjects) else {
         return Ok(None);
     };
     let Some(measures) = aggregate.aggr_expr.iter().map(Measure::of).collect::<Option<Vec<_>>>() else {

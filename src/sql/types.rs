@@ -50,6 +50,11 @@ impl SqlType {
         }
     }
 
+    /// The type of a Java field or element that reads as this.
+    pub fn of_java_value(self) -> DataType {
+        self.arrow()
+    }
+
     pub fn of_arrow(data_type: &DataType) -> Option<Self> {
         match data_type {
             DataType::Dictionary(_, values) => Self::of_arrow(values),

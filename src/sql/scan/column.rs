@@ -62,6 +62,12 @@ impl<T: Table> Column<T> {
         self
     }
 
+    /// Makes a column of references one of Java values, which compare and print by their text or box.
+    pub fn by_value(mut self) -> Self {
+        self.info.data_type = SqlType::Reference.of_java_value();
+        self
+    }
+
     pub fn reference(
         name: &str,
         description: &str,

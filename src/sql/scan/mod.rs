@@ -14,7 +14,7 @@ use datafusion::common::Result;
 
 pub(crate) use column::{Column, ColumnInfo};
 pub(crate) use facts::Fact;
-pub(crate) use provider::HeapTable;
+pub(crate) use provider::{HeapTable, Role};
 
 use super::SnapshotId;
 use crate::heap::{ClassSet, Facet, Heap, Object};

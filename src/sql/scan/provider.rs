@@ -16,7 +16,7 @@ use super::exec::HeapScanExec;
 use super::reading::Request;
 use super::selection::{Pushdown, Selection};
 use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
-use crate::heap::{ClassSet, Facet, Heap};
+use crate::heap::{ClassSet, Facet, Heap, ValueType};
 use crate::sql::Snapshots;
 
 const SNAPSHOT: &str = "snapshot";
@@ -46,11 +46,23 @@ impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
     }
 }
 
+/// What the optimizer may assume about a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It has a row for each object in view, under the column names of `objects`. So the index can answer sums by
+    /// class and the largest retainers.
+    AllObjects,
+    /// Its `elements` are those of the array at its `address`, so a part of them can be read from there.
+    Arrays(ValueType),
+    Other,
+}
+
 #[derive(Clone)]
 pub(crate) struct HeapTable {
     pub name: String,
     pub columns: Arc<[ColumnInfo]>,
     pub(super) table: Arc<dyn AnyTable>,
+    pub role: Role,
     pub(super) rows: Rows,
     pub(super) snapshots: Snapshots,
     needs: Option<Facet>,
@@ -74,11 +86,16 @@ impl HeapTable {
             name: name.into(),
             columns: infos,
             table: Arc::new((table, columns)),
+            role: Role::Other,
             rows: T::ROWS,
             needs: T::NEEDS,
             snapshots: snapshots.clone(),
             schema: Arc::new(Schema::new(fields)),
         }
+    }
+
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     pub fn snapshots(&self) -> &Snapshots {

@@ -91,7 +91,7 @@ impl Table for ClassInstances {
             Column::<Self>::new(
                 &name,
                 &format!("Declared in {}.", key.declared_in),
-                key.sql_type.arrow(),
+                key.sql_type.of_java_value(),
                 move |scan, rows| {
                     let mut slots = PerClass::new(|class| key.slot_in(scan.heap, class));
                     Ok(value_array(

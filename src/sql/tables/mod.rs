@@ -24,10 +24,8 @@ mod threads;
 mod value_columns;
 
 use super::Snapshots;
-use super::scan::HeapTable;
+use super::scan::{HeapTable, Role};
 use crate::heap::ValueType;
-
-pub(super) const OBJECTS: &str = "objects";
 
 /// A table that every snapshot has.
 pub(crate) struct FixedTable {
@@ -47,29 +45,35 @@ impl FixedTable {
 }
 
 macro_rules! fixed {
-    ($name:expr, $table:expr, $description:literal) => {
+    ($name:literal, arrays of $element:ident, $description:literal) => {
+        fixed!($name, arrays::Arrays(ValueType::$element), Role::Arrays(ValueType::$element), $description)
+    };
+    ($name:literal, $table:expr, $description:literal) => {
+        fixed!($name, $table, Role::Other, $description)
+    };
+    ($name:literal, $table:expr, $role:expr, $description:literal) => {
         FixedTable {
             name: $name,
             description: $description,
-            open: |name, snapshots| HeapTable::new(name, $table, snapshots),
+            open: |name, snapshots| HeapTable::new(name, $table, snapshots).with_role($role),
         }
     };
 }
 
 pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("snapshot_info", snapshot_info::SnapshotInfo, "One row about the snapshot and its JVM."),
-    fixed!(OBJECTS, objects::Objects, "Every instance, array and class object."),
+    fixed!("objects", objects::Objects, Role::AllObjects, "Every instance, array and class object."),
     fixed!("classes", classes::Classes, "Every class, with the totals of its instances."),
     fixed!("class_fields", class_fields::ClassFields, "The fields that each class declares."),
-    fixed!("boolean_arrays", arrays::Arrays(ValueType::Boolean), "Every `boolean[]`."),
-    fixed!("char_arrays", arrays::Arrays(ValueType::Char), "Every `char[]`."),
-    fixed!("byte_arrays", arrays::Arrays(ValueType::Byte), "Every `byte[]`."),
-    fixed!("short_arrays", arrays::Arrays(ValueType::Short), "Every `short[]`."),
-    fixed!("int_arrays", arrays::Arrays(ValueType::Int), "Every `int[]`."),
-    fixed!("long_arrays", arrays::Arrays(ValueType::Long), "Every `long[]`."),
-    fixed!("float_arrays", arrays::Arrays(ValueType::Float), "Every `float[]`."),
-    fixed!("double_arrays", arrays::Arrays(ValueType::Double), "Every `double[]`."),
-    fixed!("object_arrays", arrays::Arrays(ValueType::Object), "Every array of references."),
+    fixed!("boolean_arrays", arrays of Boolean, "Every `boolean[]`."),
+    fixed!("char_arrays", arrays of Char, "Every `char[]`."),
+    fixed!("byte_arrays", arrays of Byte, "Every `byte[]`."),
+    fixed!("short_arrays", arrays of Short, "Every `short[]`."),
+    fixed!("int_arrays", arrays of Int, "Every `int[]`."),
+    fixed!("long_arrays", arrays of Long, "Every `long[]`."),
+    fixed!("float_arrays", arrays of Float, "Every `float[]`."),
+    fixed!("double_arrays", arrays of Double, "Every `double[]`."),
+    fixed!("object_arrays", arrays of Object, "Every array of references."),
     fixed!("fields", fields::Fields, "Each field of each instance."),
     fixed!("static_fields", static_fields::StaticFields, "Each static field of each class."),
     fixed!("array_elements", array_elements::ArrayElements, "Each element of each array."),

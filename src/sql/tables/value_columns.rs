@@ -15,6 +15,6 @@ pub(super) fn value_columns<T: Table>(
         }),
         Column::fraction("double_value", "A `float` or `double`.", move |row, _| value(row).fraction()),
         Column::boolean("boolean_value", "A `boolean`.", move |row, _| value(row).boolean()),
-        Column::reference("ref_value", "A reference.", move |row, _| value(row).address()),
+        Column::reference("ref_value", "A reference.", move |row, _| value(row).address()).by_value(),
     ]
 }
