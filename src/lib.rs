@@ -27,6 +27,7 @@ mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod error;
+mod files;
 mod format;
 mod graph;
 mod heap;

@@ -33,6 +33,7 @@ impl CollectionArguments {
 }
 
 fn read(path: &Path) -> Result<String, Failure> {
+    crate::files::protect(path);
     std::fs::read_to_string(path).map_err(|error| unusable(path, &error))
 }
 

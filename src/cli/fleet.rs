@@ -1,10 +1,13 @@
 //! Turns arguments such as `before=a.hprof`, directories and globs into named files.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
 use super::failure::Failure;
+use super::listing;
 use super::source::SnapshotArguments;
 use crate::format::is_companion;
 use crate::sql::{FleetOptions, MAX_SNAPSHOTS};
@@ -54,26 +57,25 @@ impl FleetArguments {
     }
 }
 
-fn split_name(argument: &Path) -> Option<(&str, &str)> {
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || "_-.".contains(part));
-    argument.to_str()?.split_once('=').filter(|(name, _)| is_name(name) && !argument.exists())
+fn split_name(argument: &Path) -> Option<(&str, &Path)> {
+    let bytes = argument.as_os_str().as_bytes();
+    let at = memchr::memchr(b'=', bytes)?;
+    let name = str::from_utf8(&bytes[..at]).ok()?;
+    let is_name = !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || "_-.".contains(part));
+    (is_name && !argument.exists()).then(|| (name, Path::new(OsStr::from_bytes(&bytes[at + 1..]))))
 }
 
 /// The files of a directory or a glob, in order; `None` for any other argument.
 fn expand(argument: &Path) -> Result<Option<Vec<PathBuf>>, Failure> {
-    let text = argument.to_string_lossy();
-    let pattern = if argument.is_dir() {
-        format!("{}/*", glob::Pattern::escape(&text))
-    } else if text.contains(['*', '?', '[']) && !argument.exists() && split_name(argument).is_none() {
-        text.to_string()
+    let matches = if argument.is_dir() {
+        listing::matches(argument, Path::new("*"))
+    } else if listing::is_glob(argument.as_os_str()) && !argument.exists() && split_name(argument).is_none() {
+        listing::matches(Path::new(""), argument)
     } else {
         return Ok(None);
     };
-    let unusable = |cause: &dyn std::fmt::Display| Failure::Usage(format!("{text}: {cause}"));
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(&pattern, options).map_err(|error| unusable(&error))?;
-    let mut paths = matches.collect::<Result<Vec<_>, _>>().map_err(|error| unusable(&error))?;
+    let unusable = |cause: &dyn std::fmt::Display| Failure::Usage(format!("{}: {cause}", argument.display()));
+    let mut paths = matches.map_err(|error| unusable(&error))?;
     paths.retain(|path| path.is_file() && !is_companion(path));
     if paths.is_empty() { Err(unusable(&"there is no file to read")) } else { Ok(Some(paths)) }
 }

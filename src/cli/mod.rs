@@ -9,6 +9,7 @@ mod failure;
 mod fleet;
 mod lexer;
 mod library;
+mod listing;
 mod open;
 mod options;
 mod private;
@@ -36,9 +37,12 @@ const STACK_BYTES: usize = 64 << 20;
 /// Runs the `oopsql` command with the arguments of this process.
 pub fn main() -> ExitCode {
     private::keep_new_files_private();
+    crate::files::protect_standard_input();
     let arguments = Arguments::parse();
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments));
-    match worker.map(|worker| worker.join()) {
+    let outcome = worker.map(|worker| worker.join());
+    signals::prepare_exit();
+    match outcome {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
         Ok(Ok(Err(failure))) => failure.report(),
         Ok(Err(panic)) => std::panic::resume_unwind(panic),

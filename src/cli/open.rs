@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use super::arguments::QueryArguments;
@@ -18,6 +17,7 @@ use super::options::OpenArguments;
 use super::progress::TerminalProgress;
 use super::source::{SnapshotArguments, is_stream};
 use super::{STACK_BYTES, cluster, signals};
+use crate::files::TemporaryDirectory;
 use crate::format::ReadOptions;
 use crate::heap::LayoutOverrides;
 use crate::index::Cache;
@@ -35,7 +35,7 @@ pub(super) struct Environment {
     pub is_interactive: Arc<AtomicBool>,
     pub collections: CollectionArguments,
     /// Held here, since a session is never dropped and so would not delete its own.
-    _spill_directory: Option<TempDir>,
+    _spill_directory: Option<TemporaryDirectory>,
     /// Dropping it would wait for work whose result nobody needs.
     runtime: ManuallyDrop<Runtime>,
 }
@@ -68,8 +68,7 @@ impl Environment {
         };
         // The index and the queries get half of the limit each.
         let memory_share = arguments.memory_limit.map(|limit| limit as usize / 2);
-        let spill_directory =
-            memory_share.map(|_| TempDir::with_prefix("oopsql-")).transpose().map_err(Failure::System)?;
+        let spill_directory = memory_share.map(|_| TemporaryDirectory::new()).transpose().map_err(Failure::System)?;
         let options = OpenOptions {
             read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
             cache: Cache::new(cache_directory.filter(|_| !arguments.no_cache), monitor.clone())

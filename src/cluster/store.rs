@@ -14,7 +14,8 @@ use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 
 use super::Root;
-use crate::sql::{QueryError, refuse_snapshot};
+use crate::files::refuse_snapshot;
+use crate::sql::QueryError;
 
 /// Reads and writes files below the root. The client has listed them already, so nothing else is needed.
 #[derive(Debug)]
@@ -35,7 +36,8 @@ impl ConfinedStore {
     }
 
     pub fn admit_writing(&self, location: &Path) -> Result<()> {
-        refuse_snapshot(&self.admit(location, "write")?).map_err(|error| refusal(&QueryError::from(error).to_string()))
+        let path = self.admit(location, "write")?;
+        refuse_snapshot(&path).map_err(|error| refusal(&format!("cannot write {}: {error}", path.display())))
     }
 }
 

@@ -1,14 +1,12 @@
 //! Where results go: standard output, or a file that is written whole or not at all.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
-
-use tempfile::TempPath;
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Seek, SeekFrom, Write};
+use std::path::Path;
 
 use super::Result;
 use super::pager::Pager;
-use crate::sql::refuse_snapshot;
+use crate::files::{Draft, Target, about};
 
 const DEFAULT_TERMINAL_WIDTH: usize = 120;
 
@@ -16,8 +14,15 @@ pub(crate) struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
     is_terminal: bool,
     is_paged: bool,
-    /// The temporary file, and the name that it gets on `commit`.
-    pending: Option<(TempPath, PathBuf)>,
+    pending: Option<Pending>,
+}
+
+struct Pending {
+    draft: Draft,
+    file: File,
+    /// The bytes of the results that are known to be whole.
+    kept: u64,
+    has_discarded: bool,
 }
 
 impl Destination {
@@ -41,17 +46,28 @@ impl Destination {
     }
 
     pub fn file(path: &Path) -> Result<Self> {
-        refuse_snapshot(path)?;
-        let with_path =
-            |error: io::Error| io::Error::new(error.kind(), format!("{}: {}", path.display(), error.kind()));
-        // A rename would replace a device or a pipe, or a link in place of its target.
-        if path.exists() && !path.is_file() {
-            return Ok(Self::to(File::options().write(true).open(path).map_err(with_path)?));
+        let open = || match Target::of(path)? {
+            Target::File(target) if !target.parent().is_some_and(Path::is_dir) => Err(ErrorKind::NotFound.into()),
+            target => Self::of(target),
+        };
+        Ok(open().map_err(about(path))?)
+    }
+
+    /// Like `file`, where the directory need not exist until the file is whole.
+    pub fn file_in_new_directory(path: &Path) -> Result<Self> {
+        Ok(Target::of(path).and_then(Self::of).map_err(about(path))?)
+    }
+
+    fn of(target: Target) -> io::Result<Self> {
+        match target {
+            Target::Stream(stream) => Ok(Self { is_terminal: stream.is_terminal(), ..Self::to(stream) }),
+            Target::File(path) => {
+                let draft = Draft::of_file(path)?;
+                let file = File::create_new(draft.path())?;
+                let pending = Pending { draft, file: file.try_clone()?, kept: 0, has_discarded: false };
+                Ok(Self { pending: Some(pending), ..Self::to(file) })
+            }
         }
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(with_path)?;
-        let (file, temporary) =
-            tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(with_path)?.into_parts();
-        Ok(Self { pending: Some((temporary, target)), ..Self::to(file) })
     }
 
     fn to(writer: impl Write + Send + 'static) -> Self {
@@ -73,12 +89,34 @@ impl Destination {
         &mut self.writer
     }
 
-    /// Without this, a file is left as it was.
-    pub fn commit(mut self) -> Result {
+    /// Marks all that is written so far as whole.
+    pub fn keep(&mut self) -> Result {
         self.writer.flush()?;
-        if let Some((temporary, target)) = self.pending {
-            temporary.persist(target).map_err(|failure| failure.error)?;
+        if let Some(pending) = &mut self.pending {
+            pending.kept = pending.file.stream_position()?;
         }
         Ok(())
+    }
+
+    /// Takes what was written since `keep` out of a file. Tells whether that leaves the file empty.
+    pub fn discard(&mut self) -> Result<bool> {
+        let Some(pending) = &mut self.pending else { return Ok(false) };
+        let fresh = Self::to(pending.file.try_clone()?).writer;
+        // Dropping the writer would flush its buffer.
+        drop(std::mem::replace(&mut self.writer, fresh).into_parts());
+        pending.has_discarded = true;
+        pending.file.set_len(pending.kept)?;
+        Ok(pending.file.seek(SeekFrom::Start(pending.kept))? == 0)
+    }
+
+    /// Without this, a file is left as it was.
+    pub fn commit(self) -> Result {
+        Ok(self.finish()?.map_or(Ok(()), Draft::commit)?)
+    }
+
+    /// The file that is left to commit. There is none for a stream, or where every query has failed.
+    pub fn finish(mut self) -> Result<Option<Draft>> {
+        self.keep()?;
+        Ok(self.pending.filter(|pending| pending.kept > 0 || !pending.has_discarded).map(|pending| pending.draft))
     }
 }

@@ -28,7 +28,7 @@ use datafusion::parquet::errors::ParquetError;
 
 pub(crate) use destination::Destination;
 pub(crate) use grid::{Grid, Row};
-pub(crate) use parquet_export::write_parquet;
+pub(crate) use parquet_export::{parquet_origin, write_parquet};
 pub(crate) use readable::{aligned, grouped};
 pub(crate) use report::{Basis, Report, ReportFormat};
 

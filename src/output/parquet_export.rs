@@ -1,6 +1,8 @@
 //! Writes a large result as Parquet on all threads: each partition encodes row groups of its own.
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
@@ -8,15 +10,19 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use datafusion::parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use datafusion::parquet::file::writer::SerializedFileWriter;
 use futures::TryStreamExt;
 use parking_lot::Mutex;
 
 use super::columnar::{MAX_ROW_GROUP_BYTES, properties};
 use super::{Destination, Result};
+use crate::files::Draft;
 use crate::sql::present::Presentation::Columnar;
 
 const MAX_ROW_GROUP_ROWS: usize = 1 << 20;
+/// The key in a file's metadata that tells which snapshot the file is of.
+const ORIGIN: &str = "oopsql.snapshot";
 
 struct SharedFile {
     file: Mutex<SerializedFileWriter<Owned>>,
@@ -35,14 +41,23 @@ impl Write for Owned {
     }
 }
 
+/// The `origin` that a file was written with.
+pub(crate) fn parquet_origin(path: &Path) -> Option<String> {
+    let metadata = ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok()?;
+    metadata.file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == ORIGIN)?.value.clone()
+}
+
+/// Returns the file that is left to commit.
 pub(crate) async fn write_parquet(
     schema: SchemaRef,
     partitions: Vec<SendableRecordBatchStream>,
+    origin: &str,
     destination: Destination,
-) -> Result {
+) -> Result<Option<Draft>> {
     let schema = Columnar.batch(&RecordBatch::new_empty(schema))?.schema();
     let writer = ArrowWriter::try_new(Owned(destination), schema.clone(), Some(properties(&schema)))?;
-    let (file, factory) = writer.into_serialized_writer()?;
+    let (mut file, factory) = writer.into_serialized_writer()?;
+    file.append_key_value_metadata(KeyValue::new(ORIGIN.into(), origin.to_owned()));
     let shared = Arc::new(SharedFile { file: Mutex::new(file), factory });
     let mut tasks: tokio::task::JoinSet<Result> =
         partitions.into_iter().map(|batches| shared.clone().append(batches)).collect();
@@ -50,7 +65,7 @@ pub(crate) async fn write_parquet(
         outcome.map_err(io::Error::other)??;
     }
     let shared = Arc::into_inner(shared).ok_or_else(|| io::Error::other("a writer is still at work"))?;
-    shared.file.into_inner().into_inner()?.0.commit()
+    shared.file.into_inner().into_inner()?.0.finish()
 }
 
 impl SharedFile {

@@ -141,6 +141,7 @@ pub(crate) fn uses_parameter(query: &str, name: &str) -> bool {
 }
 
 pub(crate) fn read_file(path: &Path) -> Result<String, LibraryError> {
+    crate::files::protect(path);
     read_script(File::open(path), &path.to_string_lossy())
 }
 

@@ -24,7 +24,6 @@ mod top_retainers;
 mod totals;
 pub(crate) mod types;
 
-pub(crate) use copy::refuse_snapshot;
 pub(crate) use dialect::{Parameter, Parameters, statements};
 pub use error::QueryError;
 pub use session::Session;

@@ -7,9 +7,12 @@ use clap::builder::PossibleValuesParser;
 
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
-use crate::output::{Destination, OutputError, write_parquet};
+use crate::files::Draft;
+use crate::index::Identity;
+use crate::output::{Destination, OutputError, parquet_origin, write_parquet};
+use crate::snapshot::Snapshot;
 use crate::sql::tables::FIXED_TABLES;
-use crate::sql::{Session, SessionOptions, Snapshots};
+use crate::sql::{QueryError, Session, SessionOptions, Snapshots};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct TableArguments {
@@ -28,19 +31,39 @@ pub(super) fn run(
     directory: &Path,
     environment: &Environment,
 ) -> Result<(), Failure> {
-    std::fs::create_dir_all(directory).map_err(OutputError::from)?;
     let session = ManuallyDrop::new(Session::with_options(snapshots, SessionOptions::default())?);
-    let is_chosen = |name: &str| arguments.tables.iter().any(|chosen| chosen == name);
-    for fixed in FIXED_TABLES.iter().filter(|fixed| arguments.tables.is_empty() || is_chosen(fixed.name)) {
-        let table = fixed.open(session.snapshots());
-        if !is_chosen(fixed.name) && !table.is_offered() {
-            continue;
+    let origin = origin(session.snapshots().main())?.to_string();
+    let mut exports = Vec::new();
+    for fixed in FIXED_TABLES {
+        let (table, path) = (fixed.open(session.snapshots()), directory.join(format!("{}.parquet", fixed.name)));
+        if arguments.tables.iter().any(|name| name == fixed.name) || arguments.tables.is_empty() && table.is_offered() {
+            exports.push((table, Destination::file_in_new_directory(&path)?));
+        } else if path.is_file() && parquet_origin(&path).is_none_or(|other| other != origin) {
+            return Err(Failure::Usage(format!(
+                "{} is not from this snapshot, and would stay among its tables: delete it, or name another directory",
+                path.display()
+            )));
         }
-        let destination = Destination::file(&directory.join(format!("{}.parquet", fixed.name)))?;
-        environment.block_on(async {
-            let (schema, partitions) = session.scan(table).await?;
-            Ok(write_parquet(schema, partitions, destination).await?)
-        })?;
     }
-    Ok(session.snapshots().check_unchanged()?)
+    let mut drafts = Vec::new();
+    for (table, destination) in exports {
+        drafts.extend(environment.block_on(async {
+            let (schema, partitions) = session.scan(table).await?;
+            Ok(write_parquet(schema, partitions, &origin, destination).await?)
+        })?);
+    }
+    session.snapshots().check_unchanged()?;
+    Ok(Draft::commit_all(&drafts).map_err(OutputError::from)?)
+}
+
+/// Tells one snapshot from another, and from itself under flags that change its objects or their sizes.
+fn origin(snapshot: &Snapshot) -> Result<Identity, QueryError> {
+    let heap = snapshot.heap();
+    let file = snapshot.path().metadata().ok().filter(|file| file.is_file()).map(|file| Identity::of_file(&file, &[]));
+    let mut origin = Identity::of_content(&[]).and((file, heap.info().taken_at));
+    for (id, class) in heap.classes() {
+        let totals = snapshot.totals(id)?;
+        origin = origin.and((&class.name, totals.count, totals.bytes));
+    }
+    Ok(origin)
 }

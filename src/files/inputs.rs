@@ -1,0 +1,59 @@
+//! The files that are never overwritten: snapshots, and whatever else this process has read.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+
+use crate::format::{SIGNATURE_BYTES, is_companion, may_be_snapshot};
+
+/// It is the same under every name of a file. The time tells a new file from a deleted one whose inode it has.
+#[derive(PartialEq)]
+struct FileId {
+    device: u64,
+    inode: u64,
+    created: Option<SystemTime>,
+}
+
+impl FileId {
+    fn of(metadata: io::Result<Metadata>) -> Option<Self> {
+        let metadata = metadata.ok().filter(Metadata::is_file)?;
+        Some(Self { device: metadata.dev(), inode: metadata.ino(), created: metadata.created().ok() })
+    }
+}
+
+static INPUTS: Mutex<Vec<FileId>> = Mutex::new(Vec::new());
+
+/// Notes a file that is read, so that no result replaces it.
+pub(crate) fn protect(input: &Path) {
+    INPUTS.lock().extend(FileId::of(input.metadata()));
+}
+
+pub(crate) fn protect_standard_input() {
+    let input = io::stdin().as_fd().try_clone_to_owned();
+    INPUTS.lock().extend(FileId::of(input.and_then(|input| File::from(input).metadata())));
+}
+
+pub(super) fn refuse_input(target: &Path) -> io::Result<()> {
+    if FileId::of(target.metadata()).is_some_and(|id| INPUTS.lock().contains(&id)) {
+        return Err(io::Error::other("it is an input of this run, and is never overwritten"));
+    }
+    refuse_snapshot(target)
+}
+
+/// Goes by content, so that it also covers links, and snapshots that are not open.
+pub(crate) fn refuse_snapshot(target: &Path) -> io::Result<()> {
+    if !target.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    let is_read = File::open(target).and_then(|file| file.take(SIGNATURE_BYTES as u64).read_to_end(&mut start)).is_ok();
+    if is_companion(target) || is_read && may_be_snapshot(&start) {
+        return Err(io::Error::other("it is a snapshot, or an archive that may hold one, and is never overwritten"));
+    }
+    Ok(())
+}
