@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser};
 
+use super::cluster::SecretArguments;
 use super::commands::Command;
 use super::failure::Failure;
 use super::fleet::FleetArguments;
@@ -46,6 +47,8 @@ pub(super) struct QueryArguments {
     /// Run the queries on the cluster of this scheduler
     #[arg(long, value_name = "df://HOST:PORT")]
     pub cluster: Option<String>,
+    #[command(flatten)]
+    pub secret: SecretArguments,
     /// Run these statements
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub command: Vec<String>,

@@ -13,10 +13,20 @@ use ballista_core::utils::GrpcClientConfig;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::Secret;
+
 type Idle = Arc<Mutex<Vec<BallistaClient>>>;
 
-#[derive(Default)]
-pub(super) struct Connections(Mutex<HashMap<(String, u16), Idle>>);
+pub(super) struct Connections {
+    secret: Secret,
+    idle: Mutex<HashMap<(String, u16), Idle>>,
+}
+
+impl Connections {
+    pub fn new(secret: Secret) -> Self {
+        Self { secret, idle: Mutex::default() }
+    }
+}
 
 #[async_trait]
 impl BallistaClientPool for Connections {
@@ -27,26 +37,33 @@ impl BallistaClientPool for Connections {
         config: &GrpcClientConfig,
         _: Option<Arc<BallistaConfigGrpcEndpoint>>,
     ) -> Result<PooledClient> {
-        let idle = self.0.lock().entry((host.into(), port)).or_default().clone();
+        let idle = self.idle.lock().entry((host.into(), port)).or_default().clone();
         let spare = idle.lock().pop();
         let client = match spare {
             Some(client) => client,
-            None => connect(host, port, config).await?,
+            None => connect(host, port, config, &self.secret).await?,
         };
         let give_back = move |client| idle.lock().push(client);
         Ok(PooledClient::new(client, Box::new(give_back)))
     }
 
     async fn evict_idle(&self) {
-        self.0.lock().clear();
+        self.idle.lock().clear();
     }
 }
 
-pub(super) async fn connect(host: &str, port: u16, config: &GrpcClientConfig) -> Result<BallistaClient> {
+pub(super) async fn connect(
+    host: &str,
+    port: u16,
+    config: &GrpcClientConfig,
+    secret: &Secret,
+) -> Result<BallistaClient> {
+    let secret = secret.clone();
+    let guard = Some(Arc::new(BallistaConfigGrpcEndpoint::new(Arc::new(move |endpoint| Ok(secret.guard(endpoint)?)))));
     let (limit, attempts, pause) =
         (super::MAX_MESSAGE_BYTES as usize, config.io_retries_times, config.io_retry_wait_time_ms);
     let (connection_window, stream_window) = (config.initial_connection_window_size, config.initial_stream_window_size);
-    BallistaClient::try_new(host, port, limit, false, None, attempts, pause, connection_window, stream_window).await
+    BallistaClient::try_new(host, port, limit, true, guard, attempts, pause, connection_window, stream_window).await
 }
 
 impl fmt::Debug for Connections {

@@ -1,35 +1,49 @@
-//! Runs tasks as Ballista does, but for what they report.
+//! Runs tasks as Ballista does, but for what they report, and stops those that nobody waits for.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use ballista_core::JobId;
+use ballista_core::config::BALLISTA_JOB_NAME;
+use ballista_core::extension::SessionConfigExt;
 use ballista_core::serde::protobuf::ShuffleWritePartition;
 use ballista_executor::execution_engine::{DefaultExecutionEngine, ExecutionEngine, QueryStageExecutor};
-use datafusion::common::Result;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use datafusion::datasource::file_format::csv::CsvSink;
 use datafusion::datasource::file_format::json::JsonSink;
+use datafusion::datasource::file_format::parquet::ParquetSink;
 use datafusion::datasource::physical_plan::FileSink;
 use datafusion::datasource::sink::DataSinkExec;
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::prelude::SessionConfig;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 
 use super::connections::Connections;
-use super::failure;
+use super::link::Link;
+use super::order::QueryId;
 use super::store::ConfinedStore;
+use super::worker::{Query, Worker};
+use super::{failure, lease};
 
 pub(super) struct Engine {
     ballista: DefaultExecutionEngine,
     store: Arc<ConfinedStore>,
+    worker: Arc<Worker>,
+    link: Link,
+    /// Tasks run on another runtime, whose threads they may block.
+    runtime: Handle,
 }
 
 impl Engine {
-    pub fn new(store: Arc<ConfinedStore>) -> Self {
-        Self { ballista: DefaultExecutionEngine::with_client_pool(Arc::new(Connections::default())), store }
+    pub fn new(store: Arc<ConfinedStore>, worker: Arc<Worker>, link: Link) -> Self {
+        let ballista = DefaultExecutionEngine::with_client_pool(Arc::new(Connections::new(link.secret.clone())));
+        Self { ballista, store, worker, link, runtime: Handle::current() }
     }
 }
 
@@ -44,10 +58,18 @@ impl ExecutionEngine for Engine {
         work_directory: &str,
         config: &SessionConfig,
     ) -> Result<Arc<dyn QueryStageExecutor>> {
-        let (store, engine) = (self.store.clone(), &self.ballista);
-        let inner =
-            engine.create_query_stage_exec(job, stage, task, partitions, plan.clone(), work_directory, config)?;
-        Ok(Arc::new(Stage { inner, plan, store }))
+        let id = config.ballista_config().settings().get(BALLISTA_JOB_NAME).and_then(|name| name.parse().ok());
+        let id = id.map(QueryId).ok_or_else(|| exec_datafusion_err!("the job is not from oopsql"))?;
+        Ok(Arc::new(Stage {
+            job: job.as_str().into(),
+            files: Path::new(work_directory).join(job.as_str()),
+            query: self.worker.query(id)?,
+            plan: plan.clone(),
+            inner: self.ballista.create_query_stage_exec(job, stage, task, partitions, plan, work_directory, config)?,
+            store: self.store.clone(),
+            link: self.link.clone(),
+            runtime: self.runtime.clone(),
+        }))
     }
 }
 
@@ -55,19 +77,29 @@ impl ExecutionEngine for Engine {
 struct Stage {
     inner: Arc<dyn QueryStageExecutor>,
     plan: Arc<dyn ExecutionPlan>,
+    job: String,
+    /// Where the job's tasks write on this executor.
+    files: PathBuf,
+    query: Arc<Query>,
     store: Arc<ConfinedStore>,
+    link: Link,
+    runtime: Handle,
 }
 
 impl Stage {
-    /// The store would refuse them as well, but the writers of text formats drop its reason.
-    fn admit_text_targets(&self) -> Result<()> {
+    /// The store refuses a wrong path as well, but the writers of text formats drop its reason.
+    fn admit_targets(&self) -> Result<()> {
         let admit = |node: &Arc<dyn ExecutionPlan>| {
             let sink = node.downcast_ref::<DataSinkExec>().map(DataSinkExec::sink);
             let config = sink.and_then(|sink| {
-                sink.downcast_ref().map(CsvSink::config).or_else(|| sink.downcast_ref().map(JsonSink::config))
+                let text = || sink.downcast_ref().map(CsvSink::config).or(sink.downcast_ref().map(JsonSink::config));
+                sink.downcast_ref().map(ParquetSink::config).or_else(text)
             });
             for target in config.iter().flat_map(|config| &config.table_paths) {
-                self.store.admit_writing(target.prefix())?;
+                // Files in a directory get random names, so a second attempt would add its rows to those of the first.
+                if self.store.admit_writing(target.prefix())?.read_dir().is_ok_and(|mut files| files.next().is_some()) {
+                    return exec_err!("lost the executor that was writing the files; run the query again");
+                }
             }
             Ok(TreeNodeRecursion::Continue)
         };
@@ -78,8 +110,24 @@ impl Stage {
 #[async_trait]
 impl QueryStageExecutor for Stage {
     async fn execute_query_stage(&self, task: usize, context: Arc<TaskContext>) -> Result<Vec<ShuffleWritePartition>> {
-        self.admit_text_targets().map_err(failure::pack)?;
-        self.inner.execute_query_stage(task, context).await.map_err(failure::pack)
+        self.admit_targets().map_err(failure::pack)?;
+        let (link, job, query) = (self.link.clone(), self.job.clone(), self.query.clone());
+        let mut watch = JoinSet::new();
+        let cancel_when_abandoned = async move {
+            lease::abandonment(&link, &job).await;
+            query.cancel();
+        };
+        watch.spawn_on(cancel_when_abandoned, &self.runtime);
+        tokio::select! {
+            outcome = self.inner.execute_query_stage(task, context) => if !self.query.is_cancelled() {
+                return outcome.map_err(failure::pack);
+            },
+            _ = watch.join_next() => {}
+        }
+        // The scheduler has had the job's files deleted, but this task may have written more since.
+        std::fs::remove_dir_all(&self.files).ok();
+        self.query.forget_warnings();
+        exec_err!("the query was cancelled")
     }
 
     /// The tasks of a union may differ in their number of metrics. The scheduler then drops the news that a task is

@@ -11,14 +11,25 @@ mod executor;
 mod failure;
 mod functions;
 mod job;
+mod lease;
+mod link;
 mod order;
 mod planner;
 mod root;
 mod scheduler;
+mod secret;
 mod store;
 mod table;
 mod task;
 mod worker;
+
+use std::fs::Metadata;
+use std::io;
+use std::net::SocketAddr;
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
+
+use tonic::transport::server::TcpIncoming;
 
 pub(crate) use address::{SchedulerAddress, host_text};
 pub(crate) use executor::ExecutorOptions;
@@ -26,13 +37,41 @@ pub(crate) use order::Fleet;
 pub(crate) use planner::connect;
 pub(crate) use root::Root;
 pub(crate) use scheduler::SchedulerOptions;
+pub(crate) use secret::Secret;
+
+/// Servers and clients are often started together, in any order.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const RETRY: Duration = Duration::from_millis(100);
 
 /// The most that one gRPC message may hold: a plan, or a batch with one huge row.
 const MAX_MESSAGE_BYTES: u32 = 1 << 30;
 
 /// Ballista's own log, on standard error. `RUST_LOG` says how much.
 fn start_logging() {
-    // The scheduler would warn of each stage that has no metrics, and ours have none.
-    let filter = "warn,ballista_scheduler::state::execution_stage=error";
-    env_logger::init_from_env(env_logger::Env::new().default_filter_or(filter));
+    let filter = [
+        "warn",
+        // It would warn of each stage that has no metrics, and ours have none.
+        "ballista_scheduler::state::execution_stage=error",
+        // It would complain that executors take no calls.
+        "ballista_scheduler::state::executor_manager=off",
+        // It would warn many times a second while the scheduler is away.
+        "ballista_executor::execution_loop=error",
+    ];
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or(filter.join(",")));
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpIncoming> {
+    let refusal = |error| io::Error::other(format!("cannot listen on {address}: {error}"));
+    Ok(TcpIncoming::bind(address).map_err(refusal)?.with_nodelay(Some(true)))
+}
+
+fn require_private(file: &Metadata) -> io::Result<()> {
+    // SAFETY: the call only reads a number of this process, and cannot fail.
+    if file.uid() != unsafe { libc::geteuid() } {
+        Err(io::Error::other("it belongs to another user"))
+    } else if file.mode() & 0o077 != 0 {
+        Err(io::Error::other("other users have access to it: run chmod go= on it"))
+    } else {
+        Ok(())
+    }
 }

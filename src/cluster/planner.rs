@@ -28,10 +28,11 @@ use futures::{TryStreamExt, stream};
 
 use super::codec::{Codec, Role};
 use super::job::Job;
-use super::order::Order;
+use super::link::Link;
+use super::order::{Order, QueryId};
 use super::table::ShippedTable;
 use super::task::TaskExec;
-use super::{Fleet, MAX_MESSAGE_BYTES, SchedulerAddress};
+use super::{Fleet, MAX_MESSAGE_BYTES, SchedulerAddress, Secret};
 use crate::monitor::Monitor;
 use crate::sql::scan::HeapTable;
 use crate::sql::{Session, TopRetainers};
@@ -41,11 +42,20 @@ use crate::sql::{Session, TopRetainers};
 const MIN_PARTITIONS: usize = 2;
 const MAX_PARTITIONS: usize = 8;
 
-pub(crate) async fn connect(session: &Session, scheduler: SchedulerAddress, mut fleet: Fleet) -> io::Result<()> {
+pub(crate) async fn connect(
+    session: &Session,
+    address: SchedulerAddress,
+    secret: Secret,
+    mut fleet: Fleet,
+) -> io::Result<()> {
     // An executor has another working directory.
     for path in fleet.paths() {
         *path = std::path::absolute(&*path)?;
+        if path.to_str().is_none() {
+            return Err(io::Error::other(format!("{}: on a cluster, a path must be UTF-8", path.display())));
+        }
     }
+    let scheduler = Link::open(address, secret).await?;
     scheduler.wait_for_executors().await?;
     let state = session.context().state();
     let config = state
@@ -68,7 +78,7 @@ pub(crate) async fn connect(session: &Session, scheduler: SchedulerAddress, mut 
 
 #[derive(Debug)]
 struct ClusterPlanner {
-    scheduler: SchedulerAddress,
+    scheduler: Link,
     fleet: Fleet,
     monitor: Monitor,
 }
@@ -94,6 +104,7 @@ impl QueryPlanner for ClusterPlanner {
             encoded.map_err(|error| plan_datafusion_err!("this query cannot run on a cluster: {}", error.message()))
         };
         let query = RemoteQuery {
+            id: order.query,
             schema: physical.schema(),
             plan: encode(physical)?,
             warnings_plan: encode(TaskExec::warnings(order)?)?,
@@ -130,15 +141,18 @@ fn with_shipped_tables(plan: LogicalPlan, order: &Order) -> Result<LogicalPlan> 
 
 #[derive(Clone, Debug)]
 struct RemoteQuery {
+    id: QueryId,
     schema: SchemaRef,
     plan: Vec<u8>,
     warnings_plan: Vec<u8>,
-    scheduler: SchedulerAddress,
+    scheduler: Link,
     monitor: Monitor,
 }
 
 impl RemoteQuery {
     async fn run(self, config: SessionConfig) -> Result<Job> {
+        // By the name, an executor knows whose work to stop when the job is cancelled.
+        let config = config.with_ballista_job_name(&self.id.0.to_string());
         self.scheduler.wait_for_executors().await?;
         let job = Job::run(&self.scheduler, self.plan, &config).await?;
         let warnings = Job::run(&self.scheduler, self.warnings_plan, &config).await?.into_batches();

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use crate::files::about;
 use crate::index::create_private_directory;
 
 /// The executors' indexes and working files.
@@ -14,8 +15,10 @@ pub(crate) struct Root(PathBuf);
 impl Root {
     pub fn new(path: &Path) -> io::Result<Self> {
         let root = Self(path.canonicalize()?);
-        for directory in [root.cache(), root.work(), root.warnings()] {
+        for directory in [root.0.join(OWN_DIRECTORY), root.cache(), root.work(), root.warnings()] {
             create_private_directory(&directory)?;
+            // Another user may have made it first, or a link in its place, in order to read what is written there.
+            super::require_private(&directory.symlink_metadata()?).map_err(about(&directory))?;
         }
         Ok(root)
     }

@@ -14,7 +14,7 @@ use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 
 use super::Root;
-use crate::files::refuse_snapshot;
+use crate::files::TemporaryDirectory;
 use crate::sql::QueryError;
 
 /// Reads and writes files below the root. The client has listed them already, so nothing else is needed.
@@ -29,15 +29,18 @@ impl ConfinedStore {
         Self { root, files: LocalFileSystem::new() }
     }
 
-    fn admit(&self, location: &Path, action: &str) -> Result<PathBuf> {
+    fn admit_reading(&self, location: &Path) -> Result<()> {
         let path = self.files.path_to_filesystem(location)?;
-        self.root.admit(&path).map_err(|error| refusal(&format!("cannot {action} {}: {error}", path.display())))?;
-        Ok(path)
+        self.root.admit(&path).map_err(|error| refusal(&format!("cannot read {}: {error}", path.display())))
     }
 
-    pub fn admit_writing(&self, location: &Path) -> Result<()> {
-        let path = self.admit(location, "write")?;
-        refuse_snapshot(&path).map_err(|error| refusal(&format!("cannot write {}: {error}", path.display())))
+    /// Only the client gives a file its name, once the query has gone well. When it gives up, it removes the draft.
+    pub fn admit_writing(&self, location: &Path) -> Result<PathBuf> {
+        let path = self.files.path_to_filesystem(location)?;
+        let place =
+            TemporaryDirectory::place_of(&path).ok_or_else(|| refusal("the client has no draft to write to"))?;
+        self.root.admit(&path).map_err(|error| refusal(&format!("cannot write in {}: {error}", place.display())))?;
+        Ok(path)
     }
 }
 
@@ -58,7 +61,7 @@ impl fmt::Display for ConfinedStore {
 #[async_trait]
 impl ObjectStore for ConfinedStore {
     async fn get_opts(&self, location: &Path, options: GetOptions) -> Result<GetResult> {
-        self.admit(location, "read")?;
+        self.admit_reading(location)?;
         self.files.get_opts(location, options).await
     }
 

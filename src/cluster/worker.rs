@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -25,32 +26,70 @@ const LINGER: Duration = Duration::from_secs(2);
 pub(super) struct Worker {
     root: Root,
     cache: Cache,
-    /// The tasks of one query share its open snapshots.
-    sessions: Mutex<HashMap<QueryId, Weak<Session>>>,
+    queries: Mutex<HashMap<QueryId, Weak<Query>>>,
+}
+
+/// What the tasks of one query share.
+#[derive(Debug)]
+pub(super) struct Query {
+    monitor: Monitor,
+    warnings: PathBuf,
+    session: Mutex<Option<Arc<Session>>>,
+}
+
+impl Query {
+    /// Stops the work on its snapshots, which may be deep in a pass that never yields.
+    pub fn cancel(&self) {
+        self.monitor.cancel_flag().store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.monitor.check().is_err()
+    }
+
+    pub fn forget_warnings(&self) {
+        fs::remove_dir_all(&self.warnings).ok();
+    }
 }
 
 impl Worker {
     pub fn new(root: Root, cache: Cache) -> Self {
-        Self { root, cache, sessions: Mutex::default() }
+        Self { root, cache, queries: Mutex::default() }
     }
 
-    fn session(&self, order: &Order) -> Result<Arc<Session>> {
-        if let Some(session) = self.sessions.lock().get(&order.query).and_then(Weak::upgrade) {
-            return Ok(session);
+    pub fn query(&self, id: QueryId) -> Result<Arc<Query>> {
+        let mut queries = self.queries.lock();
+        if let Some(query) = queries.get(&id).and_then(Weak::upgrade) {
+            return Ok(query);
         }
-        let session = Arc::new(self.open(order)?);
-        let lingering = session.clone();
+        let directory = self.warnings_of(id);
+        let monitor = Monitor::forwarding(move |warning| {
+            let file = directory.join(Identity::of_content(warning.as_bytes()).to_string());
+            if let Err(error) = fs::create_dir_all(&directory).and_then(|()| fs::write(file, warning)) {
+                log::error!("cannot keep a warning for the client ({error}): {warning:?}");
+            }
+        });
+        let query = Arc::new(Query { monitor, warnings: self.warnings_of(id), session: Mutex::default() });
+        let lingering = query.clone();
         std::thread::Builder::new().spawn(move || {
             std::thread::sleep(LINGER);
             drop(lingering);
         })?;
-        let mut sessions = self.sessions.lock();
-        sessions.retain(|_, session| session.strong_count() > 0);
-        sessions.insert(order.query, Arc::downgrade(&session));
-        Ok(session)
+        queries.retain(|_, query| query.strong_count() > 0);
+        queries.insert(id, Arc::downgrade(&query));
+        Ok(query)
     }
 
-    fn open(&self, order: &Order) -> Result<Session> {
+    fn session(&self, order: &Order) -> Result<Arc<Session>> {
+        let query = self.query(order.query)?;
+        let mut session = query.session.lock();
+        if let Some(session) = &*session {
+            return Ok(session.clone());
+        }
+        Ok(session.insert(Arc::new(self.open(order, query.monitor.clone())?)).clone())
+    }
+
+    fn open(&self, order: &Order, monitor: Monitor) -> Result<Session> {
         let mut fleet = order.fleet()?;
         if !(1..=MAX_SNAPSHOTS).contains(&fleet.files.len()) {
             return exec_err!("a query reads from 1 to {MAX_SNAPSHOTS} snapshots");
@@ -63,13 +102,6 @@ impl Worker {
         for text in &fleet.collections {
             collections.append(Descriptions::parse(text).map_err(|error| exec_datafusion_err!("{error}"))?);
         }
-        let directory = self.warnings_of(order.query);
-        let monitor = Monitor::forwarding(move |warning| {
-            let file = directory.join(Identity::of_content(warning.as_bytes()).to_string());
-            if let Err(error) = fs::create_dir_all(&directory).and_then(|()| fs::write(file, warning)) {
-                log::error!("cannot keep a warning for the client ({error}): {warning:?}");
-            }
-        });
         let options = OpenOptions {
             read: fleet.read.clone(),
             cache: self.cache.with_monitor(monitor.clone()),

@@ -46,7 +46,7 @@ pub(super) fn refuse_input(target: &Path) -> io::Result<()> {
 }
 
 /// Goes by content, so that it also covers links, and snapshots that are not open.
-pub(crate) fn refuse_snapshot(target: &Path) -> io::Result<()> {
+fn refuse_snapshot(target: &Path) -> io::Result<()> {
     if !target.is_file() {
         return Ok(());
     }

@@ -9,8 +9,6 @@ use std::io;
 use std::path::Path;
 
 pub(crate) use draft::Draft;
-#[cfg(feature = "cluster")]
-pub(crate) use inputs::refuse_snapshot;
 pub(crate) use inputs::{protect, protect_standard_input};
 pub(crate) use target::Target;
 pub(crate) use temporary::{TemporaryDirectory, remove_temporary_directories};

@@ -7,6 +7,7 @@ use std::{fs, mem};
 
 use parking_lot::Mutex;
 
+const PREFIX: &str = ".oopsql-";
 /// Work that is still running may add a file to a directory while it is being removed.
 const REMOVAL_ATTEMPTS: usize = 8;
 
@@ -26,11 +27,18 @@ impl TemporaryDirectory {
         let mut directories = DIRECTORIES.lock();
         directories.retain(|directory| directory.exists());
         let private = fs::Permissions::from_mode(0o700);
-        let made = tempfile::Builder::new().prefix(".oopsql-").permissions(private).tempdir_in(parent);
+        let made = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent);
         // The library's message names the random path, which means nothing to the user.
         let path = made.map_err(|error| io::Error::from(error.kind()))?.keep();
         directories.push(path.clone());
         Ok(Self(path))
+    }
+
+    /// Where the temporary directory is that `path` lies in, which may be another process's.
+    #[cfg(feature = "cluster")]
+    pub fn place_of(path: &Path) -> Option<&Path> {
+        let is_hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(PREFIX.as_bytes());
+        path.ancestors().find(|directory| directory.file_name().is_some_and(is_hidden) && directory.is_dir())?.parent()
     }
 
     pub fn path(&self) -> &Path {

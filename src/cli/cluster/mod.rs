@@ -16,7 +16,7 @@ pub(super) struct SchedulerArguments {
     port: u16,
     #[command(flatten)]
     listening: Listening,
-    /// The name or address under which executors reach this machine [default: that of --bind]
+    /// The name or address of this machine, for the line that says where it listens [default: that of --bind]
     #[arg(long, value_name = "HOST")]
     advertise: Option<String>,
     /// Give up an executor that is silent for so long, and run its tasks elsewhere
@@ -41,7 +41,17 @@ pub(super) struct ExecutorArguments {
 
 #[derive(Debug, clap::Args)]
 struct Listening {
-    /// The address to listen on. There is no authentication: see docs/cluster.md before you change it
+    /// The address to listen on. All traffic is TLS, and only callers with the secret get in
     #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
     bind: IpAddr,
+    #[command(flatten)]
+    secret: SecretArguments,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct SecretArguments {
+    /// The cluster's secret, which a server makes if it is missing [default: oopsql/cluster.pem in the configuration
+    /// directory]
+    #[arg(long, value_name = "FILE")]
+    secret_file: Option<PathBuf>,
 }

@@ -1,18 +1,52 @@
 //! Starts the cluster's servers, and connects a session to them.
 
+use std::io;
 use std::num::NonZeroUsize;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use futures::TryFutureExt;
 
-use super::{ExecutorArguments, SchedulerArguments};
+use super::{ExecutorArguments, SchedulerArguments, SecretArguments};
 use crate::cli::arguments::QueryArguments;
+use crate::cli::configuration;
 use crate::cli::failure::{Failure, say};
 use crate::cli::open::Environment;
 use crate::cli::options::OpenArguments;
 use crate::cli::source::is_stream;
-use crate::cluster::{self, ExecutorOptions, Root, SchedulerOptions};
+use crate::cluster::{self, ExecutorOptions, PATIENCE, RETRY, Root, SchedulerOptions, Secret};
 use crate::sql::{MAX_SNAPSHOTS_AT_ONCE, Session, SessionOptions};
+
+impl SecretArguments {
+    fn path(&self) -> Result<PathBuf, Failure> {
+        let path = self.secret_file.clone().or_else(|| configuration("cluster.pem"));
+        path.ok_or_else(|| {
+            Failure::Usage("there is no home directory for the secret: name it with --secret-file".into())
+        })
+    }
+
+    fn for_server(&self) -> Result<Secret, Failure> {
+        let path = self.path()?;
+        Secret::read_or_make(&path).map_err(|error| unusable(&path, &error))
+    }
+
+    fn for_client(&self) -> Result<Secret, Failure> {
+        let (path, start) = (self.path()?, Instant::now());
+        // A server that was started a moment ago may be about to make it.
+        while !path.exists() {
+            if start.elapsed() >= PATIENCE {
+                let advice = "there is no such file: copy the scheduler's there, or name it with --secret-file";
+                return Err(unusable(&path, &io::Error::other(advice)));
+            }
+            std::thread::sleep(RETRY);
+        }
+        Secret::read(&path).map_err(|error| unusable(&path, &error))
+    }
+}
+
+fn unusable(secret: &Path, cause: &io::Error) -> Failure {
+    Failure::Usage(format!("cannot use {} as the cluster's secret: {cause}", secret.display()))
+}
 
 pub(in crate::cli) fn connect(
     scheduler: &str,
@@ -24,6 +58,7 @@ pub(in crate::cli) fn connect(
     if fleet.files.is_empty() || fleet.files.iter().any(|(_, path)| is_stream(path)) {
         return Err(Failure::Usage("a cluster reads files that its executors see, not a stream or a process".into()));
     }
+    let secret = arguments.secret.for_client()?;
     let order = cluster::Fleet {
         files: fleet.files.clone(),
         options: fleet.options,
@@ -34,22 +69,16 @@ pub(in crate::cli) fn connect(
     };
     let snapshots = environment.open_all(source, fleet)?;
     let session = Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?;
-    environment.block_on(cluster::connect(&session, scheduler, order).map_err(Failure::System))?;
+    environment.block_on(cluster::connect(&session, scheduler, secret, order).map_err(Failure::System))?;
     Ok(session)
 }
 
 pub(in crate::cli) fn scheduler(arguments: &SchedulerArguments, environment: &Environment) -> Result<(), Failure> {
     let bind = arguments.listening.bind;
-    let advertised_host = match &arguments.advertise {
-        Some(host) => host.clone(),
-        None if bind.is_unspecified() => {
-            return Err(Failure::Usage(format!("with --bind {bind}, say with --advertise how executors reach it")));
-        }
-        None => cluster::host_text(bind),
-    };
     let options = SchedulerOptions {
         address: (bind, arguments.port).into(),
-        advertised_host,
+        secret: arguments.listening.secret.for_server()?,
+        advertised_host: arguments.advertise.clone().unwrap_or_else(|| cluster::host_text(bind)),
         executor_timeout: Duration::from_secs(arguments.executor_timeout.into()),
     };
     let announce = |address| say("scheduler", &format!("listening on {address}"));
@@ -59,6 +88,7 @@ pub(in crate::cli) fn scheduler(arguments: &SchedulerArguments, environment: &En
 /// Sets up its own environment, since only threads that start after the confinement are held to it.
 pub(in crate::cli) fn executor(arguments: &ExecutorArguments, open: &OpenArguments) -> Result<(), Failure> {
     let scheduler = arguments.scheduler.parse().map_err(Failure::Usage)?;
+    let secret = arguments.listening.secret.for_server()?;
     let root = Root::new(&arguments.root)
         .map_err(|error| Failure::Usage(format!("cannot use {} as the root: {error}", arguments.root.display())))?;
     tempfile::env::override_temp_dir(&root.work()).ok();
@@ -69,6 +99,7 @@ pub(in crate::cli) fn executor(arguments: &ExecutorArguments, open: &OpenArgumen
     let default_slots = NonZeroUsize::new(rayon::current_num_threads().min(MAX_SNAPSHOTS_AT_ONCE));
     let options = ExecutorOptions {
         scheduler,
+        secret,
         root,
         bind: arguments.listening.bind,
         slots: arguments.slots.or(default_slots).unwrap_or(NonZeroUsize::MIN),

@@ -48,20 +48,42 @@ fn nothing_outside_the_root_is_written() {
 #[test]
 #[cfg(target_os = "linux")]
 fn servers_listen_on_loopback_only() {
-    use std::fs;
-
-    const LISTENING: &str = "0A";
     let cluster = Cluster::start(1);
     cluster.sandbox.write("root/d", heap("a", 1));
     assert_eq!(cluster.query(&["root/d"], "select count(*) from app.Item").rows(), ["1"]);
-    let tables =
-        ["/proc/net/tcp", "/proc/net/tcp6"].map(|table| fs::read_to_string(table).unwrap_or_default()).concat();
-    let sockets: Vec<Vec<&str>> = tables.lines().map(|line| line.split_whitespace().collect()).collect();
-    for (server, ports) in [(&cluster.scheduler, 1), (&cluster.executors[0], 2)] {
-        let files = fs::read_dir(format!("/proc/{}/fd", server.0.id())).unwrap();
-        let files: Vec<_> = files.filter_map(|file| fs::read_link(file.ok()?.path()).ok()).collect();
-        let own =
-            sockets.iter().filter(|row| row[3] == LISTENING && files.contains(&format!("socket:[{}]", row[9]).into()));
-        assert_eq!(own.map(|row| &row[1][..9]).collect::<Vec<_>>(), vec!["0100007F:"; ports]);
+    for server in [&cluster.scheduler, &cluster.executors[0]] {
+        assert_eq!(
+            server.addresses().iter().map(|address| address.ip().to_string()).collect::<Vec<_>>(),
+            ["127.0.0.1"]
+        );
     }
+}
+
+#[test]
+fn an_executor_keeps_its_files_from_other_users() {
+    let cluster = Cluster::start(0);
+    let (sandbox, own) = (&cluster.sandbox, cluster.sandbox.path("root/.oopsql"));
+    let start = || sandbox.run(&["executor", "--scheduler", &cluster.address, "--root", "root"]);
+    std::fs::create_dir(&own).unwrap();
+    std::fs::set_permissions(&own, std::fs::Permissions::from_mode(0o755)).unwrap();
+    start().assert_fails(2, "other users have access");
+    std::fs::remove_dir(&own).unwrap();
+    symlink(sandbox.path("home"), &own).unwrap();
+    start().assert_fails(2, "other users have access");
+}
+
+#[test]
+fn a_copy_is_whole_or_not_at_all() {
+    let cluster = cluster_with_dumps();
+    cluster.sandbox.write("root/out/old.csv", "old");
+    for target in ["'root/out/old.csv'", "'root/out/new/' stored as parquet"] {
+        let copy = format!("copy (select 1 / (n - 65) from app.Item) to {target}");
+        cluster.query(&["root"], &copy).assert_fails(1, "Divide by zero");
+    }
+    assert_eq!(cluster.sandbox.path("root/out").read_dir().unwrap().count(), 1);
+    assert_eq!(cluster.sandbox.read("root/out/old.csv"), b"old");
+
+    let copy = "copy (select snapshot, n from app.Item) to 'root/out/a[1]' stored as parquet partitioned by (snapshot)";
+    cluster.query(&["root"], copy).assert_quiet();
+    assert_eq!(cluster.sandbox.path("root/out/a[1]").read_dir().unwrap().count(), super::DUMPS as usize);
 }

@@ -1,9 +1,11 @@
 //! Bad dumps and lost processes.
 
 use std::fs::File;
+use std::io::Read;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
+use super::servers::Server;
 use super::{Cluster, DUMPS, cluster_with_dumps, heap, index_files};
 
 const QUERY: &str = "select snapshot, max(retained_size(dominator(this))) from app.Item group by 1 order by 1";
@@ -92,6 +94,51 @@ fn an_interrupted_query_starts_no_more_tasks() {
     drop(locks);
     assert_eq!(cluster.query(&["root"], "select count(distinct snapshot) from classes").rows(), ["7"]);
     assert_eq!(index_files(&cluster.sandbox, CACHE, "addresses").len(), cluster.executors.len());
+}
+
+/// Each executor has one slot, and the locks stay, so the next query can run only if the stalled tasks were stopped.
+#[test]
+fn a_killed_client_takes_its_query_with_it() {
+    let cluster = cluster_with_dumps();
+    let (mut client, _locks) = stall(&cluster);
+    client.kill().unwrap();
+    client.wait().unwrap();
+    let mut next =
+        cluster.sandbox.command(&["root", "--cluster", &cluster.address, "-c", "select count(*) from classes"]);
+    let mut next = Server(next.stdout(Stdio::null()).spawn().unwrap());
+    eventually("the tasks still run", || next.0.try_wait().unwrap().is_some());
+    assert!(next.0.wait().unwrap().success());
+    assert_eq!(index_files(&cluster.sandbox, CACHE, "addresses").len(), cluster.executors.len());
+    eventually("files of the query stay", || job_directories(&cluster) == 0);
+}
+
+#[test]
+fn a_result_stays_for_a_slow_reader_and_not_for_a_dead_one() {
+    let cluster = cluster_with_dumps();
+    let query = "select * from app.Item, range(1000)";
+    let mut client = cluster.sandbox.command(&["root", "--cluster", &cluster.address, "--format", "csv", "-c", query]);
+    let mut client = Server(client.stdout(Stdio::piped()).spawn().unwrap());
+    client.0.stdout.as_mut().unwrap().read_exact(&mut [0; 100]).unwrap();
+    // This is longer than a lease.
+    std::thread::sleep(Duration::from_secs(13));
+    assert_ne!(job_directories(&cluster), 0);
+    drop(client);
+    eventually("the result stays", || job_directories(&cluster) == 0);
+}
+
+fn job_directories(cluster: &Cluster) -> usize {
+    let pattern = format!("{}/*/[0-9A-Za-z]*", cluster.sandbox.path("root/.oopsql/work").display());
+    glob::glob(&pattern).unwrap().count()
+}
+
+/// The limit only keeps a failure from hanging.
+#[track_caller]
+fn eventually(complaint: &str, mut is_done: impl FnMut() -> bool) {
+    let is_done = (0..2400).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        is_done()
+    });
+    assert!(is_done, "{complaint}");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod confinement;
 mod failures;
 mod servers;
+#[cfg(target_os = "linux")]
+mod strangers;
 
 use std::path::{Path, PathBuf};
 
