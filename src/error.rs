@@ -1,6 +1,7 @@
 //! Why a snapshot could not be read.
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 /// Why a snapshot, or something computed from it, is not available.
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +12,16 @@ pub enum SnapshotError {
     Io {
         /// What was tried, as a verb phrase.
         action: String,
+        /// The refusal.
+        source: io::Error,
+    },
+    /// The cache or the temporary directory has no room, or cannot be written. The snapshot is not at fault.
+    #[error("cannot {action}: {source}. Make room in {}, or name another place with OOPSQL_CACHE_DIR or TMPDIR", directory.display())]
+    Storage {
+        /// What was tried, as a verb phrase.
+        action: String,
+        /// Where the file was to be.
+        directory: PathBuf,
         /// The refusal.
         source: io::Error,
     },
@@ -44,6 +55,19 @@ pub(crate) type Result<T, E = SnapshotError> = std::result::Result<T, E>;
 impl SnapshotError {
     pub(crate) fn damaged(what: impl Into<String>, offset: usize) -> Self {
         Self::Damaged { what: what.into(), offset: offset as u64 }
+    }
+
+    /// Lays a failed I/O call to the charge of the directory that was being written.
+    pub(crate) fn in_directory(self, directory: &Path) -> Self {
+        match self {
+            Self::Io { action, source } => Self::Storage { action, directory: directory.into(), source },
+            other => other,
+        }
+    }
+
+    /// Whether the work stopped for a reason that has nothing to do with the snapshot.
+    pub(crate) fn is_external(&self) -> bool {
+        matches!(self, Self::Storage { .. } | Self::Cancelled)
     }
 }
 

@@ -74,7 +74,7 @@ pub(crate) fn cache_directory() -> Option<PathBuf> {
 impl Snapshot {
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
         let stamp = Stamp::of(&input).map(Arc::new);
-        let heap = format::open(input, &options.read, &options.cache.for_snapshot(path))?;
+        let heap = format::open(input, &options.read, &options.cache)?;
         Ok(Self {
             path: path.into(),
             stamp,

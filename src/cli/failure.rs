@@ -46,7 +46,7 @@ impl Failure {
             | Self::Output(OutputError::Query(QueryError::Cancelled))
             | Self::Snapshot(_, SnapshotError::Cancelled) => INTERRUPTED,
             Self::Query(QueryError::Unreadable(_)) => UNREADABLE,
-            Self::Query(_) | Self::Output(_) | Self::System(_) => 1,
+            Self::Snapshot(_, SnapshotError::Storage { .. }) | Self::Query(_) | Self::Output(_) | Self::System(_) => 1,
             Self::Usage(_) | Self::Library(_) => 2,
             Self::Snapshot(..) => UNREADABLE,
             Self::RowsFound => 4,

@@ -13,7 +13,7 @@ const CACHE_LIMIT_VARIABLE: &str = "OOPSQL_CACHE_LIMIT";
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading the snapshot")]
 pub(super) struct OpenArguments {
-    /// Which dump of a file that holds several, from 1
+    /// Which dump of a file or archive that holds several, from 1
     #[arg(long, global = true, value_name = "N")]
     pub dump: Option<NonZeroUsize>,
     /// Show only the objects that GC roots lead to

@@ -11,7 +11,7 @@ const STANDARD_INPUT: &str = "-";
 
 #[derive(Debug, Default, clap::Args)]
 pub(super) struct SnapshotArguments {
-    /// A heap dump or a core file, bare or in gzip, zstd, zip or tar; - for standard input
+    /// A heap dump or a core file, bare or in gzip, zstd, xz, bzip2, zip or tar; - for standard input
     #[arg(value_name = "SNAPSHOT")]
     pub snapshot: Option<PathBuf>,
     /// Use a small built-in heap

@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{JvmLocation, ReadOptions};
+use super::place::Place;
+use super::{JvmLocation, ReadOptions, foreign};
 use crate::error::{IoContext, Result, SnapshotError};
-use crate::index::{Bytes, Cache, Identity};
+use crate::index::{Bytes, Cache, Store};
 
 const SPOOL_BLOCK: u64 = 4 << 20;
 
@@ -19,49 +20,71 @@ pub(crate) enum Input {
     Process(u32),
 }
 
+#[derive(Clone)]
 pub(super) struct Content {
     pub bytes: Bytes,
-    pub identity: Identity,
-    /// The file that it came from, beside which more of the snapshot may lie.
-    pub path: Option<PathBuf>,
+    /// For what is computed from these bytes.
+    pub store: Store,
+    /// Where more of the snapshot may lie: its directory, then each archive that it came out of.
+    pub places: Vec<Place>,
+    /// The dump that the user asked for, unless that has picked a member of an archive already.
+    pub dump: Option<usize>,
     /// The container around it was cut short.
     pub is_cut: bool,
 }
 
 impl Input {
     pub(super) fn load(self, options: &ReadOptions, cache: &Cache) -> Result<Content> {
-        let path = match self {
-            Self::Path(path) => path,
-            Self::Stream(stream) => return spool(stream, options, cache),
-            Self::WithJvm(input, _) => return input.load(options, cache),
+        let content = match self {
+            Self::Path(path) => Content::of_file(&path, options, cache)?,
+            Self::Stream(stream) => spool(stream, options, cache)?,
+            Self::WithJvm(input, _) => input.load(options, cache)?,
             Self::Process(_) => return Err(SnapshotError::Unsupported("a process is not a file".into())),
         };
-        let file = File::open(&path).trying_to("open it")?;
+        Ok(Content { dump: options.dump, ..content })
+    }
+}
+
+impl Content {
+    pub fn new(bytes: Bytes, store: Store) -> Self {
+        Self { bytes, store, places: Vec::new(), dump: None, is_cut: false }
+    }
+
+    pub fn of_file(path: &Path, options: &ReadOptions, cache: &Cache) -> Result<Self> {
+        let file = File::open(path).trying_to("open it")?;
         let metadata = file.metadata().trying_to("open it")?;
         if !metadata.is_file() {
             return spool(file, options, cache);
         }
         let bytes = Bytes::map(&file).trying_to("map it")?;
-        Ok(Content { identity: Identity::of_file(&metadata, &bytes), bytes, path: Some(path), is_cut: false })
+        let store = cache.store(path, &metadata, &bytes);
+        Ok(Self { places: vec![Place::Directory(path.into())], ..Self::new(bytes, store) })
+    }
+
+    /// The position of the wanted dump among so many.
+    pub fn wanted_dump(&self, count: usize) -> Result<usize> {
+        let number = self.dump.unwrap_or(1);
+        let missing = || SnapshotError::Unsupported(format!("there is no dump {number}: the file holds {count}"));
+        number.checked_sub(1).filter(|&position| position < count).ok_or_else(missing)
     }
 }
 
 fn spool(mut stream: impl Read, options: &ReadOptions, cache: &Cache) -> Result<Content> {
-    let mut file = cache.scratch_file()?;
+    let scratch = cache.scratch_file()?;
     let phase = cache.monitor().phase("Reading the input", 0);
     let (mut block, mut total) = (Vec::new(), 0);
     while stream.by_ref().take(SPOOL_BLOCK).read_to_end(&mut block).trying_to("read it")? > 0 {
         if total == 0 && !super::may_be_snapshot(&block) {
-            return Err(super::foreign(&block));
+            return Err(foreign::refusal(&block));
         }
         total += block.len() as u64;
         check_size(total, options)?;
-        file.write_all(&block).trying_to("keep the input in a temporary file")?;
+        scratch.write(|mut file| file.write_all(&block).trying_to("keep the input in a temporary file"))?;
         phase.advance(block.len() as u64)?;
         block.clear();
     }
-    let bytes = Bytes::map(&file).trying_to("map a temporary file")?;
-    Ok(Content { identity: Identity::of_content(&bytes), bytes, path: None, is_cut: false })
+    let bytes = scratch.write(|file| Bytes::map(file).trying_to("map a temporary file"))?;
+    Ok(Content::new(bytes, cache.passing_store()))
 }
 
 pub(super) fn check_size(unpacked: u64, options: &ReadOptions) -> Result<()> {

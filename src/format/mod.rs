@@ -2,10 +2,12 @@
 
 mod cursor;
 mod export;
+mod foreign;
 mod hotspot;
 mod hprof;
 mod input;
 mod phd;
+mod place;
 mod stamp;
 mod unpack;
 
@@ -17,13 +19,14 @@ pub(crate) use stamp::Stamp;
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Heap, LayoutOverrides};
 use crate::index::Cache;
+use input::Content;
 
 /// This many bytes tell any format or container.
 pub(crate) const SIGNATURE_BYTES: usize = 512;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ReadOptions {
-    /// Which dump of a file that holds several, from 1.
+    /// Which dump of a file or archive that holds several, from 1.
     pub dump: Option<usize>,
     pub layout: LayoutOverrides,
     /// The most bytes that a stream or a compressed file may yield.
@@ -48,6 +51,9 @@ impl Signature {
         if hotspot::is_core(start) {
             return Some(Self::Core);
         }
+        if start.starts_with(hprof::TEXT_MAGIC) {
+            return None;
+        }
         let signatures =
             [(hprof::MAGIC, Self::Hprof), (phd::BINARY_MAGIC, Self::OpenJ9), (phd::TEXT_MAGIC, Self::OpenJ9)];
         signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, signature)| signature)
@@ -61,7 +67,8 @@ pub(crate) fn may_be_snapshot(start: &[u8]) -> bool {
 
 /// Whether the file is read along with a snapshot beside it, and is none itself.
 pub(crate) fn is_companion(path: &std::path::Path) -> bool {
-    hprof::is_side_path(path) || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"javacore."))
+    let name = place::bare_name(path);
+    hprof::split_side_name(&name).is_some() || name.starts_with("javacore.")
 }
 
 pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
@@ -71,16 +78,13 @@ pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result
         Input::Path(_) | Input::Stream(_) => None,
     };
     let packed = input.load(options, cache)?;
-    let length = packed.bytes.len();
-    let content = unpack::unpack(packed, options, cache).map_err(|error| if_at_end(error, length))?;
-    let length = content.bytes.len();
-    let heap = match Signature::of(&content.bytes) {
+    let content = with_cause(&packed, |packed| unpack::unpack(packed, options))?;
+    with_cause(&content, |content| match Signature::of(&content.bytes) {
         Some(Signature::Hprof) => hprof::open(content, options, cache),
-        Some(Signature::OpenJ9) => phd::open(content, options, cache),
-        Some(Signature::Core) => hotspot::open_core(content, jvm.as_ref(), cache),
-        None => Err(foreign(&content.bytes)),
-    };
-    heap.map_err(|error| if_at_end(error, length))
+        Some(Signature::OpenJ9) => content.wanted_dump(1).and_then(|_| phd::open(content, options, cache)),
+        Some(Signature::Core) => content.wanted_dump(1).and_then(|_| hotspot::open_core(content, jvm.as_ref())),
+        None => Err(foreign::refusal(&content.bytes)),
+    })
 }
 
 /// Called before one more class is added to so many. It bounds the memory that a forged dump can claim.
@@ -92,19 +96,17 @@ fn check_class_count(known: usize, offset: usize) -> Result<()> {
     Err(SnapshotError::damaged(format!("objects of more than {MAX_CLASSES} classes"), offset))
 }
 
-/// Names the likely cause of damage at a file's very end.
-fn if_at_end(mut error: SnapshotError, length: usize) -> SnapshotError {
-    if let SnapshotError::Damaged { what, offset } = &mut error
-        && *offset == length as u64
-    {
-        what.push_str("; it may be cut off, or still being written");
-    }
-    error
-}
-
-fn foreign(bytes: &[u8]) -> SnapshotError {
-    match bytes {
-        [] => SnapshotError::Empty,
-        _ => SnapshotError::Foreign { start: bytes[..bytes.len().min(24)].escape_ascii().to_string() },
-    }
+/// Reads the content, and names the likely cause of any damage.
+fn with_cause<T>(content: &Content, read: impl FnOnce(Content) -> Result<T>) -> Result<T> {
+    read(content.clone()).map_err(|error| match error {
+        SnapshotError::Damaged { mut what, offset } => {
+            foreign::changed_line_ends(&content.bytes).unwrap_or_else(|| {
+                if offset == content.bytes.len() as u64 {
+                    what.push_str("; it may be cut off, or still being written");
+                }
+                SnapshotError::Damaged { what, offset }
+            })
+        }
+        other => other,
+    })
 }

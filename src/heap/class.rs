@@ -1,5 +1,6 @@
 //! What a snapshot says about one class.
 
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Address, ChunkId, Member, Value, ValueType};
@@ -42,6 +43,10 @@ pub(crate) struct Class {
     pub constants: Vec<Address>,
     /// `None` for an array class, and where the snapshot does not tell.
     pub instance_size: Option<u64>,
+    /// What an HPROF record states. Only Android and native images state the true size of an instance.
+    pub stated_size: Option<u32>,
+    /// Its own primitive fields and statics, or the elements of its arrays, were overwritten, and read as absent.
+    pub is_blanked: bool,
     /// The size of the class object; `None` if the snapshot only names the class.
     pub object_size: Option<u64>,
     /// Where fields are not recorded, the most references that an instance was seen to hold.
@@ -101,7 +106,16 @@ impl Class {
     }
 
     pub fn static_value(&self, name: &str) -> Option<Value> {
-        self.statics.iter().find(|field| field.name == name).map(|field| field.value)
+        self.readable_statics().find(|field| field.name == name).map(|field| field.value)
+    }
+
+    pub fn readable_statics(&self) -> impl Iterator<Item = &Static> {
+        self.statics.iter().filter(|field| self.has_values_of(field.value.value_type()))
+    }
+
+    /// Whether the snapshot has the values of the class's own fields of this type.
+    pub fn has_values_of(&self, value_type: ValueType) -> bool {
+        !self.is_blanked || value_type == ValueType::Object
     }
 
     /// For an array class, the name of its elements' type.
@@ -119,6 +133,27 @@ pub(crate) fn class_depths(classes: &[Class]) -> Result<Vec<usize>, ClassId> {
         Some(ancestors.take(MAX_DEPTH).count()).filter(|&depth| depth < MAX_DEPTH).ok_or(ClassId(id))
     };
     (0..).zip(classes).map(depth).collect()
+}
+
+/// An obfuscator may give one name to several fields of a class. The second `a` becomes `a$2`, and so on.
+pub(crate) fn number_repeated_names<'a>(names: impl Iterator<Item = &'a mut String>) {
+    let names: Vec<&mut String> = names.collect();
+    let taken: HashSet<&str> = names.iter().map(|name| name.as_str()).collect();
+    if taken.len() == names.len() {
+        return;
+    }
+    let taken: HashSet<String> = taken.into_iter().map(str::to_owned).collect();
+    let mut uses: HashMap<String, usize> = HashMap::default();
+    for name in names {
+        let number = uses.entry(name.clone()).or_default();
+        *number += 1;
+        if *number > 1 {
+            while taken.contains(&format!("{name}${number}")) {
+                *number += 1;
+            }
+            *name = format!("{name}${number}");
+        }
+    }
 }
 
 pub(crate) fn is_of_jdk(class_name: &str) -> bool {

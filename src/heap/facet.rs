@@ -13,14 +13,15 @@ pub(crate) enum Facet {
     Superclasses,
     Loaders,
     Threads,
+    Stacks,
     Interfaces,
     Methods,
 }
 
 impl Facet {
     /// What a heap dump of the usual kind has.
-    pub const USUAL: [Self; 5] =
-        [Self::FieldValues, Self::ArrayLengths, Self::Superclasses, Self::Loaders, Self::Threads];
+    pub const USUAL: [Self; 6] =
+        [Self::FieldValues, Self::ArrayLengths, Self::Superclasses, Self::Loaders, Self::Threads, Self::Stacks];
 
     fn content(self) -> &'static str {
         match self {
@@ -29,6 +30,7 @@ impl Facet {
             Self::Superclasses => "superclasses",
             Self::Loaders => "class loaders; a javacore beside it would",
             Self::Threads => "threads or stacks; a javacore beside it would",
+            Self::Stacks => "stacks that can be matched to threads; a dump by jcmd would, or a javacore beside a PHD",
             Self::Interfaces => "interfaces",
             Self::Methods => "methods; a core file or a live process does",
         }
@@ -52,6 +54,7 @@ impl Heap {
         match self.info().loss {
             _ if self.info().truncated => Some("it is cut off"),
             Some(Loss::UnknownRecords) => Some("some of its records are of no known kind"),
+            Some(Loss::ShortenedArray) => Some("the JVM left out the end of an array of references"),
             Some(Loss::UnreadableMemory) => Some("some of its memory is missing or damaged"),
             Some(Loss::CollectionUnderWay) => Some("it was taken during a garbage collection"),
             None => None,

@@ -41,11 +41,13 @@ impl Heap {
     }
 
     fn declared_fields(&self, class: ClassId) -> impl Iterator<Item = FieldSlot> {
-        (0..).zip(&self.class(class).fields).map(move |(position, field)| FieldSlot {
+        let declaring = self.class(class);
+        (0..).zip(&declaring.fields).map(move |(position, field)| FieldSlot {
             declared_in: class,
             value_type: field.value_type,
             position,
-            offset: field.offset,
+            // No object has data so far out, so a blanked field costs the readers no test.
+            offset: if declaring.has_values_of(field.value_type) { field.offset } else { u32::MAX },
         })
     }
 
@@ -174,7 +176,7 @@ impl Heap {
                 }
             }
             Shape::Class(class) => {
-                for field in &self.class(class).statics {
+                for field in self.class(class).readable_statics() {
                     visitor(Slot::Static(field), field.value);
                 }
             }

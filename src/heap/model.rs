@@ -41,6 +41,7 @@ pub(crate) struct Info {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Loss {
     UnknownRecords,
+    ShortenedArray,
     UnreadableMemory,
     CollectionUnderWay,
 }
@@ -185,6 +186,8 @@ pub(crate) struct Thread {
     pub object: Option<Address>,
     /// Innermost first.
     pub frames: Vec<FrameId>,
+    /// Stated by the snapshot. `Heap::threw_out_of_memory` also looks at the stack.
+    pub threw_oom: bool,
     /// For a snapshot that states what is otherwise read from the object.
     pub facts: Option<ThreadFacts>,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Frame, Heap, Lookup, Object, Thread};
+use super::{Facet, Frame, FrameId, Heap, Lookup, Object, Thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
@@ -22,8 +22,6 @@ pub(crate) struct ThreadFacts {
     pub daemon: Option<bool>,
     pub state: Option<ThreadState>,
     pub is_virtual: bool,
-    /// Stated by the snapshot. `Heap::threw_out_of_memory` also looks at the stack.
-    pub threw_oom: bool,
 }
 
 impl Heap {
@@ -32,13 +30,22 @@ impl Heap {
         &self.model.threads
     }
 
+    /// Gives the threads at these positions their stacks, in a snapshot that does not say which is whose.
+    /// `None` means that they could not be matched.
+    pub fn assign_stacks(&mut self, stacks: Option<Vec<(usize, Vec<FrameId>)>>) {
+        match stacks {
+            Some(stacks) => stacks.into_iter().for_each(|(thread, frames)| self.model.threads[thread].frames = frames),
+            None => self.model.info.offers.retain(|&facet| facet != Facet::Stacks),
+        }
+    }
+
     pub fn frames(&self, thread: &Thread) -> impl Iterator<Item = &Frame> {
         thread.frames.iter().filter_map(|frame| self.model.frames.get(frame.0 as usize))
     }
 
     /// The JVM adds this frame to the thread whose failure made it dump.
     pub fn threw_out_of_memory(&self, thread: &Thread) -> bool {
-        thread.facts.as_ref().is_some_and(|facts| facts.threw_oom)
+        thread.threw_oom
             || self.frames(thread).next().is_some_and(|top| {
                 top.class_name.as_deref() == Some("java.lang.OutOfMemoryError")
                     && top.method.as_deref() == Some("<init>")
@@ -60,6 +67,14 @@ impl Lookup<'_> {
         let name = own("name").and_then(|name| self.object(name.address()?));
         let state = match inherited("java.lang.VirtualThread", "state") {
             Some(state) => state.integer().and_then(|state| self.virtual_state(thread, state)),
+            // ART never sets `threadStatus`, and has the state of a live thread in native memory.
+            None if own("nativePeer").is_some() => {
+                let has_no_peer = own("nativePeer").and_then(|peer| peer.integer()) == Some(0);
+                let started = own("started").or_else(|| own("hasBeenStarted")).and_then(|started| started.boolean());
+                started
+                    .filter(|_| has_no_peer)
+                    .map(|started| if started { ThreadState::Terminated } else { ThreadState::New })
+            }
             None => held("threadStatus").and_then(|status| status.integer()).map(platform_state),
         };
         ThreadFacts {
@@ -70,7 +85,6 @@ impl Lookup<'_> {
             daemon: held("daemon").and_then(|daemon| daemon.boolean()).or(is_virtual.then_some(true)),
             state,
             is_virtual,
-            threw_oom: false,
         }
     }
 

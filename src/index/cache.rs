@@ -1,6 +1,6 @@
 //! The cache directory, and the limits on the disk and the memory that indexes take.
 
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, Metadata};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use bytemuck::Pod;
 
 use super::budget::Budget;
-use super::entries::{self, Entry};
-use super::{FlatMut, Identity, Store};
+use super::entries::{self, Entry, Label};
+use super::{FlatMut, Identity, Scratch, Store};
 use crate::error::{IoContext, Result};
 use crate::monitor::Monitor;
 
@@ -22,12 +22,15 @@ pub(crate) struct Cache {
     monitor: Monitor,
     size_limit: Option<u64>,
     memory: Budget,
-    /// What new entries are listed as.
-    pub(super) snapshot: PathBuf,
 }
 
 impl Cache {
+    /// Deletes what the directory has of snapshots that are gone.
     pub fn new(root: Option<PathBuf>, monitor: Monitor) -> Self {
+        if let Some(root) = &root {
+            // A cache that cannot be read is reported when it is used.
+            entries::sweep(root).ok();
+        }
         Self { root, monitor, ..Self::default() }
     }
 
@@ -46,11 +49,6 @@ impl Cache {
         Self { root: None, ..self.clone() }
     }
 
-    /// The same cache, with new entries listed under this name.
-    pub fn for_snapshot(&self, name: &Path) -> Self {
-        Self { snapshot: name.canonicalize().unwrap_or_else(|_| name.into()), ..self.clone() }
-    }
-
     pub fn with_monitor(&self, monitor: Monitor) -> Self {
         Self { monitor, ..self.clone() }
     }
@@ -67,13 +65,25 @@ impl Cache {
         self.size_limit.unwrap_or(DEFAULT_SIZE_LIMIT)
     }
 
-    pub fn store(&self, identity: Identity) -> Store {
+    /// The store of the file at `path`, whose content is `bytes`.
+    pub fn store(&self, path: &Path, metadata: &Metadata, bytes: &[u8]) -> Store {
+        let identity = Identity::of_file(metadata, bytes);
         let entry = self.directory().map(|root| root.join(identity.to_string()));
-        let Some(entry) = entry.filter(|entry| is_open_to_others(entry)) else {
-            return Store::new(self.clone(), identity);
-        };
-        self.monitor.warn(format!("the index is not used: another user could change {}", entry.display()));
-        Store::new(self.without_directory(), identity)
+        match entry.zip(path.canonicalize().ok()) {
+            Some((entry, _)) if is_open_to_others(&entry) => {
+                self.monitor.warn(format!("the index is not used: another user could change {}", entry.display()));
+                Store::new(self.without_directory(), identity, None)
+            }
+            found => {
+                let place = found.map(|(entry, path)| (entry, Label::new(&path, metadata)));
+                Store::new(self.clone(), identity, place)
+            }
+        }
+    }
+
+    /// A store that keeps nothing. Without a file, nothing would tell when to delete what it kept.
+    pub fn passing_store(&self) -> Store {
+        Store::new(self.clone(), Identity::of_content(&[]), None)
     }
 
     /// The most recently used comes first.
@@ -85,19 +95,19 @@ impl Cache {
         self.directory().map_or(Ok(()), |root| entries::trim(root, self.size_limit()))
     }
 
-    /// A file without a name, which goes when it is closed.
-    pub fn scratch_file(&self) -> Result<File> {
+    pub fn scratch_file(&self) -> Result<Scratch> {
         // The system's temporary directory is often memory, so it comes second.
-        let beside_cache = self
-            .directory()
-            .and_then(|root| create_private_directory(root).and_then(|()| tempfile::tempfile_in(root)).ok());
-        beside_cache.map_or_else(tempfile::tempfile, Ok).trying_to("create a temporary file")
+        let root = self.directory().filter(|root| create_private_directory(root).is_ok());
+        root.and_then(|root| Scratch::new_in(root).ok()).map_or_else(|| Scratch::new_in(&std::env::temp_dir()), Ok)
     }
 
     pub(super) fn zeroed<T: Pod>(&self, len: usize) -> Result<FlatMut<T>> {
         match self.memory.reserve(FlatMut::<T>::byte_count(len)) {
             Some(reservation) => FlatMut::in_memory(len, reservation).trying_to("allocate memory for the index"),
-            None => FlatMut::in_file(len, &self.scratch_file()?).trying_to("map a temporary file"),
+            None => {
+                let scratch = self.scratch_file()?;
+                scratch.write(|_| FlatMut::in_file(len, &scratch).trying_to("keep the index in a temporary file"))
+            }
         }
     }
 }

@@ -1,21 +1,49 @@
 //! The cache's entries, one directory a snapshot: listing them, keeping them in use, and deleting them.
 //!
-//! An entry is ours if it has a label. The label names the snapshot, its time of change is the
-//! entry's last use, and each process that uses the entry holds a shared lock on it.
+//! An entry is ours if it has a label. The label names the snapshot's file and the state that it was in,
+//! its time of change is the entry's last use, and each process that uses the entry holds a shared lock on it.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::Identity;
+
 const LABEL: &str = "oopsql-entry";
+
+/// A file's path, a zero byte, and the identity of its metadata.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Label(Vec<u8>);
+
+impl Label {
+    pub fn new(snapshot: &Path, metadata: &Metadata) -> Self {
+        let state = Identity::of_metadata(metadata).to_string();
+        Self([snapshot.as_os_str().as_bytes(), b"\0", state.as_bytes()].concat())
+    }
+
+    fn snapshot(&self) -> &Path {
+        Path::new(OsStr::from_bytes(self.0.split(|&byte| byte == 0).next().unwrap_or_default()))
+    }
+
+    /// Whether the file was deleted, moved or changed. An empty label is about to be written.
+    fn is_outdated(&self) -> bool {
+        match self.snapshot().metadata() {
+            Ok(metadata) => *self != Self::new(self.snapshot(), &metadata),
+            Err(error) => {
+                !self.0.is_empty() && matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+            }
+        }
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Entry {
     directory: PathBuf,
+    label: Label,
     pub snapshot: PathBuf,
     pub bytes: u64,
     pub last_used: SystemTime,
@@ -24,7 +52,7 @@ pub(crate) struct Entry {
 /// While this lives, nobody deletes the entry.
 #[derive(Debug)]
 pub(super) struct Claim {
-    _label: File,
+    label: File,
 }
 
 impl Claim {
@@ -33,18 +61,20 @@ impl Claim {
         Self::hold(File::open(directory.join(LABEL))?)
     }
 
-    pub fn create(directory: &Path, snapshot: &Path) -> io::Result<Self> {
+    pub fn create(directory: &Path, Label(text): &Label) -> io::Result<Self> {
         let mut options = OpenOptions::new();
-        let mut label = options.write(true).create(true).truncate(true).mode(0o600).open(directory.join(LABEL))?;
-        label.write_all(snapshot.as_os_str().as_bytes())?;
-        Self::hold(label)
+        let claim =
+            Self::hold(options.write(true).create(true).truncate(false).mode(0o600).open(directory.join(LABEL))?)?;
+        claim.label.write_all_at(text, 0)?;
+        claim.label.set_len(text.len() as u64)?;
+        Ok(claim)
     }
 
     fn hold(label: File) -> io::Result<Self> {
         label.lock_shared()?;
         // A cache that is read-only can still be used.
         label.set_modified(SystemTime::now()).ok();
-        Ok(Self { _label: label })
+        Ok(Self { label })
     }
 }
 
@@ -63,10 +93,11 @@ impl Entry {
     }
 
     fn read(directory: PathBuf) -> io::Result<Self> {
-        let label = directory.join(LABEL);
+        let label = Label(fs::read(directory.join(LABEL))?);
         Ok(Self {
-            snapshot: OsStr::from_bytes(&fs::read(&label)?).into(),
-            last_used: fs::metadata(&label)?.modified()?,
+            snapshot: label.snapshot().into(),
+            label,
+            last_used: fs::metadata(directory.join(LABEL))?.modified()?,
             bytes: own_files(&directory)?.filter_map(|file| Some(file.metadata().ok()?.len())).sum(),
             directory,
         })
@@ -85,9 +116,16 @@ impl Entry {
     }
 }
 
+/// Deletes the entries whose snapshots are gone, since they hold what those held. Returns the rest.
+pub(super) fn sweep(root: &Path) -> io::Result<Vec<Entry>> {
+    let mut entries = Entry::all(root)?;
+    entries.retain(|entry| !(entry.label.is_outdated() && entry.delete().unwrap_or(false)));
+    Ok(entries)
+}
+
 /// Deletes the entries that were used longest ago, until the rest fit or are all in use.
 pub(super) fn trim(root: &Path, limit: u64) -> io::Result<()> {
-    let entries = Entry::all(root)?;
+    let entries = sweep(root)?;
     let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
     for entry in entries.iter().rev() {
         if total > limit && entry.delete().unwrap_or(false) {

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use bytemuck::Pod;
 use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 
+use super::Scratch;
 use super::budget::Reservation;
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -112,10 +113,14 @@ impl<T: Pod> FlatMut<T> {
         Ok(Self { region: Region { map, reservation: Some(reservation) }, len, element: PhantomData })
     }
 
-    /// The file must be empty, and have no name under which others could write to it.
-    pub(super) fn in_file(len: usize, file: &File) -> io::Result<Self> {
-        file.set_len(Self::byte_count(len) as u64)?;
-        Ok(Self { region: Region { map: MmapRaw::map_raw(file)?, reservation: None }, len, element: PhantomData })
+    /// The file must be empty.
+    pub(super) fn in_file(len: usize, scratch: &Scratch) -> io::Result<Self> {
+        scratch.allocate(Self::byte_count(len) as u64)?;
+        Ok(Self {
+            region: Region { map: MmapRaw::map_raw(&scratch.file)?, reservation: None },
+            len,
+            element: PhantomData,
+        })
     }
 
     pub fn truncate(&mut self, len: usize) {

@@ -17,11 +17,16 @@ const HASH_BLOCK: usize = 4 << 20;
 pub(crate) struct Identity(pub(super) u64);
 
 impl Identity {
-    /// Any write changes a file's change time. The samples cover file systems with coarse clocks.
+    /// Any write changes a file's change time.
+    pub(super) fn of_metadata(metadata: &Metadata) -> Self {
+        let times = (metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec());
+        Self(0).and((metadata.ino(), metadata.len(), times))
+    }
+
+    /// The samples cover file systems with coarse clocks.
     pub fn of_file(metadata: &Metadata, bytes: &[u8]) -> Self {
-        let mut hasher = XxHash3_64::new();
-        (metadata.ino(), bytes.len(), metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
-        (metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+        let mut hasher = XxHash3_64::with_seed(Self::of_metadata(metadata).0);
+        bytes.len().hash(&mut hasher);
         let last = bytes.len().saturating_sub(SAMPLE_BYTES);
         for sample in 0..=SAMPLES {
             let start = last * sample / SAMPLES;

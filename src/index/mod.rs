@@ -9,6 +9,7 @@ mod identity;
 mod lazy;
 mod prefetch;
 mod recent;
+mod scratch;
 mod store;
 
 pub(crate) use cache::{Cache, create_private_directory};
@@ -18,4 +19,5 @@ pub(crate) use identity::Identity;
 pub(crate) use lazy::Lazy;
 pub(crate) use prefetch::prefetch;
 pub(crate) use recent::Recent;
+pub(crate) use scratch::Scratch;
 pub(crate) use store::Store;

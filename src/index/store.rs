@@ -14,8 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cache::create_private_directory;
-use super::entries::Claim;
-use super::{Bytes, Cache, FlatMut, Identity, bundle};
+use super::entries::{Claim, Label};
+use super::{Bytes, Cache, FlatMut, Identity, Scratch, bundle};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
 
@@ -34,15 +34,20 @@ pub(crate) struct Store {
 
 #[derive(Debug)]
 struct State {
+    label: Label,
     claim: Mutex<Option<Claim>>,
     has_failed_to_keep: AtomicBool,
 }
 
 impl Store {
-    pub(super) fn new(cache: Cache, identity: Identity) -> Self {
-        let directory = cache.directory().map(|root| root.join(identity.to_string()));
+    pub(super) fn new(cache: Cache, identity: Identity, entry: Option<(PathBuf, Label)>) -> Self {
+        let (directory, label) = entry.unzip();
         let claim = directory.as_ref().and_then(|directory| Claim::existing(directory).ok());
-        let state = Arc::new(State { claim: Mutex::new(claim), has_failed_to_keep: AtomicBool::new(false) });
+        let state = Arc::new(State {
+            label: label.unwrap_or_default(),
+            claim: Mutex::new(claim),
+            has_failed_to_keep: AtomicBool::new(false),
+        });
         Self { directory, seal: identity.and((INDEX_VERSION, env!("CARGO_PKG_VERSION"))), cache, state }
     }
 
@@ -53,6 +58,11 @@ impl Store {
 
     pub fn monitor(&self) -> &Monitor {
         self.cache.monitor()
+    }
+
+    /// Stands for the content that this store is about.
+    pub fn seal(&self) -> Identity {
+        self.seal
     }
 
     /// The same directory, for results that also depend on `choice`.
@@ -125,9 +135,12 @@ impl Store {
                     Err(error) => return Err(error),
                 }
             }
-            let file = tempfile::tempfile().trying_to("create a temporary file")?;
-            let notes = write(&file)?;
-            Ok((Bytes::map(&file).trying_to("map a temporary file")?, notes))
+            let has_failed = self.directory.is_some();
+            let scratch = if has_failed { Scratch::new_in(&std::env::temp_dir()) } else { self.cache.scratch_file() }?;
+            scratch.write(|file| {
+                let notes = write(file)?;
+                Ok((Bytes::map(file).trying_to("map a temporary file")?, notes))
+            })
         })
     }
 
@@ -174,7 +187,7 @@ impl Store {
     /// Makes the entry, also if it was deleted since this store was opened.
     fn claim(&self, directory: &Path) -> io::Result<()> {
         create_private_directory(directory)?;
-        let claim = Claim::create(directory, &self.cache.snapshot)?;
+        let claim = Claim::create(directory, &self.state.label)?;
         *self.state.claim.lock() = Some(claim);
         Ok(())
     }

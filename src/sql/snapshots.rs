@@ -118,9 +118,7 @@ impl Fleet {
 
     fn open_or_skip(&self, member: &Member) -> Result<Option<Arc<Snapshot>>, Unreadable> {
         match self.open(member) {
-            Err(unreadable)
-                if self.options.skips_unreadable && !matches!(unreadable.cause, SnapshotError::Cancelled) =>
-            {
+            Err(unreadable) if self.options.skips_unreadable && !unreadable.cause.is_external() => {
                 self.monitor.warn(format!("skipped {unreadable}"));
                 Ok(None)
             }
@@ -228,10 +226,7 @@ impl Snapshots {
 
 impl From<Unreadable> for DataFusionError {
     fn from(error: Unreadable) -> Self {
-        match error.cause {
-            SnapshotError::Cancelled => error.cause.into(),
-            _ => Self::External(Box::new(error)),
-        }
+        if error.cause.is_external() { error.cause.into() } else { Self::External(Box::new(error)) }
     }
 }
 

@@ -4,22 +4,33 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 
+use super::constants::Constants;
 use super::records::{Body, HeapTag, NO_TRACE, Tag};
 use super::{Redaction, class_id};
+use crate::format::hprof::REDACTION_MARK;
 use crate::heap::{Address, Class, ClassId, Frame, Heap, Root, RootKind, ValueType};
 
 const UNKNOWN: u32 = u32::MAX;
 
 pub(super) struct Metadata<'a> {
     heap: &'a Heap,
+    constants: &'a Constants,
     out: &'a mut dyn Write,
     names: HashMap<String, u64>,
     thread_serials: HashMap<Address, u32>,
 }
 
 impl<'a> Metadata<'a> {
-    pub fn write(heap: &'a Heap, redaction: Redaction, out: &'a mut dyn Write) -> io::Result<()> {
-        let mut this = Self { heap, out, names: HashMap::default(), thread_serials: HashMap::default() };
+    pub fn write(
+        heap: &'a Heap,
+        redaction: Redaction,
+        constants: &'a Constants,
+        out: &'a mut dyn Write,
+    ) -> io::Result<()> {
+        let mut this = Self { heap, constants, out, names: HashMap::default(), thread_serials: HashMap::default() };
+        if redaction == Redaction::Primitives {
+            this.name(REDACTION_MARK)?;
+        }
         let mut segment = this.body();
         for (id, class) in heap.classes() {
             let name = this.name(&internal_name(class))?;
@@ -57,9 +68,12 @@ impl<'a> Metadata<'a> {
         body.id(class.super_class.map_or(0, |parent| class_id(heap, parent))).reference(class.loader);
         body.reference(class.signers).reference(class.protection_domain);
         // Two ids are reserved.
-        body.id(0).id(0).u32(data_length as u32);
-        body.u16(count(class.constants.len())?);
-        for (&constant, index) in class.constants.iter().zip(1..=u16::MAX) {
+        body.id(0).id(0).u32(class.stated_size.unwrap_or(data_length as u32));
+        let mut pool = self.constants.unnamed(id).to_vec();
+        pool.sort_unstable();
+        pool.splice(..0, class.constants.iter().copied());
+        body.u16(count(pool.len())?);
+        for (constant, index) in pool.into_iter().zip(1..=u16::MAX) {
             body.u16(index).value_type(ValueType::Object).id(constant.get());
         }
         body.u16(count(class.statics.len())?);
@@ -67,7 +81,7 @@ impl<'a> Metadata<'a> {
             let of = field.value.value_type();
             body.id(self.name(&field.name)?).value_type(of);
             if redaction.keeps(class, &field.name, of) {
-                body.value(field.value)
+                body.value(self.constants.in_static(id, field))
             } else {
                 body.zeros(body.width(of))
             };
@@ -109,7 +123,7 @@ impl<'a> Metadata<'a> {
     }
 
     fn root(&self, root: &Root, body: &mut Body) {
-        let address = root.address.get();
+        let Some(address) = self.constants.in_root(root).map(Address::get) else { return };
         let thread = root.thread.and_then(|thread| self.thread_serials.get(&thread).copied());
         let depth = root.frame_depth.unwrap_or(UNKNOWN);
         match (root.kind, thread) {

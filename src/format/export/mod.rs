@@ -1,5 +1,6 @@
 //! Writes a heap as an HPROF dump.
 
+mod constants;
 mod metadata;
 mod records;
 
@@ -9,8 +10,9 @@ use rayon::prelude::*;
 
 use crate::error::{IoContext, Result};
 use crate::heap::{
-    ChunkId, Class, ClassId, ClassSet, Facet, FieldSlot, Heap, Object, STACK_CHUNK_CLASS, Shape, ValueType,
+    ChunkId, Class, ClassId, ClassSet, Facet, FieldSlot, Heap, Object, STACK_CHUNK_CLASS, Shape, Value, ValueType,
 };
+use constants::Constants;
 use metadata::Metadata;
 use records::{Body, HeapTag, NO_TRACE, Tag};
 
@@ -21,7 +23,7 @@ const CHUNKS_PER_THREAD: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Redaction {
     None,
-    /// Primitive values become zeros.
+    /// Primitive values become zeros, and no reference tells which constant it was to.
     Primitives,
 }
 
@@ -46,11 +48,12 @@ pub(crate) fn write_hprof<'a>(
 ) -> Result<()> {
     heap.require(Facet::FieldValues)?;
     let (info, classes) = (heap.info(), heap.all_classes());
+    let constants = &if redaction == Redaction::None { Constants::default() } else { Constants::find(heap)? };
     let mut header = Body::new(info.id_size);
     header.put(b"JAVA PROFILE 1.0.2\0").u32(info.id_size.into()).put(&info.taken_at.unwrap_or(0).to_be_bytes());
-    out.write_all(&header.bytes).and_then(|()| Metadata::write(heap, redaction, out)).trying_to(WRITING)?;
+    out.write_all(&header.bytes).and_then(|()| Metadata::write(heap, redaction, constants, out)).trying_to(WRITING)?;
 
-    let (encoder, chunks) = (ObjectEncoder::new(heap, redaction), heap.chunks_with(&classes));
+    let (encoder, chunks) = (ObjectEncoder::new(heap, redaction, constants), heap.chunks_with(&classes));
     let phase = heap.monitor().phase("Writing the dump", chunks.len() as u64);
     let encode = |&chunk: &ChunkId| {
         phase.advance(1)?;
@@ -76,18 +79,19 @@ fn class_id(heap: &Heap, class: ClassId) -> u64 {
 struct ObjectEncoder<'a> {
     heap: &'a Heap,
     redaction: Redaction,
+    constants: &'a Constants,
     /// By class: its fields, a subclass's first, each with whether its value is kept.
     fields: Vec<Vec<(FieldSlot, bool)>>,
 }
 
 impl<'a> ObjectEncoder<'a> {
-    fn new(heap: &'a Heap, redaction: Redaction) -> Self {
+    fn new(heap: &'a Heap, redaction: Redaction, constants: &'a Constants) -> Self {
         let fields = |(id, class): (ClassId, &Class)| {
             let slots = if class.instances.count > 0 { heap.fields_of(id) } else { &[] };
             let slots = slots.chunk_by(|one, other| one.declared_in == other.declared_in).rev().flatten();
             slots.map(|&slot| (slot, redaction.keeps(class, &heap.field(slot).name, slot.value_type))).collect()
         };
-        Self { heap, redaction, fields: heap.classes().map(fields).collect() }
+        Self { heap, redaction, constants, fields: heap.classes().map(fields).collect() }
     }
 
     fn encode(&self, object: &Object, body: &mut Body) -> io::Result<()> {
@@ -109,7 +113,7 @@ impl<'a> ObjectEncoder<'a> {
         }
         for &(slot, is_kept) in fields {
             match self.heap.read(object, slot).filter(|_| is_kept) {
-                Some(value) => body.value(value),
+                Some(value) => body.value(self.constants.in_object(object.address, value)),
                 None => body.zeros(body.width(slot.value_type)),
             };
         }
@@ -142,7 +146,14 @@ impl<'a> ObjectEncoder<'a> {
         } else if element == ValueType::Byte {
             body.put(&array.data[..byte_count]);
         } else {
-            heap.elements(array, 0..length).fold(body, Body::value);
+            let elements = heap.elements(array, 0..length).map(|value| self.constants.in_object(array.address, value));
+            if element == ValueType::Object && self.constants.is_table(array) {
+                let mut entries: Vec<_> = elements.map(Value::address).collect();
+                entries.sort_unstable_by_key(|&entry| (entry.is_none(), entry));
+                entries.into_iter().fold(body, Body::reference);
+            } else {
+                elements.fold(body, Body::value);
+            }
         }
         Ok(())
     }

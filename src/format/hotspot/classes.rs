@@ -9,7 +9,8 @@ use super::renames::OBJECT_CLASS;
 use super::vm::{STATIC, Vm, unreadable};
 use crate::error::Result;
 use crate::heap::{
-    Address, CLASS_CLASS, Class, ClassId, Field, STACK_CHUNK_CLASS, Static, Value, ValueType, class_depths, source_name,
+    Address, CLASS_CLASS, Class, ClassId, Field, STACK_CHUNK_CLASS, Static, Value, ValueType, class_depths,
+    number_repeated_names, source_name,
 };
 
 pub(super) struct Classes {
@@ -103,7 +104,10 @@ fn draft(vm: &Vm, headers: &Headers, klass: u64) -> Option<Draft> {
     }
     // The lowest bit only tells the JVM how to allocate.
     let size = layout_helper as u32 & !1;
-    let fields = fields::read(vm, klass)?;
+    let mut fields = fields::read(vm, klass)?;
+    let declared = fields.iter_mut().filter(|field| !field.is_injected).map(|field| &mut field.member);
+    let (statics, of_instances): (Vec<_>, Vec<_>) = declared.partition(|member| member.modifiers.is_static());
+    number_repeated_names(of_instances.into_iter().chain(statics).map(|member| &mut member.name));
     class.instance_size = Some(size.into());
     class.fields = instance_fields(&fields, |field| !field.is_injected);
     class.methods =

@@ -74,7 +74,8 @@ impl Headers {
         let shift = |field| vm.get::<u8>(STATIC, field).filter(|&shift| shift < 32);
         let class_word = if vm.is_on("UseCompactObjectHeaders") {
             ClassWord::InMark(vm.constant("markWord::klass_shift").filter(|shift| (32..64).contains(shift))? as u8)
-        } else if vm.is_on("UseCompressedClassPointers") {
+        } else if vm.flag::<u8>("UseCompressedClassPointers") != Some(0) {
+            // From JDK 27 on they always are, and there is no flag.
             ClassWord::Narrow
         } else {
             ClassWord::Wide

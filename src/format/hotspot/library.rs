@@ -11,7 +11,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use super::memory::{ADDRESS_LIMIT, Image, Memory, Segment};
+use super::memory::{ADDRESS_LIMIT, Image, Memory, Registers, Segment};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::index::Bytes;
 
@@ -50,6 +50,15 @@ pub(super) fn find(image: &mut Image, location: Option<&JvmLocation>) -> Result<
             false => format!("it is not of a HotSpot JVM: the process had no {FILE_NAME}"),
         }));
     };
+    // Stacks are private, anonymous memory, as the heap and the JVM's own data are.
+    let lacks_stack = |thread: &Registers| image.memory.read::<u8>(thread.sp).is_none();
+    if !image.is_cut && !image.registers.is_empty() && image.registers.iter().all(lacks_stack) {
+        return Err(SnapshotError::Unsupported(
+            "the core has none of the process's own memory, which its coredump_filter left out; \
+             write 0x33 to /proc/PID/coredump_filter, and take another"
+                .into(),
+        ));
+    }
     if location.is_some() || !is_whole(&image.memory, base) {
         stand_in(&mut image.memory, base, &file_path(&mapped, location))?;
     }

@@ -40,12 +40,12 @@ use spaces::Collector;
 use threads::ThreadReader;
 use vm::{Vm, unreadable};
 
-pub(super) fn open_core(content: Content, location: Option<&JvmLocation>, cache: &Cache) -> Result<Heap> {
+pub(super) fn open_core(content: Content, location: Option<&JvmLocation>) -> Result<Heap> {
     let mut image = core_file::read(&content.bytes)?;
     image.is_cut |= content.is_cut;
     let library = library::find(&mut image, location)?;
-    let store = cache.store(content.identity);
-    let (model, map) = store.record("classes", || read_model(&image, &library, Format::Core, cache.monitor()))?;
+    let store = content.store;
+    let (model, map) = store.record("classes", || read_model(&image, &library, Format::Core, store.monitor()))?;
     Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), store)
 }
 
@@ -53,9 +53,7 @@ pub(super) fn open_core(content: Content, location: Option<&JvmLocation>, cache:
 pub(super) fn open_process(pid: u32, cache: &Cache) -> Result<Heap> {
     let (image, library) = process::capture(pid, cache)?;
     let (model, map) = read_model(&image, &library, Format::Process, cache.monitor())?;
-    // A process is never the same twice, so nothing of it is kept.
-    let store = cache.without_directory().store(crate::index::Identity::of_content(&[]));
-    Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), store)
+    Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), cache.passing_store())
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -96,7 +96,8 @@ fn unused_buffer(vm: &Vm, thread: u64, layout: &Layout) -> Option<Range<u64>> {
         .filter(|true_end| (end..end + MAX_BUFFER).contains(true_end));
     let for_filler = (vm.count(STATIC, "CollectedHeap::_lab_alignment_reserve"))
         .map_or(layout.array_size(ValueType::Int, 0), |words| words * WORD);
-    let for_prefetch = vm.count(STATIC, "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch")? * WORD;
+    // JDK 27 reserves nothing for prefetching.
+    let for_prefetch = vm.count(STATIC, "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch").unwrap_or(0) * WORD;
     let reserve = layout.align(for_filler.max(for_prefetch));
     Some(vm.pointer(buffer, "ThreadLocalAllocBuffer::_top")?..true_end.unwrap_or(end) + reserve)
 }

@@ -51,7 +51,7 @@ impl<'a, 'r> ThreadReader<'a, 'r> {
         let held = held.iter().filter_map(|field| vm.object(thread, field)).filter(|&held| held != object);
         self.roots.add_for_thread(RootKind::ThreadBlock, object, held);
         self.roots.add_for_thread(RootKind::JniLocal, object, handles::jni_locals(vm, thread, &stack.calls));
-        self.add(object, &stack.frames, stack.is_complete);
+        self.add(object, &stack.frames, stack.is_complete).threw_oom = crashed_out_of_memory(vm, thread, registers);
     }
 
     pub fn add_virtual(&mut self, object: Address, parts: &[StackPart]) {
@@ -94,15 +94,17 @@ impl<'a, 'r> ThreadReader<'a, 'r> {
         stack
     }
 
-    fn add(&mut self, object: Address, stack: &[StackFrame], is_complete: bool) {
+    fn add(&mut self, object: Address, stack: &[StackFrame], is_complete: bool) -> &mut Thread {
         self.roots.add_for_thread(RootKind::ThreadObject, object, [object]);
         let mut frames = Vec::new();
         for frame in stack {
             self.roots.add_slots(object, Some(frames.len() as u32), slots(self.vm, &frame.slots), frame.is_compiled);
             frames.extend(frame.positions.iter().map(|&position| self.frame_id(position)));
         }
-        self.threads.list.push(Thread { object: Some(object), frames, facts: None });
         self.threads.incomplete += usize::from(!is_complete);
+        let position = self.threads.list.len();
+        self.threads.list.push(Thread { object: Some(object), frames, threw_oom: false, facts: None });
+        &mut self.threads.list[position]
     }
 
     /// For a part of a stack that belongs to no known frame.
@@ -116,6 +118,19 @@ impl<'a, 'r> ThreadReader<'a, 'r> {
             FrameId(self.threads.frames.len() as u32 - 1)
         })
     }
+}
+
+/// Whether `-XX:+CrashOnOutOfMemoryError` made this thread abort. The kernel lists the thread that did so first.
+fn crashed_out_of_memory(vm: &Vm, thread: u64, registers: &[Registers]) -> bool {
+    const MESSAGE: &[u8] = b"OutOfMemory encountered: ";
+    let first = stack_bounds(vm, thread).zip(registers.first()).filter(|(stack, first)| stack.contains(&first.sp));
+    first.is_some_and(|(stack, first)| {
+        // JDK 8 puts the message together on the stack, and later ones in a variable.
+        let places = vm.library.data.iter().cloned().chain(std::iter::once(first.sp..stack.end));
+        places
+            .flat_map(|place| vm.memory.within(place))
+            .any(|part| memchr::memmem::find(&part.bytes, MESSAGE).is_some())
+    })
 }
 
 fn is_in_java(vm: &Vm, thread: u64) -> bool {

@@ -35,6 +35,17 @@ impl Android {
     }
 }
 
+/// `hprof-conv` and `export` write HotSpot's version of the format, so only the classes tell. Tests on a JVM may load
+/// Android's classes too, but not with the boot loader.
+pub(super) fn is_android(classes: &[Class]) -> bool {
+    let is_of_runtime = |class: &Class| {
+        class.name.starts_with("dalvik.system.")
+            || class.fields.iter().any(|field| field.name == "shadow$_klass_")
+            || class.static_value("$staticOverhead").is_some()
+    };
+    classes.iter().any(|class| class.stated_size.is_some() && class.loader.is_none() && is_of_runtime(class))
+}
+
 /// Fills in the sizes of instances and class objects. Totals take a scan.
 pub(super) fn assign_sizes(classes: &mut Classes) -> Layout {
     let is_art = classes.list.iter().any(|class| class.name == "java.lang.Object" && !class.fields.is_empty());
@@ -46,16 +57,20 @@ pub(super) fn assign_sizes(classes: &mut Classes) -> Layout {
         array_header_size,
         packing: Packing::FillHoles,
     };
-    let stated = |class: usize| classes.stated_sizes.get(class).map_or(0, |&size| u64::from(size));
-    let class_size = classes.list.iter().position(|class| class.name == CLASS_CLASS).map_or(0, stated);
-    for (index, class) in classes.list.iter_mut().enumerate() {
+    // A writer that states sizes as HotSpot does leaves Dalvik's header out, and so says 0 for an `Object`.
+    let lacks_headers =
+        classes.list.iter().any(|class| class.name == "java.lang.Object" && class.stated_size == Some(0));
+    let unstated = if lacks_headers { layout.header_size.into() } else { 0 };
+    let stated = |class: &Class| class.stated_size.map_or(0, |size| u64::from(size) + unstated);
+    let class_size = classes.list.iter().find(|class| class.name == CLASS_CLASS).map_or(0, stated);
+    for class in &mut classes.list {
         // Dalvik charges the statics to an array of that name.
         let has_own_statics = class.static_value("$staticOverhead").is_none();
         let statics = class.statics.iter().filter(|_| has_own_statics).map(|field| field.value.value_type());
         let static_bytes: u64 = statics.map(|of: ValueType| layout.width(of)).sum();
         class.object_size = class.object_size.and(Some(layout.align(class_size + static_bytes)));
         class.instance_size =
-            class.element.is_none().then(|| layout.align(stated(index).max(layout.header_size.into())));
+            class.element.is_none().then(|| layout.align(stated(class).max(layout.header_size.into())));
     }
     layout
 }

@@ -8,20 +8,30 @@ use super::outline::Outline;
 use super::records::ClassRecord;
 use super::survey::Survey;
 use super::tally::Tally;
+use super::{android, native};
 use crate::error::{Result, SnapshotError};
 use crate::heap::{
     Address, CLASS_CLASS, Class, ClassId, Field, FieldSlot, Locator, Region, Static, ValueType, class_depths,
+    number_repeated_names,
 };
+
+/// What wrote a dump. Each lays objects out in its own way.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Runtime {
+    #[default]
+    HotSpot,
+    Android,
+    NativeImage,
+}
 
 #[derive(Default)]
 pub(super) struct Classes {
+    pub runtime: Runtime,
     pub list: Vec<Class>,
     /// For each class, if it has instances.
     pub tallies: Vec<Option<Tally>>,
     /// Superclasses come before their subclasses.
     pub top_down: Vec<ClassId>,
-    /// For the classes that have a record, which come first.
-    pub stated_sizes: Vec<u32>,
     by_id: HashMap<u64, ClassId>,
 }
 
@@ -38,7 +48,6 @@ impl Classes {
         let mut records = std::mem::take(&mut survey.classes);
         records.retain(|record| classes.add_record(record, outline, allowance));
         for (index, record) in records.iter().enumerate() {
-            classes.stated_sizes.push(record.instance_size);
             classes.list[index].region = Region::name_at(regions, Locator(record.offset as u64)).map(str::to_owned);
             classes.list[index].super_class =
                 record.super_class.map(|parent| classes.with_id(parent.get(), outline, allowance));
@@ -53,6 +62,11 @@ impl Classes {
         }
         if !classes.list.iter().any(|class| class.name == CLASS_CLASS) {
             classes.add(Class { name: CLASS_CLASS.into(), ..Class::default() });
+        }
+        if outline.has_android_version || (outline.id_size == 4 && android::is_android(&classes.list)) {
+            classes.runtime = Runtime::Android;
+        } else if native::is_native_image(&records, &survey.addresses) {
+            classes.runtime = Runtime::NativeImage;
         }
         classes.sort_top_down(&records)?;
         classes.charge_inherited_fields(allowance)?;
@@ -84,6 +98,7 @@ impl Classes {
         class.signers = record.signers;
         class.protection_domain = record.protection_domain;
         class.object_size = Some(0);
+        class.stated_size = Some(record.instance_size);
         class.constants.clone_from(&record.constants);
         class.statics = record.statics.iter().map(|&(id, value)| Static { name: name(id), value }).collect();
         class.fields =
@@ -156,9 +171,9 @@ impl Classes {
         allowance.check()
     }
 
-    /// Gives fields their offsets and Java's order. Returns how many objects do not match their class.
+    /// Gives fields their offsets, Java's order and distinct names. Returns how many objects do not match their class.
     fn place_fields(&mut self, outline: &Outline) -> u64 {
-        let is_reversed = !outline.is_android && self.has_reversed_fields();
+        let is_reversed = self.runtime != Runtime::Android && self.has_reversed_fields();
         let mut lengths = vec![0u32; self.list.len()];
         let mut unreadable = 0;
         for &id in &self.top_down {
@@ -172,6 +187,9 @@ impl Classes {
             if is_reversed {
                 class.fields.reverse();
             }
+            number_repeated_names(class.fields.iter_mut().map(|field| &mut field.name));
+            let statics = class.statics.iter_mut().filter(|field| !field.is_internal());
+            number_repeated_names(statics.map(|field| &mut field.name));
             let tally = self.tallies[id.index()].as_ref().filter(|_| class.element.is_none());
             unreadable += tally
                 .filter(|tally| tally.length_sum != tally.count * u64::from(length))

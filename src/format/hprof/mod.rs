@@ -1,13 +1,17 @@
-//! HPROF, the heap dump format of HotSpot, the old profiling agent, and Android.
+//! HPROF, the heap dump format of HotSpot, the old profiling agent, Android and native images.
 
 mod allowance;
 mod android;
+mod blanked;
 mod class_map;
 mod classes;
+mod jhsdb;
+mod native;
 mod objects;
 mod outline;
 mod parts;
 mod records;
+mod shortened;
 mod sizes;
 mod source;
 mod stacks;
@@ -15,64 +19,80 @@ mod survey;
 pub(super) mod tags;
 mod tally;
 
-use super::ReadOptions;
 use super::input::Content;
-use crate::error::{Result, SnapshotError};
-use crate::heap::{Contents, Facet, Format, Heap, Info, Loss, Model, Totals};
+use super::{ReadOptions, foreign};
+use crate::error::Result;
+use crate::heap::{Contents, Facet, Format, FrameId, Heap, Info, Loss, Model, Totals};
 use crate::index::Cache;
-use crate::monitor::Monitor;
 use allowance::Allowance;
 use android::Android;
-use classes::Classes;
+use classes::{Classes, Runtime};
 use outline::Outline;
 use parts::Parts;
-pub(super) use parts::{is_side_file, is_side_path};
-use source::HprofSource;
+pub(super) use parts::{is_side_file, split_side_name};
+use source::{HprofSource, Sizing};
 
 pub(super) const MAGIC: &[u8] = b"JAVA PROFILE ";
+pub(super) const TEXT_MAGIC: &[u8] = b"JAVA PROFILE 1.0.1,";
+/// The name with the id 1 in a redacted copy. Nothing refers to it, so other tools pass over it.
+pub(super) const REDACTION_MARK: &str = "Redacted by oopsql: primitive values are zeros, and constants are not named";
+
+/// The model, with what else the first pass found.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Reading {
+    model: Model,
+    sizing: Sizing,
+    /// The stacks of a dump that does not say which threads they belong to.
+    loose_stacks: Vec<Vec<FrameId>>,
+}
 
 pub(super) fn open(content: Content, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     let parts = Parts::gather(&content, options, cache)?;
-    let store = cache.store(content.identity).variant((parts.identity(), options.dump, options.layout));
-    let (model, android) = store.record("classes", || read_model(&parts, content.is_cut, options, cache.monitor()))?;
-    let source = HprofSource::new(parts, &model, android);
-    Heap::new(model, Box::new(source), store)
+    let store = content.store.variant((parts.identity(), content.dump, options.layout));
+    let Reading { model, sizing, loose_stacks } = store.record("classes", || read(&parts, &content, options))?;
+    let source = HprofSource::new(parts, &model, sizing);
+    let mut heap = Heap::new(model, Box::new(source), store)?;
+    if !loose_stacks.is_empty() {
+        jhsdb::assign_stacks(&mut heap, loose_stacks)?;
+    }
+    Ok(heap)
 }
 
-fn read_model(
-    parts: &Parts,
-    is_cut: bool,
-    options: &ReadOptions,
-    monitor: &Monitor,
-) -> Result<(Model, Option<Android>)> {
+fn read(parts: &Parts, content: &Content, options: &ReadOptions) -> Result<Reading> {
+    let monitor = content.store.monitor();
     let outline = Outline::read(parts, monitor)?;
     let mut warnings = Vec::new();
     let dump_count = outline.dumps.len();
-    if dump_count > 1 && options.dump.is_none() {
+    if dump_count > 1 && content.dump.is_none() {
         warnings.push(format!("the file holds {dump_count} dumps; reading the first (choose with --dump)"));
     }
     if outline.unknown_bytes > 0 {
         let bytes = outline.unknown_bytes;
         warnings.push(format!("{bytes} bytes are in records of no known kind; if that is damage, objects are missing"));
     }
-    let number = options.dump.unwrap_or(1);
-    let dump = outline
-        .dumps
-        .get(number.wrapping_sub(1))
-        .ok_or_else(|| SnapshotError::Unsupported(format!("there is no dump {number}: the file holds {dump_count}")))?;
+    let position = content.wanted_dump(dump_count)?;
+    let dump = &outline.dumps[position];
 
     let mut survey = survey::survey(parts, &dump.stretches, outline.id_size, monitor)?;
     let regions = android::regions(&survey.region_marks, &dump.stretches, &outline);
     let allowance = Allowance::for_dump(parts.byte_count());
     let mut classes = Classes::assemble(&outline, &allowance, &mut survey, &regions, &mut warnings)?;
-    let layout = match outline.is_android {
-        true => android::assign_sizes(&mut classes),
-        false => sizes::assign(&mut classes, &survey.addresses, outline.id_size, options.layout),
+    let layout = match classes.runtime {
+        Runtime::Android => android::assign_sizes(&mut classes),
+        Runtime::NativeImage => native::assign_sizes(&mut classes, options.layout),
+        Runtime::HotSpot => sizes::assign(&mut classes, &survey.addresses, outline.id_size, options.layout),
     };
     let stacks = stacks::resolve(&outline, &allowance, &survey.roots);
     allowance.check()?;
+    if stacks.are_detached && stacks.loose.is_empty() && classes.runtime == Runtime::HotSpot {
+        warnings.push("the dump has no stacks, as those of old JVMs and of jmap -F have none".into());
+    }
 
-    let truncated = !dump.is_finished || (is_cut && number == dump_count);
+    let truncated = !dump.is_finished || (content.is_cut && position + 1 == dump_count);
+    // With its lengths shifted, such a dump can pass for one that is cut off.
+    if let Some(refusal) = truncated.then(|| foreign::changed_line_ends(parts.main())).flatten() {
+        return Err(refusal);
+    }
     if truncated {
         let count: u64 = classes.list.iter().map(|class| class.instances.count).sum();
         warnings.push(format!(
@@ -102,8 +122,8 @@ fn read_model(
         frames: stacks.frames,
         warnings,
     };
-    let android = outline.is_android.then(|| Android::of(&model.classes));
-    let source = HprofSource::new(parts.clone(), &model, android);
+    let android = (classes.runtime == Runtime::Android).then(|| Android::of(&model.classes));
+    let source = HprofSource::new(parts.clone(), &model, Sizing { android, shortened: Vec::new() });
     if android.is_some() {
         for class in &mut model.classes {
             (class.instances, class.chunks) = (Totals::default(), Vec::new());
@@ -111,5 +131,8 @@ fn read_model(
         model.count_objects(&source, monitor)?;
     }
     source.total_stack_chunks(&mut model);
-    Ok((model, android))
+    let shortened = shortened::resize(&mut model, &source, monitor)?;
+    blanked::mark(&mut model, &source, outline.is_redacted(), monitor)?;
+    let loose_stacks = if classes.runtime == Runtime::HotSpot { stacks.loose } else { Vec::new() };
+    Ok(Reading { model, sizing: Sizing { android, shortened }, loose_stacks })
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::MAGIC;
 use super::parts::Parts;
 use super::tags::Tag;
+use super::{MAGIC, REDACTION_MARK};
 use crate::error::{Result, SnapshotError};
 use crate::format::cursor::Cursor;
+use crate::format::foreign::is_text;
 use crate::heap::{modified_utf8, source_name};
 use crate::monitor::Monitor;
 
@@ -20,6 +21,8 @@ const TRACE_TAG: u8 = Tag::Trace as u8;
 const DUMP_TAG: u8 = Tag::Dump as u8;
 pub(super) const SEGMENT_TAG: u8 = Tag::Segment as u8;
 pub(super) const END_TAG: u8 = Tag::End as u8;
+/// Allocation sites, a heap summary, CPU samples, and the profiler's settings.
+const PROFILE_TAGS: [u8; 4] = [0x06, 0x07, 0x0D, 0x0E];
 
 const VERSIONS: [&[u8]; 3] = [b"1.0.1\0", b"1.0.2\0", ANDROID_VERSION];
 const ANDROID_VERSION: &[u8] = b"1.0.3\0";
@@ -54,7 +57,7 @@ pub(super) struct FrameRecord {
 #[derive(Default)]
 pub(super) struct Outline<'a> {
     pub id_size: usize,
-    pub is_android: bool,
+    pub has_android_version: bool,
     /// There is at least one.
     pub dumps: Vec<Dump>,
     pub frames: HashMap<u64, FrameRecord>,
@@ -62,6 +65,8 @@ pub(super) struct Outline<'a> {
     pub traces: HashMap<u32, &'a [u8]>,
     /// Of records that are skipped, since their kind is not known.
     pub unknown_bytes: usize,
+    /// It has records that only a profiler writes.
+    is_profile: bool,
     started_at: i64,
     names: HashMap<u64, &'a [u8]>,
     class_names: HashMap<u64, u64>,
@@ -96,13 +101,21 @@ impl<'a> Outline<'a> {
             outline.drop_copy_of(side, main);
             outline.read_records(side, 0, start, monitor)?;
         }
-        if outline.dumps.is_empty() {
-            if outline.class_names.is_empty() {
-                return Err(SnapshotError::damaged("the file ends before any class or object", main.len()));
-            }
-            outline.open_dump(0);
+        match (outline.dumps.is_empty(), outline.is_profile) {
+            (false, _) => Ok(outline),
+            (true, true) => Err(SnapshotError::Unsupported(
+                "it is a profile with no heap dump in it; run the profiling agent with heap=dump".into(),
+            )),
+            (true, false) => Err(SnapshotError::damaged(
+                "the file ends before any class or object, and no side file (NAME.p0, …) is beside it",
+                main.len(),
+            )),
         }
-        Ok(outline)
+    }
+
+    /// Whether `export --redact` wrote it.
+    pub fn is_redacted(&self) -> bool {
+        self.names.get(&1) == Some(&REDACTION_MARK.as_bytes())
     }
 
     pub fn name(&self, id: u64) -> Option<String> {
@@ -127,7 +140,7 @@ impl<'a> Outline<'a> {
                 MAGIC.len(),
             ));
         }
-        self.is_android = version == ANDROID_VERSION;
+        self.has_android_version = version == ANDROID_VERSION;
         self.id_size = cursor.u32().ok_or_else(cut)? as usize;
         if !matches!(self.id_size, 4 | 8) {
             return Err(SnapshotError::damaged(
@@ -146,6 +159,7 @@ impl<'a> Outline<'a> {
             let start = at + HEADER_SIZE;
             let mut end = start + header.length;
             match header.tag {
+                _ if is_text(&bytes[at..]) => break,
                 DUMP_TAG | SEGMENT_TAG => {
                     end = heap_record_end(bytes, start, header.length);
                     let stretch =
@@ -207,7 +221,7 @@ impl<'a> Outline<'a> {
                 let (serial, _thread, count) = (body.u32()?, body.u32()?, body.u32()?);
                 self.traces.insert(serial, body.take(count as usize * id_size)?);
             }
-            _ => {}
+            _ => self.is_profile |= PROFILE_TAGS.contains(&tag),
         }
         Some(())
     }
@@ -244,9 +258,10 @@ fn records_start_at(bytes: &[u8], mut at: usize) -> bool {
     const ENOUGH: usize = 4;
     for _ in 0..ENOUGH {
         match Header::at(bytes, at) {
+            _ if bytes.get(at..).is_some_and(is_text) => return true,
             Some(header) if matches!(header.tag, SEGMENT_TAG | END_TAG) && header.microseconds == 0 => return true,
             Some(header) if header.is_known() => at += HEADER_SIZE + header.length,
-            _ => return at == bytes.len(),
+            _ => return false,
         }
     }
     true

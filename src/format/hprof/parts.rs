@@ -4,12 +4,13 @@
 //! appends to `NAME`. If it is killed first, they stay beside it.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::outline::{END_TAG, HEADER_SIZE, SEGMENT_TAG};
 use crate::error::Result;
-use crate::format::input::{Content, Input};
-use crate::format::{ReadOptions, unpack};
+use crate::format::input::Content;
+use crate::format::place::bare_name;
+use crate::format::{ReadOptions, foreign};
 use crate::index::{Bytes, Cache, Identity};
 
 #[derive(Clone)]
@@ -29,22 +30,27 @@ pub(in crate::format) fn is_side_file(start: &[u8]) -> bool {
     start.starts_with(&[SEGMENT_TAG, 0, 0, 0, 0])
 }
 
-pub(in crate::format) fn is_side_path(path: &Path) -> bool {
-    path.extension().and_then(|end| end.to_str()?.strip_prefix('p')?.parse::<u32>().ok()).is_some()
+/// The name of the main file and the number, if this is the name of a side file.
+pub(in crate::format) fn split_side_name(name: &str) -> Option<(&str, u32)> {
+    let (main, number) = name.rsplit_once(".p")?;
+    Some((main, number.parse().ok()?))
 }
 
 impl Parts {
     pub fn gather(content: &Content, options: &ReadOptions, cache: &Cache) -> Result<Self> {
         let mut parts = Self { main: content.bytes.clone(), sides: Vec::new() };
-        let is_finished = content.bytes.ends_with(&[END_TAG, 0, 0, 0, 0, 0, 0, 0, 0]);
+        let text_length = content.bytes.iter().rev().take_while(|byte| foreign::is_text_byte(byte)).count();
+        if content.bytes[..content.bytes.len() - text_length].ends_with(&[END_TAG, 0, 0, 0, 0, 0, 0, 0, 0]) {
+            return Ok(parts);
+        }
         let mut end = content.bytes.len();
-        for path in content.path.iter().filter(|_| !is_finished).flat_map(|path| side_paths(path)) {
-            let side = unpack::unpack(Input::Path(path).load(options, cache)?, options, cache)?;
+        for place in content.companions(side_number) {
+            let side = place.read(options, cache)?;
             if is_side_file(&side.bytes) {
                 // The gap keeps a chunk from running on from one file into the next.
                 let start = end + HEADER_SIZE;
                 end = start + side.bytes.len();
-                parts.sides.push(Side { start, bytes: side.bytes, identity: side.identity });
+                parts.sides.push(Side { start, bytes: side.bytes, identity: side.store.seal() });
             }
         }
         Ok(parts)
@@ -82,7 +88,8 @@ impl Parts {
 }
 
 /// Those that were already appended are gone, so the numbers need not start at 0.
-fn side_paths(main: &Path) -> Vec<PathBuf> {
-    let pattern = format!("{}.p[0-9]*", glob::Pattern::escape(&main.to_string_lossy()));
-    glob::glob(&pattern).into_iter().flatten().flatten().filter(|path| is_side_path(path)).collect()
+fn side_number(main: &Path, other: &Path) -> Option<u32> {
+    let name = bare_name(other);
+    let (owner, number) = split_side_name(&name)?;
+    (owner == bare_name(main) || owner == main.file_name()?.to_string_lossy()).then_some(number)
 }

@@ -48,25 +48,36 @@ pub(super) fn assign(
     // Ids that the JVM could not have as addresses say nothing about sizes.
     let has_gaps = addresses.alignment() >= 8;
     let candidates = candidates(classes, addresses, id_size, overrides);
-    let voted = candidates.iter().rev().max_by_key(|layout| if has_gaps { votes(classes, layout) } else { 0 });
-    let layout = *voted.unwrap_or(&candidates[0]);
+    let layout = if has_gaps { elect(classes, &candidates) } else { candidates[0] };
 
     let mut sizes = sizes_by_fields(classes, &layout);
     if has_gaps && overrides == LayoutOverrides::default() {
         correct_by_gaps(classes, &layout, &mut sizes);
     }
     let class_size = classes.list.iter().position(|class| class.name == CLASS_CLASS).map_or(0, |class| sizes[class]);
-    for ((class, tally), size) in classes.list.iter_mut().zip(&classes.tallies).zip(sizes) {
+    for class in &mut classes.list {
         let statics = class.statics.iter().filter(|field| !field.is_internal());
         let static_bytes: u64 = statics.map(|field| layout.width(field.value.value_type())).sum();
         class.object_size = class.object_size.and(Some(layout.align(class_size + static_bytes)));
+    }
+    total(classes, &layout, &sizes);
+    layout
+}
+
+/// Fills in the size of each class's instances, and their total.
+pub(super) fn total(classes: &mut Classes, layout: &Layout, sizes: &[u64]) {
+    for ((class, tally), &size) in classes.list.iter_mut().zip(&classes.tallies).zip(sizes) {
         class.instance_size = class.element.is_none().then_some(size);
         class.instances.bytes = match class.element.zip(tally.as_ref()) {
-            Some((element, tally)) => tally.array_bytes(element, &layout),
+            Some((element, tally)) => tally.array_bytes(element, layout),
             None => class.instances.count.saturating_mul(size),
         };
     }
-    layout
+}
+
+/// The first of the layouts with the most votes.
+pub(super) fn elect(classes: &Classes, candidates: &[Layout]) -> Layout {
+    *candidates.iter().rev().max_by_key(|layout| votes(classes, layout)).unwrap_or(&candidates[0])
 }
 
 /// The layouts that the dump's statics and the user allow, most likely first. There is at least one.
@@ -141,7 +152,7 @@ fn tallied(classes: &Classes) -> impl Iterator<Item = (ClassId, &Tally)> {
     (0..).zip(&classes.tallies).filter_map(|(id, tally)| Some((ClassId(id), tally.as_ref()?)))
 }
 
-fn sizes_by_fields(classes: &Classes, layout: &Layout) -> Vec<u64> {
+pub(super) fn sizes_by_fields(classes: &Classes, layout: &Layout) -> Vec<u64> {
     let header = layout.header();
     let mut footprints: Vec<Footprint> = vec![header.clone(); classes.list.len()];
     for &id in &classes.top_down {

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::hint::select_unpredictable as select;
 
+use serde::{Deserialize, Serialize};
+
 use super::android::Android;
 use super::class_map::ClassMap;
 use super::objects::{self, ClassKey, ObjectRecord};
 use super::outline::{HEADER_SIZE, SEGMENT_TAG};
 use super::parts::Parts;
-use super::records;
+use super::{records, shortened};
 use crate::format::cursor::Cursor;
 use crate::heap::{
     Address, Chunk, ClassId, ClassSet, Layout, Locator, Model, Object, STACK_CHUNK_CLASS, Shape, Source, Totals,
@@ -22,7 +24,15 @@ pub(super) struct HprofSource {
     classes: ClassMap<ClassFacts>,
     /// The class of virtual threads' stacks, and the offset of its `size`.
     stack_chunk: Option<(ClassId, u32)>,
-    android: Option<Android>,
+    sizing: Sizing,
+}
+
+/// What it takes to size objects, beyond the layout.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Sizing {
+    pub android: Option<Android>,
+    /// The sizes of the arrays that the dumper shortened.
+    pub shortened: Vec<(Address, u64)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -32,18 +42,20 @@ struct ClassFacts {
     data_length: u32,
     instance_size: u64,
     /// Of an array's elements, in the JVM.
-    width: u64,
+    width: u8,
+    /// An array's elements were overwritten, and are not handed out.
+    is_blanked: bool,
 }
 
 impl HprofSource {
-    pub fn new(parts: Parts, model: &Model, android: Option<Android>) -> Self {
+    pub fn new(parts: Parts, model: &Model, sizing: Sizing) -> Self {
         let mut source = Self {
             parts,
             id_size: model.info.id_size.into(),
             layout: model.info.layout,
             classes: ClassMap::default(),
             stack_chunk: None,
-            android,
+            sizing,
         };
         let mut used: Vec<_> =
             (0..).map(ClassId).zip(&model.classes).filter(|(_, class)| class.instances.count > 0).collect();
@@ -59,8 +71,15 @@ impl HprofSource {
                 std::iter::successors(Some(class), |class| Some(&model.classes[class.super_class?.index()]));
             let data_length =
                 lineage.find_map(|class| class.fields.iter().map(|field| field.offset).max()).unwrap_or(0);
-            let width = source.layout.width(class.element.unwrap_or(ValueType::Byte));
-            let facts = ClassFacts { id: id.0, data_length, instance_size: class.instance_size.unwrap_or(0), width };
+            let width = source.layout.width(class.element.unwrap_or(ValueType::Byte)) as u8;
+            let is_blanked = class.is_blanked && class.element.is_some();
+            let facts = ClassFacts {
+                id: id.0,
+                data_length,
+                instance_size: class.instance_size.unwrap_or(0),
+                width,
+                is_blanked,
+            };
             source.classes.insert(key.into(), facts);
             if class.name == STACK_CHUNK_CLASS {
                 source.stack_chunk =
@@ -91,12 +110,13 @@ impl HprofSource {
     ) -> Option<Object<'a>> {
         let (is_instance, length) = (record.class.is_instance(), record.length);
         let class = self.classes.get(record.class).filter(|class| is_wanted(ClassId(class.id)))?;
-        let data = if length == select(is_instance, class.data_length, length) { record.data } else { &[] };
+        let is_readable = (length == select(is_instance, class.data_length, length)) & !class.is_blanked;
+        let data = if is_readable { record.data } else { &[] };
         Some(Object {
             address: record.address,
             class: ClassId(class.id),
             shape: select(is_instance, Shape::Instance, Shape::Array { length }),
-            size: select(is_instance, self.instance_size(class, data), self.array_size(record, class.width, at)),
+            size: select(is_instance, self.instance_size(class, data), self.array_size(record, class.width.into(), at)),
             data,
             locator: Locator(at as u64),
         })
@@ -104,7 +124,12 @@ impl HprofSource {
 
     #[inline(always)]
     fn array_size(&self, array: &ObjectRecord, width: u64, at: usize) -> u64 {
-        let android = self.android.as_ref().filter(|_| !array.class.is_instance());
+        if array.length >= shortened::MIN_LENGTH
+            && let Some(&(_, size)) = self.sizing.shortened.iter().find(|(address, _)| *address == array.address)
+        {
+            return size;
+        }
+        let android = self.sizing.android.as_ref().filter(|_| !array.class.is_instance());
         let tail_size = android.and_then(|android| {
             android.tail_size(array.address, u64::from(array.length) * width, self.string_before(at, android))
         });
@@ -115,8 +140,13 @@ impl HprofSource {
     fn string_before(&self, at: usize, android: &Android) -> Option<Address> {
         let class = ClassKey::Instance(android.inline_string?.0.get());
         let length = objects::instance_header_length(4) + self.classes.get(class.into())?.data_length as usize;
-        let record = objects::object::<4>(&mut Cursor::new(self.parts.get(&(at.checked_sub(length)?..at))))?;
-        (record.class == class.into()).then_some(record.address)
+        let ending_at = |end: usize| {
+            let record = objects::object::<4>(&mut Cursor::new(self.parts.get(&(end.checked_sub(length)?..end))))?;
+            (record.class == class.into()).then_some(record.address)
+        };
+        // In a copy of the dump, a new segment may start between the two.
+        let segment = at.checked_sub(HEADER_SIZE).filter(|&start| self.parts.from(start).first() == Some(&SEGMENT_TAG));
+        ending_at(at).or_else(|| ending_at(segment?))
     }
 
     #[inline(always)]

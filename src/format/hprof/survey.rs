@@ -14,6 +14,7 @@ use super::records::{self, ClassRecord, Fault, Record, RootRecord};
 use super::tally::{Place, Tallies};
 use crate::error::{Result, SnapshotError};
 use crate::format::cursor::Cursor;
+use crate::format::foreign::is_text;
 use crate::heap::{AddressSpace, Chunk};
 use crate::monitor::{Monitor, Phase};
 
@@ -217,5 +218,5 @@ impl Survey {
 }
 
 fn is_cut_off(fault: &Fault, rest: &[u8]) -> bool {
-    matches!(fault, Fault::Short) || rest.iter().all(|&byte| byte == 0)
+    matches!(fault, Fault::Short) || rest.iter().all(|&byte| byte == 0) || is_text(rest)
 }

@@ -1,12 +1,15 @@
 //! The javacore that OpenJ9 writes beside a heap dump: threads, stacks and class loaders.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::HashMap;
 
+use crate::error::Result;
+use crate::format::ReadOptions;
+use crate::format::input::Content;
+use crate::format::place::bare_name;
 use crate::heap::{Address, Frame, FrameId, Thread, ThreadFacts, ThreadState, source_name};
-use crate::index::Identity;
-use crate::monitor::Monitor;
+use crate::index::{Cache, Identity};
 
 pub(super) struct Javacore {
     pub identity: Identity,
@@ -16,15 +19,14 @@ pub(super) struct Javacore {
     pub loaders: HashMap<String, Vec<Address>>,
 }
 
-/// The file with the dump's date, time and process id, and the nearest sequence number.
-fn find(dump: &Path) -> Option<PathBuf> {
-    let parts = |path: &Path| Some(path.file_name()?.to_str()?.split('.').map(str::to_owned).collect::<Vec<_>>());
-    let sequence = |path: &Path| parts(path)?.get(4)?.parse::<u32>().ok();
-    let stem = dump.with_file_name(format!("javacore.{}.", parts(dump)?.get(1..4)?.join(".")));
-    let candidates = glob::glob(&format!("{}*.txt", glob::Pattern::escape(stem.to_str()?))).ok()?.flatten();
-    candidates
-        .filter(|path| path.is_file())
-        .min_by_key(|path| sequence(path).zip(sequence(dump)).map(|(a, b)| (a.abs_diff(b), a < b)))
+/// A dump's javacore has its date, time and process id. Of several, the nearest in sequence ranks first.
+fn rank(dump: &Path, other: &Path) -> Option<impl Ord + use<>> {
+    let (dump, other) = (bare_name(dump), bare_name(other));
+    let other: Vec<&str> = other.strip_prefix("javacore.")?.strip_suffix(".txt")?.split('.').collect();
+    let dump: Vec<&str> = dump.split('.').skip(1).collect();
+    let sequence = |parts: &[&str]| parts.get(3)?.parse::<u32>().ok();
+    let distance = sequence(&other).zip(sequence(&dump)).map(|(own, dump)| (own.abs_diff(dump), own < dump));
+    (dump.get(..3)? == other.get(..3)?).then_some(distance)
 }
 
 /// The word that follows `label`.
@@ -37,11 +39,16 @@ fn hex_after(text: &str, label: &str) -> Option<u64> {
 }
 
 impl Javacore {
-    pub fn beside(dump: &Path, monitor: &Monitor) -> Option<Self> {
-        let path = find(dump)?;
-        let bytes = std::fs::read(&path)
-            .inspect_err(|error| monitor.warn(format!("cannot read {}: {error}", path.display())))
-            .ok()?;
+    pub fn beside(dump: &Content, options: &ReadOptions, cache: &Cache) -> Result<Option<Self>> {
+        let Some(place) = dump.companions(rank).into_iter().next() else { return Ok(None) };
+        let bytes = match place.read(options, cache) {
+            Ok(content) => content.bytes,
+            Err(error) if error.is_external() => return Err(error),
+            Err(error) => {
+                cache.monitor().warn(format!("cannot read {}: {error}", place.path().display()));
+                return Ok(None);
+            }
+        };
         let mut javacore = Self {
             identity: Identity::of_content(&bytes),
             threads: Vec::new(),
@@ -49,7 +56,7 @@ impl Javacore {
             loaders: HashMap::default(),
         };
         javacore.read(&String::from_utf8_lossy(&bytes));
-        Some(javacore)
+        Ok(Some(javacore))
     }
 
     fn read(&mut self, text: &str) {
@@ -62,11 +69,13 @@ impl Javacore {
             let known = thread.and_then(|index: usize| self.threads.get_mut(index));
             match (tag, known) {
                 ("1TISIGINFO", _) => is_out_of_memory = rest.contains("java/lang/OutOfMemoryError"),
-                ("1XMCURTHDINFO" | "1XMTHDINFO", _) => is_current_section = tag == "1XMCURTHDINFO",
+                // Frames under another heading are not those of the last thread.
+                _ if tag.starts_with("1XM") => (thread, is_current_section) = (None, tag == "1XMCURTHDINFO"),
                 ("3XMTHREADINFO", _) => {
                     thread = parse_thread(rest, is_out_of_memory && is_current_section).map(|parsed| {
-                        let index =
-                            *listed.entry(hex_after(rest, "j9thread_t:").unwrap_or(0)).or_insert(self.threads.len());
+                        let id = ["J9VMThread:", "TID:"].iter().find_map(|label| hex_after(rest, label));
+                        let next = self.threads.len();
+                        let index = id.filter(|&id| id != 0).map_or(next, |id| *listed.entry(id).or_insert(next));
                         match self.threads.get_mut(index) {
                             Some(earlier) => earlier.frames.clear(),
                             None => self.threads.push(parsed),
@@ -106,21 +115,23 @@ fn parse_thread(line: &str, threw_oom: bool) -> Option<Thread> {
     Some(Thread {
         object: hex_after(details, "java/lang/Thread:").and_then(Address::new),
         frames: Vec::new(),
-        facts: Some(ThreadFacts { name: Some(name.into()), state, threw_oom, ..ThreadFacts::default() }),
+        threw_oom,
+        facts: Some(ThreadFacts { name: Some(name.into()), state, ..ThreadFacts::default() }),
     })
 }
 
-/// `at java/io/File.read(File.java:213(Compiled Code))`, or with `(Native Method)`.
+/// `at java/io/File.read(File.java:213(Compiled Code))`, or with `(Native Method)` or `(Bytecode PC:31)`.
 fn parse_frame(line: &str) -> Option<Frame> {
     let (call, place) = line.strip_prefix("at ")?.split_once('(')?;
     let (class, method) = call.rsplit_once('.')?;
     let place = place.split(['(', ')']).next()?;
     let (file, line) = place.split_once(':').unwrap_or((place, ""));
+    let file = Some(file.to_owned()).filter(|file| !file.contains(' '));
     Some(Frame {
         class_name: Some(source_name(class)),
         method: Some(method.into()),
         signature: None,
-        file: Some(file.to_owned()).filter(|file| !file.contains(' ')),
-        line: line.parse().ok(),
+        line: line.parse().ok().filter(|_| file.is_some()),
+        file,
     })
 }

@@ -27,8 +27,7 @@ pub(super) const TEXT_MAGIC: &[u8] = b"// Version: ";
 
 pub(super) fn open(content: Content, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     let format = if content.bytes.starts_with(BINARY_MAGIC) { Format::Phd } else { Format::Openj9Text };
-    let store = cache.store(content.identity);
-    let (rows, notes) = store.file("transcript", |file| {
+    let (rows, notes) = content.store.file("transcript", |file| {
         let mut transcriber = Transcriber::new(file, content.bytes.len(), options, cache.monitor());
         match format {
             Format::Phd => binary::transcribe(&content.bytes, &mut transcriber)?,
@@ -36,8 +35,8 @@ pub(super) fn open(content: Content, options: &ReadOptions, cache: &Cache) -> Re
         }
         transcriber.finish()
     })?;
-    let javacore = content.path.as_deref().and_then(|path| Javacore::beside(path, cache.monitor()));
-    let store = store.variant((javacore.as_ref().map(|javacore| javacore.identity), options.layout));
+    let javacore = Javacore::beside(&content, options, cache)?;
+    let store = content.store.variant((javacore.as_ref().map(|javacore| javacore.identity), options.layout));
     let (model, bindings) =
         store.record("classes", || model(format, notes, &rows, javacore, options, cache.monitor()))?;
     let source = TranscriptSource { rows, bindings, layout: model.info.layout };
@@ -92,7 +91,7 @@ fn model(
     }
     if let Some(javacore) = javacore {
         (model.threads, model.frames) = (javacore.threads, javacore.frames);
-        model.info.offers.push(Facet::Threads);
+        model.info.offers.extend([Facet::Threads, Facet::Stacks]);
     }
     Ok((model, source.bindings))
 }

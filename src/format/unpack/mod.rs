@@ -1,68 +1,94 @@
-//! Takes a snapshot out of gzip, zstd, zip and tar, once, into the cache.
+//! Takes a snapshot out of compressed files and archives, once, into the cache.
 
 mod archive;
 mod gzip;
 mod sink;
+mod sparse;
+mod streams;
+
+use std::sync::Arc;
 
 use super::input::Content;
-use super::{ReadOptions, SIGNATURE_BYTES};
-use crate::error::{IoContext, Result, SnapshotError};
-use crate::index::Cache;
+use super::place::Place;
+use super::{ReadOptions, SIGNATURE_BYTES, Signature};
+use crate::error::{Result, SnapshotError};
+pub(super) use archive::Archive;
 use sink::{Ending, Sink};
 
 /// Enough for a compressed dump in a compressed archive.
 const MAX_LAYERS: usize = 4;
-/// What `zstd --long=31` needs.
-const ZSTD_WINDOW_LOG: u32 = 31;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Container {
-    Gzip,
-    Zstd,
+    Compressed(Compressor),
     Zip,
     Tar,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Compressor {
+    Gzip,
+    Zstd,
+    Xz,
+    Bzip2,
+}
+
 impl Container {
-    pub fn of(start: &[u8]) -> Option<Self> {
-        match start {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            [b'P', b'K', 3, 4, ..] => Some(Self::Zip),
-            _ if super::Signature::of(start).is_some() => None,
-            _ => (start.get(257..262) == Some(b"ustar")).then_some(Self::Tar),
-        }
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let start = &bytes[..bytes.len().min(SIGNATURE_BYTES)];
+        Some(Self::Compressed(match start {
+            [0x1f, 0x8b, ..] => Compressor::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compressor::Zstd,
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Compressor::Xz,
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, ..] => Compressor::Bzip2,
+            [b'P', b'K', 3, 4, ..] => return Some(Self::Zip),
+            _ if Signature::of(start).is_some() => return None,
+            _ => return (start.get(257..262) == Some(b"ustar")).then_some(Self::Tar),
+        }))
     }
 }
 
 /// Removes containers until the content is in none.
-pub(super) fn unpack(mut content: Content, options: &ReadOptions, cache: &Cache) -> Result<Content> {
-    let store = cache.store(content.identity);
-    for layer in 0..=MAX_LAYERS {
-        let packed = &content.bytes;
-        let Some(container) = Container::of(&packed[..packed.len().min(SIGNATURE_BYTES)]) else { return Ok(content) };
-        let inflate = |fill: &dyn Fn(&mut Sink) -> Result<Ending>| {
-            store.file(&format!("unpacked{layer}"), |file| {
-                fill(&mut Sink::new(file, container, packed.len(), options, cache.monitor()))
-            })
-        };
-        let (bytes, ending) = match container {
-            Container::Gzip => inflate(&|sink| gzip::inflate(packed, sink))?,
-            Container::Zstd => inflate(&|sink| inflate_zstd(packed, sink))?,
-            Container::Zip => {
-                let member = archive::zip_member(packed, cache.monitor())?;
-                inflate(&|sink| archive::inflate_zip(packed, member, sink))?
+pub(super) fn unpack(mut content: Content, options: &ReadOptions) -> Result<Content> {
+    for _ in 0..=MAX_LAYERS {
+        let archive = match Container::of(&content.bytes) {
+            None => return Ok(content),
+            Some(Container::Compressed(compressor)) => {
+                content = content.inflated(compressor.into(), options, |sink| match compressor {
+                    Compressor::Gzip => gzip::inflate(&content.bytes, sink),
+                    _ => streams::inflate(compressor, &content.bytes, sink),
+                })?;
+                continue;
             }
-            Container::Tar => archive::tar_member(packed, cache.monitor())?,
+            Some(Container::Zip) => Archive::of_zip(content)?,
+            Some(Container::Tar) => Archive::of_tar(content)?,
         };
-        content = Content { bytes, is_cut: content.is_cut || ending == Ending::Cut, ..content };
+        let (position, dump) = archive.choose()?;
+        content = Content { dump, ..archive.extract(position, options)? };
+        content.places.push(Place::Archive(Arc::new(archive), position));
     }
     Err(SnapshotError::Unsupported(format!("it is packed in more than {MAX_LAYERS} layers")))
 }
 
-fn inflate_zstd(packed: &[u8], sink: &mut Sink) -> Result<Ending> {
-    let mut decoder = zstd::Decoder::with_buffer(packed).trying_to("start zstd")?;
-    decoder.window_log_max(ZSTD_WINDOW_LOG).trying_to("start zstd")?;
-    sink.drain(&mut decoder, |decoder| packed.len() - decoder.get_ref().len())
+impl Content {
+    /// What `fill` makes of these bytes, which are of the named kind.
+    fn inflated(
+        &self,
+        kind: &'static str,
+        options: &ReadOptions,
+        fill: impl Fn(&mut Sink) -> Result<Ending>,
+    ) -> Result<Self> {
+        let (bytes, ending) = self.store.file("unpacked", |file| {
+            let mut sink = Sink::new(file, kind, self.bytes.len(), options, self.store.monitor());
+            let ending = fill(&mut sink)?;
+            sink.finish().map(|()| ending)
+        })?;
+        Ok(Self {
+            bytes,
+            store: self.store.variant(kind),
+            is_cut: self.is_cut || ending == Ending::Cut,
+            ..self.clone()
+        })
+    }
 }

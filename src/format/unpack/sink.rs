@@ -7,13 +7,13 @@ use std::os::unix::fs::FileExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Container;
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::format::input::check_size;
 use crate::format::{ReadOptions, foreign, may_be_snapshot};
 use crate::monitor::{Monitor, Phase};
 
 const BLOCK: u64 = 1 << 20;
+const WRITING: &str = "write the unpacked snapshot";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Ending {
@@ -23,7 +23,8 @@ pub(super) enum Ending {
 
 pub(super) struct Sink<'a> {
     file: &'a File,
-    container: Container,
+    /// The name of the container's format.
+    container: &'static str,
     options: &'a ReadOptions,
     phase: Phase<'a>,
     consumed: usize,
@@ -33,7 +34,7 @@ pub(super) struct Sink<'a> {
 impl<'a> Sink<'a> {
     pub fn new(
         file: &'a File,
-        container: Container,
+        container: &'static str,
         packed: usize,
         options: &'a ReadOptions,
         monitor: &'a Monitor,
@@ -46,7 +47,7 @@ impl<'a> Sink<'a> {
         let mut placed = Vec::new();
         for &block in blocks {
             if self.written == 0 && block.len() as u64 >= BLOCK && !may_be_snapshot(block) {
-                return Err(foreign(block));
+                return Err(foreign::refusal(block));
             }
             placed.push((block, self.written));
             self.written += block.len() as u64;
@@ -54,9 +55,16 @@ impl<'a> Sink<'a> {
         check_size(self.written, self.options)?;
         placed
             .par_iter()
+            // Most of a core is zeros, which take no room as a hole.
+            .filter(|(block, _)| block.iter().any(|&byte| byte != 0))
             .try_for_each(|&(block, at)| self.file.write_all_at(block, at))
-            .trying_to("write the unpacked snapshot")?;
+            .trying_to(WRITING)?;
         self.phase.advance(consumed.saturating_sub(std::mem::replace(&mut self.consumed, consumed)) as u64)
+    }
+
+    /// Gives the file its length, as it may end in a hole.
+    pub fn finish(self) -> Result<()> {
+        self.file.set_len(self.written).trying_to(WRITING)
     }
 
     /// Writes all that a decoder yields. `position` says how far into the packed bytes it is.

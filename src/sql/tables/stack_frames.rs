@@ -17,7 +17,7 @@ impl Table for StackFrames {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::Listed;
-    const NEEDS: Option<Facet> = Some(Facet::Threads);
+    const NEEDS: Option<Facet> = Some(Facet::Stacks);
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<StackFrames>;

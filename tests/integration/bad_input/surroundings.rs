@@ -33,8 +33,9 @@ fn no_room_for_a_file() {
         (&["dump", "-c", &copy("rows.csv")], 1, "the disk may be full"),
         (&["dump", "-c", &copy("rows.parquet")], 1, "File too large"),
         (&["export", "dump", "out/copy.hprof"], 1, "cannot write the dump: File too large"),
-        (&["packed", "-c", rows], 3, "cannot write the unpacked snapshot: File too large"),
-        (&["--demo", "-c", rows], 3, "cannot keep the input in a temporary file: File too large"),
+        (&["packed", "-c", rows], 1, "cannot write the unpacked snapshot: File too large"),
+        (&["--demo", "-c", rows], 1, "cannot keep the input in a temporary file: File too large"),
+        (&["dump", "--memory-limit", "64K", "-c", "select max(retained_size) from objects"], 1, "Make room in"),
     ] {
         let output = cap(&mut sandbox.command(arguments), Cap::FileSize(20_000)).output().unwrap();
         Outcome::from(output).assert_fails(code, complaint);

@@ -11,10 +11,11 @@ use super::maps::Mapping;
 use crate::error::{IoContext, Result};
 use crate::format::hotspot::memory::{Extent, Memory, WORD, words};
 use crate::format::hotspot::spaces::join;
-use crate::index::Bytes;
+use crate::index::{Bytes, Scratch};
 use crate::monitor::Monitor;
 
 const BLOCK: u64 = 1 << 20;
+const KEEPING: &str = "keep a copy of the process";
 /// In an entry of `pagemap`: the page is in memory, or in swap.
 const PAGE_IN_USE: u64 = 0b11 << 62;
 
@@ -32,8 +33,9 @@ pub(super) struct MemoryCopy {
 }
 
 impl MemoryCopy {
-    pub fn into_memory(self, file: &File) -> Result<Memory> {
-        let bytes = file.set_len(self.length).and_then(|()| Bytes::map(file)).trying_to("map a temporary file")?;
+    pub fn into_memory(self, scratch: &Scratch) -> Result<Memory> {
+        let bytes =
+            scratch.write(|file| file.set_len(self.length).and_then(|()| Bytes::map(file)).trying_to(KEEPING))?;
         Ok(Memory::new(&bytes, self.extents))
     }
 }
@@ -51,20 +53,28 @@ impl ProcessMemory {
         self.memory.read_exact_at(&mut byte, address).is_ok() && byte != [0]
     }
 
+    /// Fails if a copy of the mappings, as they are now, would not fit in the file or on its disk.
+    pub fn check_room(&self, mappings: &[Mapping], scratch: &Scratch) -> Result<()> {
+        let (blocks, length) = blocks(mappings);
+        let parts = blocks.par_iter().flat_map_iter(|&(block, is_anonymous)| self.parts(block, is_anonymous));
+        let needed: u64 = parts.map(|part| part.end - part.start).sum();
+        let check = |file: &File| match scratch.room()? {
+            room if room >= needed => file.set_len(length),
+            room => Err(io::Error::other(format!(
+                "it takes {} MiB, and the disk has {} MiB left",
+                needed >> 20,
+                room >> 20
+            ))),
+        };
+        scratch.write(|file| check(file).trying_to(KEEPING))
+    }
+
     /// A block that cannot be read, such as the end of a mapping past its file's end, is left out.
-    pub fn copy(&self, mappings: &[Mapping], file: &File, monitor: &Monitor) -> Result<MemoryCopy> {
-        let (mut blocks, mut length) = (Vec::new(), 0);
-        for mapping in mappings {
-            for address in mapping.range.clone().step_by(BLOCK as usize) {
-                let block = Extent { address, offset: length, length: BLOCK.min(mapping.range.end - address) };
-                length += block.length;
-                blocks.push((block, mapping.is_anonymous()));
-            }
-        }
+    pub fn copy(&self, mappings: &[Mapping], scratch: &Scratch, monitor: &Monitor) -> Result<MemoryCopy> {
+        let (blocks, length) = blocks(mappings);
         let copy_block = |buffer: &mut Vec<u8>, &(block, is_anonymous): &(Extent, bool)| {
             monitor.check()?;
-            let copied =
-                self.copy_block(block, is_anonymous, buffer, file).trying_to("keep the copy in a temporary file")?;
+            let copied = scratch.write(|file| self.copy_block(block, is_anonymous, buffer, file).trying_to(KEEPING))?;
             Ok(copied.map(|byte_count| (block, byte_count)))
         };
         let copied: Vec<_> =
@@ -74,9 +84,8 @@ impl ProcessMemory {
     }
 
     fn copy_block(&self, block: Extent, is_anonymous: bool, buffer: &mut [u8], file: &File) -> io::Result<Option<u64>> {
-        let used = is_anonymous.then(|| self.used_parts(block)).flatten();
         let mut byte_count = 0;
-        for part in used.unwrap_or_else(|| Vec::from_iter(Some(0..block.length))) {
+        for part in self.parts(block, is_anonymous) {
             let bytes = &mut buffer[..(part.end - part.start) as usize];
             if self.memory.read_exact_at(bytes, block.address + part.start).is_err() {
                 return Ok(None);
@@ -87,6 +96,12 @@ impl ProcessMemory {
         Ok(Some(byte_count))
     }
 
+    /// What is copied of a block.
+    fn parts(&self, block: Extent, is_anonymous: bool) -> Vec<Range<u64>> {
+        let used = is_anonymous.then(|| self.used_parts(block)).flatten();
+        used.unwrap_or_else(|| Vec::from_iter(Some(0..block.length)))
+    }
+
     /// The runs of pages that were ever touched, as offsets into the block. Most of a JVM's never are.
     fn used_parts(&self, block: Extent) -> Option<Vec<Range<u64>>> {
         let mut entries = vec![0; (block.length / self.page_size * WORD) as usize];
@@ -94,4 +109,17 @@ impl ProcessMemory {
         let used = (0..).zip(words(&entries)).filter(|(_, entry)| entry & PAGE_IN_USE != 0);
         Some(join(used.map(|(page, _)| page * self.page_size..(page + 1) * self.page_size).collect()))
     }
+}
+
+/// The blocks of the mappings, each with whether it is anonymous, and the length of a file of them all.
+fn blocks(mappings: &[Mapping]) -> (Vec<(Extent, bool)>, u64) {
+    let (mut blocks, mut length) = (Vec::new(), 0);
+    for mapping in mappings {
+        for address in mapping.range.clone().step_by(BLOCK as usize) {
+            let block = Extent { address, offset: length, length: BLOCK.min(mapping.range.end - address) };
+            length += block.length;
+            blocks.push((block, mapping.is_anonymous()));
+        }
+    }
+    (blocks, length)
 }

@@ -55,7 +55,10 @@ impl Mapping {
 
     /// Leaves out devices, the code of other libraries, and the files that the program has mapped for itself.
     pub fn may_hold_jvm_data(&self) -> bool {
-        let is_heap_file = self.name.contains("/jvmheap.") || self.name.starts_with("/SYSV");
+        // `-XX:AllocateHeapAt` makes a file without a name, or else one that is called `jvmheap`.
+        let inode = self.name.strip_suffix(" (deleted)").and_then(|path| path.rsplit_once("/#"));
+        let is_nameless = inode.is_some_and(|(_, number)| number.parse::<u64>().is_ok());
+        let is_heap_file = is_nameless || self.name.contains("/jvmheap.") || self.name.starts_with("/SYSV");
         let is_private_data = self.allows('p') && !self.allows('x') && !self.name.starts_with("/dev/");
         let is_kernel_page = self.name.starts_with("[v");
         self.allows('r')

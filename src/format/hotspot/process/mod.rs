@@ -25,6 +25,10 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
     let process = ProcessMemory::open(pid).map_err(explain)?;
     let (library, collecting_flag) = inspect(pid, &process, cache)?;
     let (file, monitor) = (cache.scratch_file()?, cache.monitor());
+    let wanted_mappings = || -> Result<Vec<Mapping>> {
+        Ok(maps::read(pid).map_err(explain)?.into_iter().filter(Mapping::may_hold_jvm_data).collect())
+    };
+    process.check_room(&wanted_mappings()?, &file)?;
     let deadline = Instant::now() + COLLECTION_PATIENCE;
     let is_collecting = || Instant::now() < deadline && collecting_flag.is_some_and(|flag| process.is_set(flag));
     let mut paused_for = Duration::ZERO;
@@ -35,9 +39,7 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
             if is_collecting() {
                 return Ok(None);
             }
-            let mut mappings = maps::read(pid).map_err(explain)?;
-            mappings.retain(Mapping::may_hold_jvm_data);
-            Ok(Some((process.copy(&mappings, &file, monitor)?, registers)))
+            Ok(Some((process.copy(&wanted_mappings()?, &file, monitor)?, registers)))
         });
         paused_for += start.elapsed();
         if let Some(copied) = copied.map_err(explain)?? {

@@ -1,0 +1,240 @@
+//! Finds the objects whose identity tells a value, so that a redacted copy can leave out who refers to them.
+//!
+//! Zeros do not hide that a field refers to the 122nd cached `Character`, to the static `Plan.GOLD`, or to the very
+//! string that a class has as a literal. Nor do they hide which slot of a table a key has gone to.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::error::Result;
+use crate::heap::{Address, Class, ClassId, ClassSet, Heap, Lookup, Object, Root, RootKind, Static, Value};
+
+const ENUM_CLASS: &str = "java.lang.Enum";
+/// A longer array of values is data, not a table to look them up in.
+const MAX_TABLE_LENGTH: u32 = 1 << 16;
+/// Their instances are no values, however many of them a class has in its statics.
+const NEVER_CONSTANT: [&str; 3] = ["java.lang.Thread", "java.lang.ClassLoader", "java.lang.Class"];
+/// In these arrays, the position of an entry gives away bits of its key's hash.
+const HASH_TABLES: [&str; 6] = [
+    "java.util.HashMap$Node[]",
+    "java.util.HashMap$Entry[]",
+    "java.util.HashMap$HashMapEntry[]",
+    "java.util.Hashtable$Entry[]",
+    "java.util.WeakHashMap$Entry[]",
+    "java.util.concurrent.ConcurrentHashMap$Node[]",
+];
+
+#[derive(Clone, Copy)]
+struct Constant {
+    /// The one object that may still refer to it: the array of a cache, say.
+    keeper: Option<Address>,
+    /// The class that declares it as an instance of itself, and may name it in a static.
+    declarer: Option<ClassId>,
+    /// What others refer to in its place. A class of an application keeps its loader alive, as the constant did.
+    stand_in: Option<Address>,
+}
+
+/// Without any, all references stay as they are.
+#[derive(Default)]
+pub(super) struct Constants {
+    by_address: HashMap<Address, Constant>,
+    /// The values that each class holds without a name, in place of its statics.
+    unnamed: HashMap<ClassId, Vec<Address>>,
+    /// The statics in which an enum names one of its constants a second time.
+    aliases: HashSet<(ClassId, String)>,
+    table_classes: ClassSet,
+    /// The arrays of `EnumMap`s, whose positions are their keys.
+    tables: HashSet<Address>,
+}
+
+impl Constants {
+    pub fn find(heap: &Heap) -> Result<Self> {
+        let lookup = heap.lookup()?;
+        let table_classes = heap.classes_where(|class| HASH_TABLES.contains(&class.name.as_str()));
+        let tables = heap.par_scan("Finding constants", &heap.subtypes("java.util.EnumMap"), |maps| {
+            maps.iter().filter_map(|map| heap.get(map, "vals")?.address()).collect::<Vec<_>>()
+        })?;
+        let mut constants = Self { table_classes, tables: tables.into_iter().flatten().collect(), ..Self::default() };
+        // The first step to find a constant says who keeps it.
+        for step in [Self::add_instances_of_itself, Self::add_literals, Self::add_static_values, Self::add_table_values]
+        {
+            for (id, _) in heap.classes() {
+                heap.monitor().check()?;
+                step(&mut constants, lookup, id);
+            }
+        }
+        let interned = heap.roots().iter().filter(|root| root.kind == RootKind::InternedString);
+        for string in interned.filter_map(|root| lookup.object(root.address)) {
+            constants.add_value(lookup, &string, None);
+        }
+        Ok(constants)
+    }
+
+    /// Enum constants, cached boxes, and the likes of `BigDecimal.ONE`, `Locale.US` and `Level.INFO`.
+    fn add_instances_of_itself(&mut self, lookup: Lookup, id: ClassId) {
+        let class = lookup.class(id);
+        if NEVER_CONSTANT.iter().any(|name| lookup.descends_from(id, name)) {
+            return;
+        }
+        let outer = class.name.rsplit_once('$').map(|(outer, _)| outer);
+        let is_own = |object: &Object| {
+            let is_cached = lookup.is_value(object.class) && Some(lookup.class(object.class).name.as_str()) == outer;
+            is_cached || lookup.lineage(object.class).any(|ancestor| ancestor == id)
+        };
+        let is_enum = lookup.descends_from(id, ENUM_CLASS);
+        let mut found: HashMap<Address, (Object, Option<Address>)> = HashMap::default();
+        for (_, held) in named_statics(lookup, class) {
+            if is_own(&held) {
+                found.entry(held.address).or_insert((held, None));
+            } else if elements(lookup, &held).next().is_some_and(|first| is_own(&first))
+                && (!is_enum || is_in_order(lookup, &held))
+            {
+                for element in elements(lookup, &held).filter(is_own) {
+                    found.entry(element.address).or_insert((element, None)).1.get_or_insert(held.address);
+                }
+            }
+        }
+        // A singleton tells no more than its class does.
+        if found.len() < 2 && !is_enum {
+            return;
+        }
+        let stand_in = class.address.filter(|_| class.loader.is_some());
+        for (address, (object, keeper)) in found {
+            self.by_address.entry(address).or_insert(Constant { keeper, declarer: Some(id), stand_in });
+            if let Some(name) = inherited(lookup, &object, "name").and_then(|name| lookup.object(name.address()?)) {
+                self.add_value(lookup, &name, Some(address));
+            }
+        }
+        if is_enum {
+            self.add_aliases(lookup, id);
+        }
+    }
+
+    fn add_aliases(&mut self, lookup: Lookup, id: ClassId) {
+        let mut names: HashMap<Address, Vec<&str>> = HashMap::default();
+        for (field, held) in named_statics(lookup, lookup.class(id)) {
+            names.entry(held.address).or_default().push(&field.name);
+        }
+        for (address, names) in names.into_iter().filter(|(_, names)| names.len() > 1) {
+            let own = lookup.object(address).and_then(|constant| lookup.text(&constant));
+            let others = names.into_iter().filter(|&name| own.as_deref() != Some(name));
+            self.aliases.extend(others.map(|name| (id, name.to_owned())));
+        }
+    }
+
+    /// The JVM keeps the literals of a class in an array of its own.
+    fn add_literals(&mut self, lookup: Lookup, id: ClassId) {
+        let class = lookup.class(id);
+        for array in class.statics.iter().filter(|field| field.is_internal()).filter_map(|field| held_by(lookup, field))
+        {
+            elements(lookup, &array).for_each(|element| _ = self.add_value(lookup, &element, Some(array.address)));
+        }
+        for pooled in class.constants.iter().filter_map(|&address| lookup.object(address)) {
+            self.add_value(lookup, &pooled, None);
+        }
+    }
+
+    fn add_static_values(&mut self, lookup: Lookup, id: ClassId) {
+        for (_, held) in named_statics(lookup, lookup.class(id)) {
+            if self.add_value(lookup, &held, None) {
+                self.unnamed.entry(id).or_default().push(held.address);
+            }
+        }
+    }
+
+    fn add_table_values(&mut self, lookup: Lookup, id: ClassId) {
+        for (_, table) in
+            named_statics(lookup, lookup.class(id)).filter(|(_, held)| held.length() <= Some(MAX_TABLE_LENGTH))
+        {
+            elements(lookup, &table).for_each(|element| _ = self.add_value(lookup, &element, Some(table.address)));
+        }
+    }
+
+    /// Returns whether the object is a string, a box or the like that was not known yet.
+    fn add_value(&mut self, lookup: Lookup, object: &Object, keeper: Option<Address>) -> bool {
+        let is_new = lookup.is_value(object.class) && !self.by_address.contains_key(&object.address);
+        if is_new {
+            let kept_by = |keeper| Constant { keeper, declarer: None, stand_in: None };
+            self.by_address.insert(object.address, kept_by(keeper));
+            // A copy of a string shares its array.
+            if let Some(array) = lookup.string_array(object) {
+                self.by_address.entry(array).or_insert(kept_by(Some(object.address)));
+            }
+        }
+        is_new
+    }
+
+    /// What a field or an element of `holder` has in the copy.
+    #[inline]
+    pub fn in_object(&self, holder: Address, value: Value) -> Value {
+        match value.address().and_then(|target| self.by_address.get(&target)) {
+            Some(constant) if constant.keeper != Some(holder) => Value::Object(constant.stand_in),
+            _ => value,
+        }
+    }
+
+    pub fn in_static(&self, class: ClassId, field: &Static) -> Value {
+        match field.value.address().and_then(|target| self.by_address.get(&target)) {
+            Some(constant)
+                if constant.declarer != Some(class) || self.aliases.contains(&(class, field.name.clone())) =>
+            {
+                Value::Object(constant.stand_in)
+            }
+            _ => field.value,
+        }
+    }
+
+    /// A local variable tells a value as a field does.
+    pub fn in_root(&self, root: &Root) -> Option<Address> {
+        let is_variable = matches!(
+            root.kind,
+            RootKind::JavaFrame
+                | RootKind::ConservativeStack
+                | RootKind::JniLocal
+                | RootKind::JniGlobal
+                | RootKind::MonitorUsed
+        );
+        self.by_address
+            .get(&root.address)
+            .filter(|_| is_variable)
+            .map_or(Some(root.address), |constant| constant.stand_in)
+    }
+
+    pub fn unnamed(&self, class: ClassId) -> &[Address] {
+        self.unnamed.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the positions of the array's elements tell of keys.
+    pub fn is_table(&self, array: &Object) -> bool {
+        self.table_classes.contains(array.class) || self.tables.contains(&array.address)
+    }
+}
+
+fn held_by<'a>(lookup: Lookup<'a>, field: &Static) -> Option<Object<'a>> {
+    lookup.object(field.value.address()?)
+}
+
+fn named_statics<'a>(lookup: Lookup<'a>, class: &'a Class) -> impl Iterator<Item = (&'a Static, Object<'a>)> {
+    class
+        .statics
+        .iter()
+        .filter(|field| !field.is_internal())
+        .filter_map(move |field| Some((field, held_by(lookup, field)?)))
+}
+
+/// The objects in an array of references; none for any other object.
+fn elements<'a>(lookup: Lookup<'a>, array: &Object<'a>) -> impl Iterator<Item = Object<'a>> + use<'a> {
+    let values = lookup.elements(array, 0..u32::MAX).take_while(|value| matches!(value, Value::Object(_)));
+    values.filter_map(move |value| lookup.object(value.address()?))
+}
+
+/// A field that an enum constant has from `Enum`.
+fn inherited(lookup: Lookup, constant: &Object, name: &str) -> Option<Value> {
+    let base = lookup.lineage(constant.class).find(|&class| lookup.class(class).name == ENUM_CLASS)?;
+    lookup.read(constant, lookup.find_field(base, name)?)
+}
+
+/// Whether the array starts as that of an enum's `values()` does.
+fn is_in_order<'a>(lookup: Lookup<'a>, array: &Object<'a>) -> bool {
+    let ordinal = |constant: &Object| inherited(lookup, constant, "ordinal")?.integer();
+    (0..).zip(elements(lookup, array)).all(|(position, constant)| ordinal(&constant).is_none_or(|own| own == position))
+}
