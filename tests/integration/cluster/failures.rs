@@ -126,8 +126,9 @@ fn a_result_stays_for_a_slow_reader_and_not_for_a_dead_one() {
     eventually("the result stays", || job_directories(&cluster) == 0);
 }
 
+/// Their names start with a digit, unlike those of the directories for spilling.
 fn job_directories(cluster: &Cluster) -> usize {
-    let pattern = format!("{}/*/[0-9A-Za-z]*", cluster.sandbox.path("root/.oopsql/work").display());
+    let pattern = format!("{}/*/[0-9]*", cluster.sandbox.path("root/.oopsql/work").display());
     glob::glob(&pattern).unwrap().count()
 }
 
