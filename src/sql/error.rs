@@ -23,6 +23,9 @@ pub enum QueryError {
     /// The statement could not be planned or run.
     #[error("{0}")]
     Failed(String),
+    /// The snapshot does not record what the statement needs.
+    #[error("{0}")]
+    Lacking(String),
     /// One of several snapshots could not be read.
     #[error("{0}; --skip-unreadable leaves such a file out")]
     Unreadable(String),
@@ -70,6 +73,9 @@ impl QueryError {
         let message = match root {
             DataFusionError::External(cause) if matches!(cause.downcast_ref(), Some(SnapshotError::Cancelled)) => {
                 return Self::Cancelled;
+            }
+            DataFusionError::External(cause) if matches!(cause.downcast_ref(), Some(SnapshotError::Unsupported(_))) => {
+                return Self::Lacking(cause.to_string());
             }
             DataFusionError::External(cause) if cause.is::<Unreadable>() => return Self::Unreadable(cause.to_string()),
             DataFusionError::External(cause) => match cause.downcast_ref::<Self>() {

@@ -3,6 +3,7 @@
 pub(crate) mod catalog;
 pub(crate) mod class_names;
 mod comparisons;
+mod container;
 mod copy;
 mod dialect;
 mod dots;

@@ -110,7 +110,7 @@ impl Session {
     fn explain_missing_column(&self, error: DataFusionError) -> QueryError {
         match (error.find_root(), self.snapshots.main().heap().require(Facet::FieldValues)) {
             (DataFusionError::SchemaError(..), Err(lack)) => {
-                QueryError::Failed(format!("{}: {lack}", QueryError::from(error)))
+                QueryError::Lacking(format!("{}: {lack}", QueryError::from(error)))
             }
             _ => error.into(),
         }

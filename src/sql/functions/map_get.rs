@@ -5,8 +5,10 @@ use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, Float64Type};
 use datafusion::common::{Result, exec_err};
 
-use super::{Call, Function, Parameter};
+use super::bytes::is_named;
+use super::{Call, Function, Parameter, Returns};
 use crate::heap::{Key, Object};
+use crate::sql::container::Container;
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, type_name};
 
@@ -16,6 +18,7 @@ pub(crate) const MAP_GET: Function = Function {
     description: "A map's value for a key: text, a number, a boolean or a reference. \
                   A `Properties` falls back to its defaults.",
     parameters: &[Parameter::Reference, Parameter::Any],
+    returns: Returns::Computed(|_, _| Ok(SqlType::Reference.of_java_value())),
     evaluate,
     ..Function::OF_REFERENCE
 };
@@ -28,7 +31,11 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
     // Each map is read once, for all the rows that ask it.
     for rows in rows.chunk_by(|one, other| one.1.address == other.1.address) {
         call.heap.monitor().check()?;
-        let Some(index) = lookup.key_index(&rows[0].1) else { continue };
+        let map = &rows[0].1;
+        if is_named(call) {
+            Container::Map.expect_at(lookup, map.address)?;
+        }
+        let Some(index) = lookup.key_index(map) else { continue };
         for &(row, _) in rows {
             values[row] = keys[row].iter().flatten().find_map(|key| index.get(lookup, key)).flatten();
         }

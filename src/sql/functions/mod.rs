@@ -4,6 +4,7 @@ mod address_of;
 mod bytes;
 mod call;
 mod class_name;
+mod class_named;
 mod content_hash;
 mod field;
 mod find_bytes;
@@ -11,10 +12,12 @@ mod format_bytes;
 pub(crate) mod graph;
 mod instance_of;
 mod is_zeroed;
+mod items;
 mod map_get;
 mod meanings;
 mod object_at;
 mod read_object;
+mod require;
 mod shallow_size;
 mod size;
 mod stable_name;
@@ -29,6 +32,7 @@ pub(super) use field::ARRAY_LENGTH;
 pub(crate) use field::{FIELD_TYPE, STEP};
 pub(crate) use format_bytes::format_bytes;
 pub(crate) use meanings::{BOX_VALUE, HEX, TEXT_OF, WATCH_IDENTITY};
+pub(super) use require::require_oom_mark;
 pub(super) use udf::MISMATCH;
 pub(crate) use udf::{Function, Parameter, Returns};
 
@@ -59,7 +63,11 @@ const FUNCTIONS: &[&Function] = &[
     &static_field::STATIC_FIELD,
     &size::SIZE,
     &map_get::MAP_GET,
+    &items::ITEMS,
     &format_bytes::FORMAT_BYTES,
     &stable_name::STABLE_NAME,
+    &class_named::CLASS_NAMED,
+    &class_named::CLASS_PATTERN,
+    &require::REQUIRE,
     &HEX,
 ];

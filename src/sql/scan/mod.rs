@@ -17,7 +17,7 @@ pub(crate) use facts::Fact;
 pub(crate) use provider::{HeapTable, Role};
 
 use super::SnapshotId;
-use crate::heap::{ClassSet, Facet, Heap, Object};
+use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, Object};
 use crate::snapshot::Snapshot;
 
 pub(crate) trait Table: Sized + Send + Sync + 'static {
@@ -33,6 +33,12 @@ pub(crate) trait Table: Sized + Send + Sync + 'static {
     /// The classes whose instances give rows.
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {
         Ok(heap.all_classes())
+    }
+
+    /// Is asked about each address that a filter names. A table of what is inside objects fails for one of the
+    /// wrong kind, which would otherwise pass for an empty one.
+    fn check_named(&self, _: Lookup, _: Address) -> Result<()> {
+        Ok(())
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Self::Row<'a>>) -> Result<()>;

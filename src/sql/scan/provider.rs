@@ -16,7 +16,7 @@ use super::exec::HeapScanExec;
 use super::reading::Request;
 use super::selection::{Pushdown, Selection};
 use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
-use crate::heap::{ClassSet, Facet, Heap, ValueType};
+use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, ValueType};
 use crate::sql::Snapshots;
 
 const SNAPSHOT: &str = "snapshot";
@@ -25,12 +25,17 @@ const BATCH_ROWS: usize = 8192;
 /// A `Table` without its row type.
 pub(super) trait AnyTable: Any + Send + Sync {
     fn classes(&self, heap: &Heap) -> Result<ClassSet>;
+    fn check_named(&self, lookup: Lookup, address: Address) -> Result<()>;
     fn read(&self, scan: &Scan, request: &Request) -> Result<Vec<RecordBatch>>;
 }
 
 impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {
         self.0.classes(heap)
+    }
+
+    fn check_named(&self, lookup: Lookup, address: Address) -> Result<()> {
+        self.0.check_named(lookup, address)
     }
 
     fn read<'a>(&self, scan: &Scan<'a>, request: &Request) -> Result<Vec<RecordBatch>> {

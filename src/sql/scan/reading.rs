@@ -85,9 +85,18 @@ impl Reading {
         let mut objects = Vec::with_capacity(2 * GROUP_OBJECTS as usize);
         if let Some(addresses) = &selection.addresses {
             let lookup = snapshot.heap().lookup()?;
-            let found = addresses.iter().filter_map(|&address| lookup.object(address));
-            objects.extend(found.filter(|object| self.classes.contains(object.class)));
+            objects.extend(addresses.iter().filter_map(|&address| lookup.object(address)));
+            selection.retain(self.id, snapshot.heap(), &mut objects)?;
+            // Of several snapshots, all but one lack an object that is named.
+            let table = &self.request.table;
+            let absent =
+                addresses.iter().filter(|&&address| !table.snapshots.spans_all() && lookup.object(address).is_none());
+            for &address in absent.chain(objects.iter().map(|object| &object.address)) {
+                table.table.check_named(lookup, address)?;
+            }
+            objects.retain(|object| self.classes.contains(object.class));
             snapshot.retain_in_view(&mut objects)?;
+            return Ok(objects);
         }
         for &chunk in &self.groups[group] {
             snapshot.scan(chunk, &self.classes, &mut objects)?;

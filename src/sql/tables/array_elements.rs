@@ -3,7 +3,8 @@
 use datafusion::common::Result;
 
 use super::value_columns::value_columns;
-use crate::heap::{ClassSet, Facet, Heap, Object, Value};
+use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, Object, Value};
+use crate::sql::container::Container;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct ArrayElements;
@@ -33,6 +34,10 @@ impl Table for ArrayElements {
 
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {
         Ok(heap.classes_where(|class| class.element.is_some()))
+    }
+
+    fn check_named(&self, lookup: Lookup, address: Address) -> Result<()> {
+        Container::Array.expect_at(lookup, address)
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Item, Object};
+use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Item, Lookup, Object};
+use crate::sql::container::Container;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct CollectionElements;
@@ -24,12 +25,16 @@ impl Table for CollectionElements {
         vec![
             C::fact("collection", "The list, set or queue.", Fact::Address, |row, _| row.collection),
             C::integer("idx", "The element's place in the order of iteration, from 0.", |row, _| Some(row.index)),
-            C::reference("element", "The element.", |row, _| row.element),
+            C::reference("element", "The element.", |row, _| row.element).by_value(),
         ]
     }
 
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {
         Ok(heap.collection_classes(|kind| kind != CollectionKind::Map))
+    }
+
+    fn check_named(&self, lookup: Lookup, address: Address) -> Result<()> {
+        Container::Sequence.expect_at(lookup, address)
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {

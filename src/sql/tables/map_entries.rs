@@ -2,7 +2,8 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Object};
+use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Lookup, Object};
+use crate::sql::container::Container;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct MapEntries;
@@ -23,13 +24,17 @@ impl Table for MapEntries {
         type C = Column<MapEntries>;
         vec![
             C::fact("map", "The map.", Fact::Address, |row, _| row.map),
-            C::reference("key", "NULL also for a weak key that is gone.", |row, _| row.key),
-            C::reference("value", "The key's value.", |row, _| row.value),
+            C::reference("key", "NULL also for a weak key that is gone.", |row, _| row.key).by_value(),
+            C::reference("value", "The key's value.", |row, _| row.value).by_value(),
         ]
     }
 
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {
         Ok(heap.collection_classes(|kind| kind == CollectionKind::Map))
+    }
+
+    fn check_named(&self, lookup: Lookup, address: Address) -> Result<()> {
+        Container::Map.expect_at(lookup, address)
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {
