@@ -126,7 +126,7 @@ impl Session {
         Ok((rows.schema().inner().clone(), rows.execute_stream_partitioned().await?))
     }
 
-    pub(crate) async fn execute(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
+    pub(super) async fn start(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
         Ok(self.context.execute_logical_plan(plan).await?.execute_stream().await?)
     }
 }

@@ -18,13 +18,13 @@ use crate::sql::{QueryError, Session};
 
 impl Session {
     /// Executes a statement. One that writes files is run to its end.
-    pub(crate) async fn run(&self, mut plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
-        let Some(copy) = running_copy(&mut plan) else { return self.execute(plan).await };
+    pub(crate) async fn execute(&self, mut plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
+        let Some(copy) = running_copy(&mut plan) else { return self.start(plan).await };
         let name = copy.output_url.clone();
         let output = Output::new(copy).map_err(|error| QueryError::Failed(format!("cannot write {name}: {error}")))?;
         copy.output_url = output.url()?;
 
-        let batches = self.execute(plan).await?;
+        let batches = self.start(plan).await?;
         let schema = batches.schema();
         let batches = batches.try_collect().await?;
         self.snapshots().check_unchanged().map_err(DataFusionError::from)?;
