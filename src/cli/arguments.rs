@@ -8,6 +8,7 @@ use super::cluster::SecretArguments;
 use super::commands::Command;
 use super::failure::Failure;
 use super::fleet::FleetArguments;
+use super::gate::Gate;
 use super::library::LibraryArguments;
 use super::options::OpenArguments;
 use super::runner::Sink;
@@ -66,6 +67,9 @@ pub(super) struct QueryArguments {
     /// The statements are OQL
     #[arg(long)]
     oql: bool,
+    /// Let OQL see garbage too, as SQL does
+    #[arg(long, conflicts_with = "live")]
+    pub all_objects: bool,
     /// Bind $NAME to a number, boolean, address or text; quotes force text
     #[arg(short = 'v', long = "var", value_name = "NAME=VALUE", value_parser = parse_parameter)]
     pub parameters: Vec<(String, Parameter)>,
@@ -84,9 +88,8 @@ pub(super) struct OutputArguments {
     /// Write text as it is, even control characters and what a spreadsheet takes for a formula
     #[arg(long)]
     pub raw: bool,
-    /// Exit with 4 if any result has a row
-    #[arg(long)]
-    pub fail_on_rows: bool,
+    #[command(flatten)]
+    pub gate: Gate,
 }
 
 impl OutputArguments {
@@ -101,22 +104,6 @@ impl OutputArguments {
             self.format.or_else(|| Format::of_path(self.output.as_ref()?)).unwrap_or_default(),
             self.raw,
         )
-    }
-
-    /// Keeps the output of a run that went well. A closed pipe does not get rows past `--fail-on-rows`.
-    pub fn conclude(
-        &self,
-        outcome: Result<(), Failure>,
-        has_rows: bool,
-        commit: impl FnOnce() -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let has_failed_gate = self.fail_on_rows && has_rows;
-        match outcome {
-            Ok(()) => commit()?,
-            Err(failure) if has_failed_gate && failure.is_closed_pipe() => {}
-            Err(failure) => return Err(failure),
-        }
-        if has_failed_gate { Err(Failure::RowsFound) } else { Ok(()) }
     }
 }
 

@@ -7,6 +7,7 @@ mod commands;
 mod console;
 mod failure;
 mod fleet;
+mod gate;
 mod lexer;
 mod library;
 mod listing;

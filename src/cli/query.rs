@@ -4,10 +4,12 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::arguments::QueryArguments;
-use super::console::{Console, Script};
+use super::console::{Console, Lookahead, Script, check_scripts};
 use super::failure::Failure;
 use super::open::Environment;
 use super::shell;
+use crate::format::Input;
+use crate::oql::Population;
 use crate::output::Destination;
 use crate::queries::{self, Language, Library};
 use crate::sql::Parameters;
@@ -20,16 +22,19 @@ pub(super) fn run(arguments: &QueryArguments, environment: &Environment) -> Resu
     } else {
         Destination::standard_output
     })?;
+    check_ahead(&job, arguments, &library)?;
     let mut console = Console::new(environment.query_session(arguments)?, environment, sink, library);
     console.parameters.extend(arguments.parameters.iter().cloned());
     console.language = arguments.language();
+    console.population = if arguments.all_objects { Population::All } else { Population::Live };
+    console.gate = arguments.output.gate;
 
     let outcome = match job {
         Job::Shell => shell::run(&mut console),
         Job::Saved(name) => console.run_saved(name, &[]),
         Job::Scripts(scripts) => scripts.iter().try_for_each(|script| console.run_script(script)),
     };
-    arguments.output.conclude(outcome, console.has_rows(), || console.finish())
+    console.finish(outcome)
 }
 
 enum Job<'a> {
@@ -60,4 +65,18 @@ fn job<'a>(arguments: &'a QueryArguments, library: &Library) -> Result<Job<'a>, 
     } else {
         Job::Scripts(vec![typed(queries::read_script(Ok(io::stdin()), "standard input")?)])
     })
+}
+
+/// A syntax error should not wait for a large file, and no JVM should be paused for it.
+fn check_ahead(job: &Job, arguments: &QueryArguments, library: &Library) -> Result<(), Failure> {
+    let is_process = matches!(arguments.source.input()?, (_, Input::Process(_)));
+    let lookahead = if is_process { Lookahead::Everything } else { Lookahead::FirstStatement };
+    match job {
+        Job::Shell => Ok(()),
+        Job::Scripts(scripts) => check_scripts(scripts, arguments.language(), lookahead),
+        Job::Saved(name) => {
+            let query = library.get(name)?;
+            check_scripts(&[Script { text: query.text.clone(), language: Some(query.language) }], None, lookahead)
+        }
+    }
 }

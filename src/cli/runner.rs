@@ -4,14 +4,24 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlan;
 use futures::TryStreamExt;
 
-use super::failure::Failure;
+use super::failure::{Failure, say};
 use super::open::Environment;
-use crate::oql;
+use crate::oql::{self, Population};
 use crate::output::{Destination, Format, Grid, OutputError, Style, result_writer};
 use crate::queries::Language;
 use crate::sql::{self, Parameters, QueryError, Session};
 
 const OQL_HINT: &str = "hint: this looks like OQL: run it with --oql, or in the shell with .oql";
+
+const OQL_NOTE: &str = "this is not valid SQL, so it is read as OQL";
+
+/// Statements, and how to read them.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub text: &'a str,
+    pub values: &'a Parameters,
+    pub population: Population,
+}
 
 enum Statement {
     Sql(Box<datafusion::sql::parser::Statement>),
@@ -64,35 +74,67 @@ pub(super) struct Runner<'a> {
 
 impl Runner<'_> {
     /// Stops at the first error.
-    pub fn run(self, script: &str, language: Language, values: &Parameters, sink: &mut Sink) -> Result<(), Failure> {
-        let with_hint = |error: QueryError| match error {
-            QueryError::Cancelled => error,
-            _ if language == Language::Sql && oql::looks_like_oql(script) => {
-                QueryError::Failed(format!("{error}\n{OQL_HINT}"))
-            }
-            _ => error,
-        };
-        for statement in statements(script, language).map_err(with_hint)? {
-            self.block_on(async {
-                let plan = self.plan(statement, values).await.map_err(with_hint)?;
-                let is_copy = matches!(plan, LogicalPlan::Copy(_));
-                let batches = self.session.execute(plan).await?;
-                if is_copy || batches.schema().fields().is_empty() {
-                    return Ok(batches.try_for_each(async |_| Ok(())).await.map_err(QueryError::from)?);
-                }
-                sink.write(batches, self.session).await
+    pub fn run(self, request: Request, language: Language, sink: &mut Sink) -> Result<(), Failure> {
+        let with_hint = |error| with_hint(error, request.text, language);
+        for statement in statements(request.text, language).map_err(with_hint)? {
+            self.one_result(sink, async |sink| {
+                let plan = self.plan(statement, request).await.map_err(with_hint)?;
+                self.execute(plan, sink).await
             })?;
-            self.environment.show_warnings();
         }
         Ok(())
     }
 
+    /// Runs one statement as SQL if it is valid SQL, and else as OQL. It sets `language` to the one that it took.
+    pub fn run_either(self, request: Request, language: &mut Language, sink: &mut Sink) -> Result<(), Failure> {
+        let plan_as = async |language| self.plan(only_statement(request.text, language), request).await;
+        self.one_result(sink, async |sink| {
+            *language = Language::Sql;
+            let of_sql = match plan_as(Language::Sql).await {
+                Err(error @ (QueryError::Syntax(_) | QueryError::Failed(_))) => error,
+                plan => return self.execute(plan?, sink).await,
+            };
+            let plan = plan_as(Language::Oql).await;
+            if matches!(plan, Err(QueryError::Syntax(_) | QueryError::Failed(_))) && !oql::looks_like_oql(request.text)
+            {
+                return Err(of_sql.into());
+            }
+            *language = Language::Oql;
+            say("note", OQL_NOTE);
+            self.execute(plan?, sink).await
+        })
+    }
+
+    /// A file keeps nothing of a statement that fails, as the shell goes on and may yet complete the file.
+    fn one_result(
+        self,
+        sink: &mut Sink,
+        work: impl AsyncFnOnce(&mut Sink) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        sink.destination.keep()?;
+        if let Err(failure) = self.block_on(work(sink)) {
+            sink.has_results &= !sink.destination.discard()?;
+            return Err(failure);
+        }
+        self.environment.show_warnings();
+        Ok(())
+    }
+
+    async fn execute(self, plan: LogicalPlan, sink: &mut Sink) -> Result<(), Failure> {
+        let is_copy = matches!(plan, LogicalPlan::Copy(_));
+        let batches = self.session.execute(plan).await?;
+        if is_copy || batches.schema().fields().is_empty() {
+            return Ok(batches.try_for_each(async |_| Ok(())).await.map_err(QueryError::from)?);
+        }
+        sink.write(batches, self.session).await
+    }
+
     /// The whole result of one SQL query, as text.
     pub fn fetch(self, query: &str, values: &Parameters) -> Result<Grid, Failure> {
-        let statement = statements(query, Language::Sql)?.next();
-        let statement = statement.ok_or_else(|| QueryError::Syntax("there is no statement".into()))?;
+        let statement = only_statement(query, Language::Sql);
+        let request = Request { text: query, values, population: Population::default() };
         self.block_on(async {
-            let mut batches = self.session.execute(self.plan(statement, values).await?).await?;
+            let mut batches = self.session.execute(self.plan(statement, request).await?).await?;
             let mut grid = Grid::new(&batches.schema());
             while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
                 grid.append(&batch)?;
@@ -117,13 +159,10 @@ impl Runner<'_> {
         outcome
     }
 
-    async fn plan(self, statement: Parsed, values: &Parameters) -> Result<LogicalPlan, QueryError> {
+    async fn plan(self, statement: Parsed, request: Request<'_>) -> Result<LogicalPlan, QueryError> {
         match statement? {
-            Statement::Sql(statement) => self.session.plan(*statement, values).await,
-            Statement::Oql(_) if self.session.snapshots().spans_all() => {
-                Err(QueryError::Failed("OQL reads one snapshot: open just one, or use SQL".into()))
-            }
-            Statement::Oql(statement) => oql::plan(*statement, values, self.session).await,
+            Statement::Sql(statement) => self.session.plan(*statement, request.values).await,
+            Statement::Oql(statement) => oql::plan(*statement, request.values, self.session, request.population).await,
         }
     }
 }
@@ -135,4 +174,28 @@ fn statements(script: &str, language: Language) -> Result<Box<dyn Iterator<Item 
         Language::Sql => Box::new(sql::statements(script)?.map(|parsed| Ok(Statement::Sql(parsed?.into())))),
         Language::Oql => Box::new(oql::statements(script)?.into_iter().map(|parsed| Ok(Statement::Oql(parsed.into())))),
     })
+}
+
+fn only_statement(text: &str, language: Language) -> Parsed {
+    let mut statements = statements(text, language)?;
+    match (statements.next(), statements.next()) {
+        (Some(only), None) => only,
+        _ => Err(QueryError::Syntax("expected exactly one statement".into())),
+    }
+}
+
+/// Parses up to so many of the first statements, which needs no snapshot.
+pub(super) fn check_syntax(script: &str, language: Language, most: usize) -> Result<(), QueryError> {
+    let outcome = statements(script, language).and_then(|all| all.take(most).try_for_each(|parsed| parsed.map(drop)));
+    outcome.map_err(|error| with_hint(error, script, language))
+}
+
+fn with_hint(error: QueryError, script: &str, language: Language) -> QueryError {
+    match error {
+        QueryError::Cancelled => error,
+        _ if language == Language::Sql && oql::looks_like_oql(script) => {
+            QueryError::Failed(format!("{error}\n{OQL_HINT}"))
+        }
+        _ => error,
+    }
 }

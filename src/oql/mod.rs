@@ -13,7 +13,18 @@ use datafusion::logical_expr::LogicalPlan;
 use futures::TryStreamExt;
 
 use self::lower::Stop;
-use crate::sql::{Parameters, QueryError, Session};
+pub(crate) use self::lower::{ATTRIBUTE_NAMES, FUNCTION_NAMES};
+use crate::sql::{Parameters, QueryError, Session, Snapshots};
+
+/// The objects that a query sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Population {
+    /// Those that a GC root leads to, as in MAT.
+    #[default]
+    Live,
+    /// Those that SQL's tables show.
+    All,
+}
 
 pub(crate) struct Statement {
     tree: syntax::ast::Statement,
@@ -33,10 +44,18 @@ pub(crate) async fn plan(
     statement: Statement,
     parameters: &Parameters,
     session: &Session,
+    population: Population,
 ) -> Result<LogicalPlan, QueryError> {
+    if session.snapshots().spans_all() {
+        return Err(QueryError::Failed("OQL reads one snapshot: open just one, or use SQL".into()));
+    }
+    let snapshots = match population {
+        Population::Live => Snapshots::single(session.snapshots().main().without_garbage()),
+        Population::All => session.snapshots().clone(),
+    };
     let mut answers = Vec::new();
     loop {
-        match lower::statement(&statement.tree, parameters, session, &answers) {
+        match lower::statement(&statement.tree, parameters, session, &snapshots, &answers) {
             Ok(plan) => return Ok(plan),
             Err(Stop::Probe(probe)) => answers.push(session.execute(*probe).await?.try_collect().await?),
             Err(Stop::Problem(problem)) => return Err(QueryError::Failed(problem.render(&statement.script))),

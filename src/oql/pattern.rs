@@ -93,6 +93,11 @@ fn escape<'a>(rest: &'a str, result: &mut String) -> &'a str {
     rest
 }
 
+/// Whether the pattern is written as for SQL's `LIKE`: with a `%` at an end, and no `.*`.
+pub(super) fn has_sql_wildcards(java: &str) -> bool {
+    (java.starts_with('%') || java.ends_with('%') && !java.ends_with(r"\%")) && !java.contains(".*")
+}
+
 /// The same pattern for SQL's `LIKE`, which is much faster, if it has only plain text, `.` and `.*`.
 pub(super) fn as_sql_like(java: &str) -> Option<String> {
     let mut result = String::new();

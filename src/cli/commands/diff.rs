@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use crate::cli::arguments::{OutputArguments, parse_parameter};
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
-use crate::cli::runner::Runner;
+use crate::cli::runner::{Request, Runner};
 use crate::cli::source::SnapshotArguments;
+use crate::oql::Population;
 use crate::output::Destination;
 use crate::queries::Library;
 use crate::sql::Parameter;
@@ -47,6 +48,7 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
 
     let after = environment.open(&SnapshotArguments::of_path(arguments.after.clone()))?;
     let session = ManuallyDrop::new(environment.comparison(&arguments.before, after.main())?);
-    let outcome = Runner { session: &session, environment }.run(&query.text, query.language, &values, &mut sink);
-    arguments.output.conclude(outcome, sink.has_rows, || Ok(sink.destination.commit()?))
+    let request = Request { text: &query.text, values: &values, population: Population::default() };
+    let outcome = Runner { session: &session, environment }.run(request, query.language, &mut sink);
+    arguments.output.gate.conclude(outcome, sink.has_rows, session.snapshots(), || Ok(sink.destination.commit()?))
 }

@@ -9,6 +9,8 @@ use crate::queries::Language;
 use crate::sql::tables::FIXED_TABLES;
 use crate::sql::{Parameter, Parameters};
 
+pub(in crate::cli) const INSTANCEOF: &str = "instanceof.";
+
 const CLASSES: &str = "select name, instance_count, total_shallow_size, address from classes \
                        where name ~* $pattern order by total_shallow_size desc, name";
 
@@ -28,7 +30,11 @@ pub(super) fn schema(console: &mut Console, table: &str) -> Result<(), Failure> 
         });
         return console.print(aligned(rows.collect()));
     }
-    let name = if table.contains('"') { table.to_owned() } else { format!("\"{}\"", unquoted(table)) };
+    let name = match table.strip_prefix(INSTANCEOF) {
+        _ if table.contains('"') => table.to_owned(),
+        Some(class) => format!("{INSTANCEOF}\"{class}\""),
+        None => format!("\"{}\"", unquoted(table)),
+    };
     let grid = console.runner().fetch(&format!("describe {name}"), &Parameters::new())?;
     let rows = grid.rows().map(|row| ["column_name", "data_type", "description"].map(|at| row.text(at).into()));
     console.print(aligned(rows.collect()))
@@ -39,9 +45,10 @@ pub(super) fn classes(console: &mut Console, pattern: &str) -> Result<(), Failur
     console.execute(CLASSES, Language::Sql, &values)
 }
 
-/// Class names are full of what a regular expression would misread: `[]`, and a `$` before a name.
+/// Class names are full of what a regular expression would misread: `[]`, a `$` before a name, and a lambda's `+0x`.
 fn forgiving(pattern: &str) -> String {
     let pattern = pattern.trim_start_matches('*').replace("[]", r"\[\]").replace(r"\$", "$");
+    let pattern = pattern.replace(r"\+0x", "+0x").replace("+0x", r"\+0x");
     let (body, anchor) = pattern.strip_suffix('$').map_or((pattern.as_str(), ""), |body| (body, "$"));
     body.replace('$', r"\$") + anchor
 }

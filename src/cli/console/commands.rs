@@ -43,7 +43,7 @@ pub(in crate::cli) const DOT_COMMANDS: &[DotCommand] = &[
     command(".schema", "[TABLE]", "Show the columns of a table or class, or of all tables.", catalog::schema),
     command(".classes", "[PATTERN]", "List the classes that match a regular expression.", catalog::classes),
     command(".functions", "[TEXT]", "List the heap functions that mention the text.", catalog::functions),
-    command(".inspect", "ADDRESS [DEPTH]", "Show an object as a tree, with its referrers.", inspect::run),
+    command(".inspect", "ADDRESS [DEPTH]", "Show an object, or a class by its name, with its referrers.", inspect::run),
     command(".queries", "[NAME]", "List the saved queries, or show one.", catalog::queries),
     command(".run", "NAME [PARAMETER=VALUE ...]", "Run a saved query.", run),
     command(".save", "NAME [DESCRIPTION]", "Save the last query under a new name.", save),
@@ -70,17 +70,23 @@ impl Console<'_> {
         if self.has_quit {
             return Ok(());
         }
-        let (name, rest) = first_word(line.trim_end().trim_end_matches(';'));
-        let Some(command) = DOT_COMMANDS.iter().find(|command| command.name.eq_ignore_ascii_case(name)) else {
-            let hint = suggestion(name, DOT_COMMANDS.iter().map(|command| command.name));
-            let hint = if hint.is_empty() { "; .help lists them" } else { &hint };
-            return Err(Failure::Usage(format!("there is no command {name}{hint}")));
-        };
-        if rest.is_empty() && command.usage.starts_with(char::is_alphabetic) {
-            return Err(Failure::Usage(format!("write {} {}", command.name, command.usage)));
-        }
+        let (command, rest) = parse_command(line)?;
         (command.run)(self, rest)
     }
+}
+
+/// The command of a line, and what follows it.
+pub(super) fn parse_command(line: &str) -> Result<(&'static DotCommand, &str), Failure> {
+    let (name, rest) = first_word(line.trim_end().trim_end_matches(';'));
+    let Some(command) = DOT_COMMANDS.iter().find(|command| command.name.eq_ignore_ascii_case(name)) else {
+        let hint = suggestion(name, DOT_COMMANDS.iter().map(|command| command.name));
+        let hint = if hint.is_empty() { "; .help lists them" } else { &hint };
+        return Err(Failure::Usage(format!("there is no command {name}{hint}")));
+    };
+    if rest.is_empty() && command.usage.starts_with(char::is_alphabetic) {
+        return Err(Failure::Usage(format!("write {} {}", command.name, command.usage)));
+    }
+    Ok((command, rest))
 }
 
 pub(super) fn first_word(text: &str) -> (&str, &str) {
@@ -143,6 +149,9 @@ fn save(console: &mut Console, rest: &str) -> Outcome {
         }
     }
     let target = directory.join(format!("{name}.{language}"));
+    if target.symlink_metadata().is_ok() {
+        return Err(Failure::Usage(format!("there is a file {} already", target.display())));
+    }
     crate::index::create_private_directory(&directory).map_err(Failure::System)?;
     let mut file = Destination::file(&target)?;
     writeln!(file.writer(), "{header}{query}").map_err(OutputError::from)?;
@@ -235,6 +244,7 @@ fn open(console: &mut Console, file: &str) -> Outcome {
     if source.is_standard_input() {
         return Err(Failure::Usage(".open needs a file".into()));
     }
+    console.gate.examine(console.has_rows(), console.session.snapshots())?;
     let session = console.environment.session(&source, console.sink.raw)?;
     drop(ManuallyDrop::into_inner(std::mem::replace(&mut console.session, ManuallyDrop::new(session))));
     if console.is_shell { crate::cli::shell::greet(console) } else { Ok(()) }

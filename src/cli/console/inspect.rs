@@ -3,13 +3,13 @@
 use foldhash::HashSet;
 
 use super::Console;
-use super::commands::first_word;
+use super::commands::{first_word, unquoted};
 use crate::cli::failure::Failure;
 use crate::cli::runner::Runner;
-use crate::heap::{Address, Lookup, Object, Shape, Slot, Value};
+use crate::heap::{Address, Heap, Lookup, Object, Shape, Slot, Value};
 use crate::output::Row;
 use crate::sql::functions::format_bytes;
-use crate::sql::{Parameter, Parameters, QueryError};
+use crate::sql::{Parameter, Parameters, QueryError, class_names};
 
 const DEFAULT_DEPTH: usize = 2;
 const MAX_DEPTH: usize = 16;
@@ -23,12 +23,17 @@ const REFERRERS: &str = "select source, kind, name, idx from refs where target =
 
 pub(super) fn run(console: &mut Console, rest: &str) -> Result<(), Failure> {
     let usage = || Failure::Usage(format!("write .inspect 0x7ff0a8, and if you like a depth of up to {MAX_DEPTH}"));
-    let (address, depth) = first_word(rest);
-    let address = parse_address(address).ok_or_else(usage)?;
+    let (written, depth) = first_word(rest);
     let depth = if depth.is_empty() { Some(DEFAULT_DEPTH) } else { depth.parse().ok() };
     let depth = depth.filter(|&depth| depth <= MAX_DEPTH).ok_or_else(usage)?;
 
     let snapshot = console.session.snapshots().main().clone();
+    let address = match written.trim_start_matches('@') {
+        number if number.starts_with(|first: char| first.is_ascii_digit()) => {
+            parse_address(number).ok_or_else(usage)?
+        }
+        name => class_address(snapshot.heap(), unquoted(name))?,
+    };
     let lookup = snapshot.heap().lookup().map_err(QueryError::from)?;
     let object =
         lookup.object(address).ok_or_else(|| QueryError::Failed(format!("there is no object at {address}")))?;
@@ -41,11 +46,20 @@ pub(super) fn run(console: &mut Console, rest: &str) -> Result<(), Failure> {
     console.print(lines)
 }
 
+/// Hex, or decimal as `address_of` gives it. Logs and other tools pad either with zeros.
 fn parse_address(text: &str) -> Option<Address> {
-    match Parameter::parse(text) {
-        Parameter::Address(number) => Address::new(number),
-        Parameter::Integer(number) => Address::new(number.try_into().ok()?),
-        _ => None,
+    let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
+    Address::new(hex.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()?)
+}
+
+fn class_address(heap: &Heap, written: &str) -> Result<Address, QueryError> {
+    let name = class_names::resolve(heap, written)?;
+    let addresses: Vec<Address> =
+        heap.classes_named(name).iter().filter_map(|&class| heap.class(class).address).collect();
+    match addresses[..] {
+        [only] => Ok(only),
+        [] => Err(QueryError::Failed(format!("the snapshot has no object for the class {name}"))),
+        _ => Err(QueryError::Failed(format!("several loaders define {name}: .classes lists their addresses"))),
     }
 }
 

@@ -3,26 +3,24 @@
 mod catalog;
 mod commands;
 mod inspect;
+mod script;
 
 use std::mem::ManuallyDrop;
 use std::time::Instant;
 
+pub(super) use catalog::INSTANCEOF;
 pub(super) use commands::{DOT_COMMANDS, DotCommand};
+pub(super) use script::{Lookahead, Script, check_scripts};
 
+use self::script::{Part, each_statement, is_blank};
 use super::failure::{Failure, say};
-use super::lexer::{Kind, tokens};
+use super::gate::Gate;
 use super::open::Environment;
-use super::runner::{Runner, Sink};
-use crate::oql;
+use super::runner::{Request, Runner, Sink};
+use crate::oql::Population;
 use crate::output::{OutputError, escape};
 use crate::queries::{Header, Language, Library};
 use crate::sql::{Parameter, Parameters, Session};
-
-pub(super) struct Script {
-    pub text: String,
-    /// `None` leaves it to the console.
-    pub language: Option<Language>,
-}
 
 pub(super) struct Console<'a> {
     /// Unmapping gigabytes and freeing the classes one by one takes longer than leaving them to the exit.
@@ -33,8 +31,10 @@ pub(super) struct Console<'a> {
     set_aside: Option<Sink>,
     pub library: Library,
     pub parameters: Parameters,
-    /// `None` is SQL in a script, and a guess in the shell.
+    /// `None` is SQL, but the shell tries OQL for what is not valid SQL.
     pub language: Option<Language>,
+    pub population: Population,
+    pub gate: Gate,
     pub is_shell: bool,
     pub has_quit: bool,
     is_timed: bool,
@@ -54,6 +54,8 @@ impl<'a> Console<'a> {
             library,
             parameters: Parameters::new(),
             language: None,
+            population: Population::default(),
+            gate: Gate::default(),
             is_shell: false,
             has_quit: false,
             is_timed: false,
@@ -68,14 +70,11 @@ impl<'a> Console<'a> {
 
     /// Runs statements and dot commands, up to the first error.
     pub fn run_script(&mut self, script: &Script) -> Result<(), Failure> {
-        let (text, header) = (&script.text, Header::parse(&script.text));
-        let mut start = 0;
-        for command in tokens(text).filter(|token| token.kind == Kind::DotCommand) {
-            self.run_statements(&text[start..command.start], script.language, &header)?;
-            self.run_dot_command(command.text)?;
-            start = command.end();
-        }
-        self.run_statements(&text[start..], script.language, &header)
+        let header = Header::parse(&script.text);
+        script.parts().into_iter().try_for_each(|part| match part {
+            Part::Statements(text) => self.run_statements(text, script.language, &header),
+            Part::DotCommand(line) => self.run_dot_command(line),
+        })
     }
 
     pub fn run_saved(&mut self, name: &str, given: &[(String, Parameter)]) -> Result<(), Failure> {
@@ -86,19 +85,31 @@ impl<'a> Console<'a> {
     }
 
     fn run_statements(&mut self, text: &str, language: Option<Language>, header: &Header) -> Result<(), Failure> {
-        if self.has_quit || !tokens(text).any(|token| token.is_significant()) {
+        if self.has_quit || is_blank(text) {
             return Ok(());
         }
-        let guess = || if self.is_shell && oql::looks_like_oql(text) { Language::Oql } else { Language::Sql };
-        let language = language.or(self.language).unwrap_or_else(guess);
-        self.last_query = Some((text.trim().to_owned(), language));
-        self.execute(text, language, &header.with_defaults(&self.parameters))
+        let values = header.with_defaults(&self.parameters);
+        if let Some(language) = language.or(self.language).or((!self.is_shell).then_some(Language::Sql)) {
+            self.last_query = Some((text.trim().to_owned(), language));
+            return self.execute(text, language, &values);
+        }
+        each_statement(text).into_iter().try_for_each(|text| {
+            let (request, mut language) =
+                (Request { text, values: &values, population: self.population }, Language::Sql);
+            let outcome = self.timed(|runner, sink| runner.run_either(request, &mut language, sink));
+            self.last_query = Some((text.trim().to_owned(), language));
+            outcome
+        })
     }
 
     fn execute(&mut self, text: &str, language: Language, values: &Parameters) -> Result<(), Failure> {
+        let request = Request { text, values, population: self.population };
+        self.timed(|runner, sink| runner.run(request, language, sink))
+    }
+
+    fn timed(&mut self, work: impl FnOnce(Runner, &mut Sink) -> Result<(), Failure>) -> Result<(), Failure> {
         let started = Instant::now();
-        let runner = Runner { session: &self.session, environment: self.environment };
-        let outcome = runner.run(text, language, values, &mut self.sink);
+        let outcome = work(Runner { session: &self.session, environment: self.environment }, &mut self.sink);
         let elapsed = started.elapsed();
         self.sink.destination.end_page();
         if self.is_timed && outcome.is_ok() {
@@ -117,8 +128,8 @@ impl<'a> Console<'a> {
         Ok(written.map_err(OutputError::from)?)
     }
 
-    pub fn has_rows(&self) -> bool {
-        self.sink.has_rows
+    fn has_rows(&self) -> bool {
+        self.sink.has_rows || self.set_aside.as_ref().is_some_and(|sink| sink.has_rows)
     }
 
     /// Completes the file of `.output`, if there is one.
@@ -129,8 +140,12 @@ impl<'a> Console<'a> {
         Ok(file.destination.commit()?)
     }
 
-    pub fn finish(mut self) -> Result<(), Failure> {
-        self.close_output()?;
-        Ok(self.sink.destination.commit()?)
+    /// Completes the output of a run that went well, and gives the gate's verdict.
+    pub fn finish(mut self, outcome: Result<(), Failure>) -> Result<(), Failure> {
+        let (gate, has_rows, snapshots) = (self.gate, self.has_rows(), self.session.snapshots().clone());
+        gate.conclude(outcome, has_rows, &snapshots, || {
+            self.close_output()?;
+            Ok(self.sink.destination.commit()?)
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anstyle::{AnsiColor, Style};
-use rustyline::completion::{Completer, FilenameCompleter, Pair};
+use rustyline::completion::{Completer, FilenameCompleter, Pair, longest_common_prefix};
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
@@ -70,7 +70,15 @@ impl Completer for Assistant {
             return FilenameCompleter::new().complete_path(line, cursor);
         }
         let (start, words) = self.0.complete(line, cursor);
-        Ok((start, words.into_iter().map(|word| Pair { display: word.clone(), replacement: word }).collect()))
+        let mut pairs: Vec<_> =
+            words.into_iter().map(|word| Pair { display: word.clone(), replacement: word }).collect();
+        // The editor puts what all replacements share in place of the word. For classes that were found by their
+        // short names, that may be a mere package.
+        let typed = &line[start..cursor];
+        if longest_common_prefix(&pairs).is_some_and(|shared| !shared.to_lowercase().contains(&typed.to_lowercase())) {
+            pairs.iter_mut().for_each(|pair| pair.replacement = typed.into());
+        }
+        Ok((start, pairs))
     }
 }
 

@@ -11,6 +11,8 @@ use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::{REFERENCE, reference_array, references};
 use crate::sql::types::{SqlType, boolean_array, integer_array, list_array, list_of};
 
+pub(in crate::oql) const GARBAGE_HINT: &str = "OQL sees live objects only, unless --all-objects is given";
+
 const LOADER_CLASS: &str = "java.lang.ClassLoader";
 
 const INTEGER: Function = Function { returns: Returns::Always(SqlType::Integer), ..Function::OF_REFERENCE };
@@ -34,17 +36,22 @@ pub(in crate::oql) const PRESENT: Function = Function {
     ..Function::OF_REFERENCE
 };
 
-/// Fails for a number that is neither 0 nor the address of an object.
+/// Fails for a number that is neither 0 nor the address of an object in view.
 pub(in crate::oql) const OBJECT_AT: Function = Function {
     name: "objectAt",
     parameters: &[Parameter::Integer],
     evaluate: |call| {
         let (lookup, numbers) = (call.heap.lookup()?, call.integers(0)?);
         let addresses = || numbers.iter().map(|number| Address::new(number? as u64));
-        match addresses().flatten().find(|&address| lookup.index_of(address).is_none()) {
-            Some(address) => exec_err!("OBJECTS takes a long for an address, and there is no object at {address}"),
-            None => Ok(reference_array(call.id, addresses())),
+        let view = call.snapshot.view()?;
+        for address in addresses().flatten() {
+            match lookup.index_of(address) {
+                Some(object) if view.has_numbered(object) => {}
+                Some(_) => return exec_err!("the object at {address} is garbage\nhint: {GARBAGE_HINT}"),
+                None => return exec_err!("a long stands for an address here, and there is no object at {address}"),
+            }
         }
+        Ok(reference_array(call.id, addresses()))
     },
     ..Function::OF_REFERENCE
 };
@@ -55,6 +62,15 @@ pub(in crate::oql) const CLASS_OF: Function = Function {
         Ok(reference_array(call.id, call.objects(0)?.iter().map(|object| call.heap.class((*object)?.class).address)))
     },
     ..Function::OF_REFERENCE
+};
+
+/// Whether the object is a string, a box or the like, whose address says nothing about it.
+pub(in crate::oql) const IS_VALUE: Function = Function {
+    name: "isValue",
+    evaluate: |call| {
+        Ok(boolean_array(call.objects(0)?.iter().map(|object| Some(call.heap.is_value((*object)?.class)))))
+    },
+    ..BOOLEAN
 };
 
 pub(in crate::oql) const LENGTH: Function = Function {
@@ -126,9 +142,9 @@ pub(in crate::oql) const DOES_EXTEND: Function = Function {
     parameters: &[Parameter::Reference, Parameter::Text],
     evaluate: |call| {
         let extends =
-            |class: &Class, name| class.super_class.is_some_and(|parent| call.heap.descends_from(parent, name));
+            |class: ClassId, name| call.heap.class(class).name != name && call.heap.is_assignable(class, name);
         let names = call.texts(1)?;
-        Ok(boolean_array(classes(call)?.zip(&names).map(|(class, name)| Some(extends(class?, name?)))))
+        Ok(boolean_array(class_ids(call)?.into_iter().zip(&names).map(|(class, name)| Some(extends(class?, name?)))))
     },
     ..BOOLEAN
 };

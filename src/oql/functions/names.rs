@@ -7,10 +7,10 @@ use datafusion::arrow::datatypes::Float64Type;
 use datafusion::common::Result;
 
 use super::Reading;
-use super::resolver::{java_text, specific_names};
-use crate::heap::{Heap, Object, Shape, Value};
+use super::resolver::{java_text, specific_names, texts};
+use crate::heap::{Heap, Lookup, Object, Shape, Value};
 use crate::sql::functions::{Call, Function, Parameter, Returns};
-use crate::sql::types::{SqlType, text_array};
+use crate::sql::types::{SqlType, boolean_array, text_array};
 
 const OF_OBJECT: Function = Function { returns: Returns::Always(SqlType::Text), ..Function::OF_REFERENCE };
 
@@ -19,26 +19,40 @@ pub(in crate::oql) const TO_STRING: Function = Function {
     name: "toString",
     evaluate: |call| {
         let objects = call.objects(0)?;
-        let rows = specific_names(call.heap.lookup()?, &objects).into_iter().zip(&objects);
+        let rows = texts(call.heap.lookup()?, &objects).into_iter().zip(&objects);
         Ok(text_array(rows.map(|(name, object)| name.or(Some(if object.is_some() { "" } else { "null" }.into())))))
     },
     ..OF_OBJECT
 };
 
+pub(in crate::oql) const HAS_TEXT: Function = Function {
+    name: "hasText",
+    returns: Returns::Always(SqlType::Boolean),
+    evaluate: |call| {
+        Ok(boolean_array(texts(call.heap.lookup()?, &call.objects(0)?).iter().map(|text| Some(text.is_some()))))
+    },
+    ..OF_OBJECT
+};
+
 pub(in crate::oql) const SPECIFIC_NAME: Function =
-    Function { name: "classSpecificName", evaluate: |call| named(call, |_, name| name), ..OF_OBJECT };
+    Function { name: "classSpecificName", evaluate: |call| named(call, specific_names, |_, name| name), ..OF_OBJECT };
 
 /// `x.toString()`
 pub(in crate::oql) const BEST_NAME: Function = Function {
     name: "bestName",
-    evaluate: |call| named(call, |object, name| name.or_else(|| Some(technical_name(call.heap, object).into()))),
+    evaluate: |call| {
+        named(call, texts, |object, name| {
+            let name = name.filter(|_| !matches!(object.shape, Shape::Class(_)));
+            name.or_else(|| Some(technical_name(call.heap, object).into()))
+        })
+    },
     ..OF_OBJECT
 };
 
 pub(in crate::oql) const DISPLAY_NAME: Function = Function {
     name: "displayName",
     evaluate: |call| {
-        named(call, |object, name| {
+        named(call, specific_names, |object, name| {
             let name = name.map(|name| format!("  {name}")).unwrap_or_default();
             Some((technical_name(call.heap, object) + &name).into())
         })
@@ -46,12 +60,20 @@ pub(in crate::oql) const DISPLAY_NAME: Function = Function {
     ..OF_OBJECT
 };
 
-pub(in crate::oql) const TECHNICAL_NAME: Function =
-    Function { name: "technicalName", evaluate: |call| described(call, technical_name), ..OF_OBJECT };
+pub(in crate::oql) const TECHNICAL_NAME: Function = Function {
+    name: "technicalName",
+    evaluate: |call| {
+        Ok(text_array(call.objects(0)?.iter().map(|object| Some(technical_name(call.heap, object.as_ref()?)))))
+    },
+    ..OF_OBJECT
+};
 
-/// What MAT makes of an object that it needs as text, in `LIKE` and after `+`.
-pub(in crate::oql) const MODEL_TEXT: Function =
-    Function { name: "modelText", evaluate: |call| described(call, model_text), ..OF_OBJECT };
+/// An object where text is needed, as in `LIKE`: its own text, or else MAT's words for it.
+pub(in crate::oql) const AS_TEXT: Function = Function {
+    name: "asText",
+    evaluate: |call| named(call, texts, |object, name| name.or_else(|| Some(model_text(call.heap, object).into()))),
+    ..OF_OBJECT
+};
 
 /// The second argument tells a float from a double.
 pub(in crate::oql) const FRACTION_TEXT: Function = Function {
@@ -81,15 +103,12 @@ pub(in crate::oql) const TO_HEX: Function = Function {
 
 fn named<'a>(
     call: &Call<'a>,
+    names: impl Fn(Lookup<'a>, &[Option<Object<'a>>]) -> Vec<Option<Cow<'a, str>>>,
     text: impl Fn(&Object, Option<Cow<'a, str>>) -> Option<Cow<'a, str>>,
 ) -> Result<ArrayRef> {
     let objects = call.objects(0)?;
-    let names = specific_names(call.heap.lookup()?, &objects);
+    let names = names(call.heap.lookup()?, &objects);
     Ok(text_array(objects.iter().zip(names).map(|(object, name)| text(object.as_ref()?, name))))
-}
-
-fn described(call: &Call, text: fn(&Heap, &Object) -> String) -> Result<ArrayRef> {
-    Ok(text_array(call.objects(0)?.iter().map(|object| Some(text(call.heap, object.as_ref()?)))))
 }
 
 fn technical_name(heap: &Heap, object: &Object) -> String {
@@ -102,10 +121,6 @@ fn technical_name(heap: &Heap, object: &Object) -> String {
 }
 
 fn model_text(heap: &Heap, object: &Object) -> String {
-    let detail = match object.shape {
-        Shape::Instance => String::new(),
-        Shape::Array { .. } => format!(";size={}", object.size),
-        Shape::Class(own) => format!(";name={}", heap.class(own).name),
-    };
+    let detail = if object.length().is_some() { format!(";size={}", object.size) } else { String::new() };
     format!("{} [id={}{detail}]", heap.class(object.class).name, object.address)
 }

@@ -7,7 +7,7 @@ use datafusion::arrow::array::{ArrayRef, StructArray};
 use datafusion::arrow::datatypes::{DataType, Field, Fields};
 use datafusion::common::Result;
 
-use super::resolver::{java_text, specific_names};
+use super::resolver::{self, java_text};
 use crate::heap::{Address, Item, Value, ValueType};
 use crate::sql::field_values::value_array;
 use crate::sql::functions::Call;
@@ -23,8 +23,6 @@ pub(in crate::oql) const ENTRY_OBJECT: &str = "object";
 #[derive(Clone, Copy)]
 pub(super) enum Cell {
     Value(Value),
-    /// MAT gives a static reference as a bare address.
-    Static(Address),
     Entry(Item),
 }
 
@@ -75,7 +73,6 @@ impl Cell {
     fn value(self) -> Value {
         match self {
             Self::Value(value) => value,
-            Self::Static(address) => Value::Object(Some(address)),
             Self::Entry(item) => Value::Object(item.node),
         }
     }
@@ -174,12 +171,7 @@ fn entries(call: &Call, cells: &[Option<Cell>]) -> Result<ArrayRef> {
 fn texts(call: &Call, cells: &[Option<Cell>]) -> Result<ArrayRef> {
     let lookup = call.heap.lookup()?;
     let objects = lookup.objects(cells.iter().map(|cell| (*cell)?.address()));
-    if cells.iter().any(|cell| matches!(cell, Some(Cell::Static(_)))) {
-        let warning =
-            "toString gives the address of a static reference, as in MAT; for its text, put .@object after it";
-        call.heap.monitor().warn(warning);
-    }
-    let rows = cells.iter().zip(&objects).zip(specific_names(lookup, &objects));
+    let rows = cells.iter().zip(&objects).zip(resolver::texts(lookup, &objects));
     Ok(text_array(rows.map(|((cell, object), name)| {
         Some(match *cell {
             Some(Cell::Value(Value::Object(_)) | Cell::Entry(_)) if object.is_some() => name.unwrap_or_default(),

@@ -68,6 +68,12 @@ pub(super) fn specific_names<'a>(lookup: Lookup<'a>, objects: &[Option<Object<'a
     lookup.texts(&common).into_iter().zip(objects).map(|(text, object)| text.or_else(|| other((*object)?))).collect()
 }
 
+/// MAT's text for each object, or else the one that SQL knows, as for a `UUID`, a date or a class.
+pub(super) fn texts<'a>(lookup: Lookup<'a>, objects: &[Option<Object<'a>>]) -> Vec<Option<Cow<'a, str>>> {
+    let names = specific_names(lookup, objects).into_iter().zip(objects);
+    names.map(|(name, object)| name.or_else(|| lookup.text(object.as_ref()?))).collect()
+}
+
 /// An object whose name is being put together.
 #[derive(Clone, Copy)]
 struct Named<'a> {

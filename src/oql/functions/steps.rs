@@ -9,19 +9,39 @@ use super::reading::{Cell, Reading};
 use crate::heap::{Address, ClassId, Collection, FieldSlot, Heap, Item, Lookup, Object, Shape, Value};
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
-use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
+use crate::sql::types::{SqlType, boolean_array, integer_array, list_array, list_of, text_array};
 
 /// MAT takes these for maps, whose keys are the elements.
 const SETS_OF_ENTRIES: [&str; 3] =
     ["java.util.HashSet", "java.util.TreeSet", "java.util.concurrent.ConcurrentSkipListSet"];
 
-/// An instance's field, or a class's static.
+/// The name under which an array has its length, as in Java and jhat.
+pub(in crate::oql) const ARRAY_LENGTH: &str = "length";
+
+/// An instance's field, a class's static, or an array's length.
 pub(in crate::oql) const FIELD: Function = Function {
     name: "readField",
     parameters: &[Parameter::Reference, Parameter::Text, Parameter::Text],
     returns: Returns::Computed(|_, literals| Ok(planned(literals).arrow())),
     evaluate: field,
     ..Function::OF_REFERENCE
+};
+
+/// Whether `FIELD` finds the name in the object.
+pub(in crate::oql) const HAS_FIELD: Function = Function {
+    name: "hasField",
+    parameters: &[Parameter::Reference, Parameter::Text],
+    returns: Returns::Always(SqlType::Boolean),
+    evaluate: |call| {
+        let (heap, name) = (call.heap, call.constant_text(1)?.unwrap_or_default());
+        let has_field = |object: &Object| match object.shape {
+            Shape::Class(class) => find_static(heap, class, name).is_some(),
+            Shape::Array { .. } => name == ARRAY_LENGTH,
+            Shape::Instance => find_field(heap, object.class, name).is_some(),
+        };
+        Ok(boolean_array(call.objects(0)?.iter().map(|object| object.as_ref().map(has_field))))
+    },
+    ..FIELD
 };
 
 /// `x[i]`
@@ -68,13 +88,17 @@ pub(in crate::oql) fn find_field(heap: &Heap, class: ClassId, name: &str) -> Opt
     heap.fields_of(class).iter().copied().find(|&slot| heap.field(slot).name == name)
 }
 
+/// As in Java, a class inherits the statics of its superclasses.
+fn find_static(heap: &Heap, class: ClassId, name: &str) -> Option<Value> {
+    heap.lineage(class).find_map(|class| heap.class(class).static_value(name))
+}
+
 fn field(call: &Call) -> Result<ArrayRef> {
     let (heap, name) = (call.heap, call.constant_text(1)?.unwrap_or_default());
     let mut slots = PerClass::new(|class| find_field(heap, class, name));
     let mut cell = |object: &Object| match object.shape {
-        Shape::Class(class) => {
-            heap.class(class).static_value(name).map(|value| value.address().map_or(Cell::Value(value), Cell::Static))
-        }
+        Shape::Class(class) => find_static(heap, class, name).map(Cell::Value),
+        Shape::Array { .. } if name == ARRAY_LENGTH => Some(Cell::Value(Value::Int(object.length()?.try_into().ok()?))),
         _ => heap.read(object, slots.get(object.class)?).map(Cell::Value),
     };
     reading(call)?.array(call, call.objects(0)?.iter().map(|object| cell(object.as_ref()?)).collect())

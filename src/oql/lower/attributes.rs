@@ -3,11 +3,11 @@
 use datafusion::functions::core::expr_fn::get_field;
 use datafusion::logical_expr::{Expr, ident, lit};
 
-use super::Result;
 use super::scope::Scope;
 use super::typed::{Nulls, Type, Typed};
+use super::{ATTRIBUTE_NAMES, Result};
 use crate::heap::Facet;
-use crate::oql::functions::{ENTRY_KEY, ENTRY_VALUE, Reading, checked, model, names};
+use crate::oql::functions::{ENTRY_KEY, ENTRY_VALUE, Reading, checked, model, names, strings};
 use crate::oql::problem::Place;
 use crate::oql::subjects;
 use crate::oql::syntax::SNAPSHOT_HINT;
@@ -62,6 +62,7 @@ impl Scope<'_> {
             }
             Type::Open(_) => receiver.read_as(Reading::Object),
             Type::Entry if !is_of_entry => receiver.entry_as_object(),
+            Type::Address => self.pasted(receiver, place)?,
             _ => self.settle(receiver)?,
         };
         match (&receiver.of, name.parse()) {
@@ -71,11 +72,14 @@ impl Scope<'_> {
                 Ok(Typed::new(get_field(receiver.expr, name), Type::Object, Nulls::Fail))
             }
             (Type::List(_), Ok(Attribute::Length)) => self.list_size(receiver),
+            (Type::Text, Ok(Attribute::Length)) => {
+                Ok(Typed::new(self.context.call(&strings::LENGTH, [receiver.expr]), Type::Int, receiver.nulls))
+            }
             (Type::Text, _) if name == "empty" => {
                 Ok(Typed::new(receiver.expr.eq(lit("")), Type::Boolean, receiver.nulls))
             }
             (of, _) => {
-                let known = <Attribute as strum::VariantNames>::VARIANTS.iter().filter(|_| *of == Type::Object);
+                let known = ATTRIBUTE_NAMES.iter().filter(|_| *of == Type::Object);
                 let close = suggestion(name, known.copied());
                 let problem =
                     place.problem(format!("this is {}, which has no attribute @{name}{close}", of.in_words()));

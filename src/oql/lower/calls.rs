@@ -5,23 +5,24 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::{Expr, ExprSchemable, ident};
 
-use super::Result;
 use super::attributes::Attribute;
 use super::expression::mismatch;
 use super::scope::Scope;
 use super::typed::{Nulls, Type, Typed};
+use super::{FUNCTION_NAMES, Result, heap_function};
 use crate::heap::Facet;
-use crate::oql::functions::{Reading, names};
+use crate::oql::functions::{Reading, checked, model, names};
 use crate::oql::problem::{Place, Problem};
 use crate::oql::subjects;
 use crate::oql::syntax::{JAVASCRIPT_HINT, ast};
 use crate::sql::QueryError;
 use crate::sql::error::suggestion;
+use crate::sql::functions::Parameter;
 
 /// Each takes one argument.
 #[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "camelCase")]
-enum Builtin {
+pub(super) enum Builtin {
     Eval,
     ToString,
     ToHex,
@@ -68,7 +69,11 @@ fn copying_levels(expr: &Expr) -> usize {
 }
 
 impl<'a> Scope<'a> {
-    pub fn call(&mut self, call: &'a ast::Call, place: Place) -> Result<Typed> {
+    pub fn call(&mut self, call: &'a ast::Call, written: &ast::Expr) -> Result<Typed> {
+        let place = written.place;
+        if let Some(size) = self.count_of_list(call)? {
+            return Ok(size);
+        }
         if self.context.aggregate_named(&call.name).is_some() {
             let problem = place.problem(format!("{} is an aggregate, and cannot stand here", call.name));
             return Err(problem
@@ -78,31 +83,55 @@ impl<'a> Scope<'a> {
         let Some(arguments) = call.arguments.as_ref().filter(|_| !call.distinct) else {
             return Err(place.problem("only aggregates take * or DISTINCT").into());
         };
+        if let Some(result) = self.own_method(&call.name, arguments, written)? {
+            return Ok(result);
+        }
         match (call.name.parse(), &arguments[..]) {
             (Ok(builtin), [argument]) => self.builtin(builtin, &call.name, argument),
             (Ok(_), _) => Err(place.problem(format!("{} takes one argument", call.name)).into()),
-            (Err(_), _) => {
-                let function = self.context.session.context().udf(&call.name.to_lowercase()).ok();
-                let function =
-                    function.filter(|_| call.name != "map").ok_or_else(|| self.unknown(&call.name, place))?;
-                let call = function.call(self.sql_arguments(arguments)?);
-                if copying_levels(&call) > MAX_COPYING_LEVELS {
-                    return Err(place
-                        .problem(format!("coalesce is nested more than {MAX_COPYING_LEVELS} deep"))
-                        .into());
-                }
-                let data_type = self.sql_type(&call, place)?;
-                Ok(Typed::from_sql(call, &data_type))
-            }
+            (Err(_), _) => self.sql_call(&call.name, arguments, place),
         }
     }
 
-    pub fn sql_arguments(&mut self, arguments: &'a [ast::Expr]) -> Result<Vec<Expr>> {
-        let argument = |written| match self.value(written)? {
+    fn sql_call(&mut self, written: &str, arguments: &'a [ast::Expr], place: Place) -> Result<Typed> {
+        let name = written.to_lowercase();
+        let function = self.context.sql_function(&name).ok().filter(|_| name != "map");
+        let function = function.ok_or_else(|| self.unknown(written, place))?;
+        let values = self.sql_arguments(arguments, heap_function(&name).map_or(&[], |function| function.parameters))?;
+        // jhat has functions of these names for its arrays, which SQL's would take for text.
+        match (name.as_str(), &values[..]) {
+            ("length" | "size", [list @ Typed { of: Type::List(_), .. }]) => return self.list_size(list.clone()),
+            ("length", [array @ Typed { of: Type::Object, .. }]) => {
+                return self.object_attribute(array.clone(), Attribute::Length);
+            }
+            ("contains" | "concat", [Typed { of: Type::List(_), .. }, ..]) => {
+                let problem = place.problem(format!("{written} of a list is a function of the JavaScript dialects"));
+                return Err(problem.hint("write x IN list, or array_concat(a, b)").into());
+            }
+            ("object_at", [address]) if address.of.is_integer() => {
+                let object = checked(self.context.call(&model::OBJECT_AT, [address.expr.clone()]));
+                return Ok(Typed::new(object, Type::Object, Nulls::Pass));
+            }
+            _ => {}
+        }
+        let call = function.call(values.into_iter().map(|value| value.expr).collect());
+        if copying_levels(&call) > MAX_COPYING_LEVELS {
+            return Err(place.problem(format!("coalesce is nested more than {MAX_COPYING_LEVELS} deep")).into());
+        }
+        let data_type = self.sql_type(&call, place)?;
+        Ok(Typed::from_sql(call, &data_type))
+    }
+
+    /// `parameters` tell where a hex number stands for an object.
+    pub fn sql_arguments(&mut self, arguments: &'a [ast::Expr], parameters: &[Parameter]) -> Result<Vec<Typed>> {
+        let argument = |(position, written): (usize, &'a ast::Expr)| match self.value(written)? {
             Typed { of: of @ (Type::Id | Type::Open(_)), .. } => Err(mismatch(written, &of, "a plain value").into()),
-            value => Ok(value.entry_as_object().expr),
+            value if parameters.get(position) == Some(&Parameter::Reference) => {
+                self.pasted(value.entry_as_object(), written.place)
+            }
+            value => Ok(value.entry_as_object()),
         };
-        arguments.iter().map(argument).collect()
+        arguments.iter().enumerate().map(argument).collect()
     }
 
     pub fn sql_type(&self, call: &Expr, place: Place) -> Result<DataType> {
@@ -146,12 +175,20 @@ impl<'a> Scope<'a> {
 
     fn text_of(&mut self, argument: &'a ast::Expr) -> Result<Expr> {
         self.context.heap.require(Facet::FieldValues)?;
-        let mut value = self.lower(argument)?.entry_as_object();
+        self.context.heap.require_contents()?;
+        let value = self.lower(argument)?.entry_as_object();
+        let mut value = self.pasted(value, argument.place)?;
+        if self.is_string(&value) {
+            return Ok(ident(subjects::TEXT));
+        }
+        // A value that may be a primitive has text in those rows.
+        if value.of == Type::Object {
+            self.require_text(&value, argument.place)?;
+        }
         if !matches!(value.of, Type::Id | Type::List(_) | Type::OpenList) && value.is_step() {
             return Ok(value.read_as(Reading::Text).expr);
         }
         match value.of {
-            Type::Object if self.is_string(&value) => Ok(ident(subjects::TEXT)),
             Type::Object => Ok(self.context.call(&names::TO_STRING, [value.into_link()])),
             _ => self.context.spelled(value, argument),
         }
@@ -164,7 +201,7 @@ impl<'a> Scope<'a> {
         let context = self.context.session.context();
         let of_sql = [context.udfs(), context.udafs()];
         let known = of_sql.iter().flatten().map(String::as_str).filter(|name| !name.starts_with('_'));
-        let close = suggestion(name, known.chain(<Builtin as strum::VariantNames>::VARIANTS.iter().copied()));
+        let close = suggestion(name, known.chain(FUNCTION_NAMES.iter().copied()));
         place.problem(format!("there is no function {name}{close}")).hint("MAT's functions are case-sensitive")
     }
 }

@@ -1,23 +1,26 @@
 //! Lowers an expression by its kind, and converts values to what their place needs.
 
-use datafusion::logical_expr::{Expr, cast, lit};
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::{Expr, cast, ident, lit};
 
 use super::scope::{Scope, Subject};
 use super::typed::{Nulls, Type, Typed};
 use super::{Context, Result};
-use crate::oql::functions::{Reading, names};
+use crate::oql::functions::{Reading, checked, model, names};
 use crate::oql::problem::{Place, Problem};
+use crate::oql::subjects;
 use crate::oql::syntax::ast::{self, Kind, Literal};
 use crate::sql::Parameter;
 use crate::sql::error::suggestion;
 use crate::sql::types::SqlType;
 
+pub(super) const OBJECT_HINT: &str = "toString(x) gives an object's text, and x.value the content of a box";
 pub(super) const ID_HINT: &str = "only MAT's own index knows object ids: use @objectAddress";
 
 pub(super) fn mismatch(written: &ast::Expr, found: &Type, needed: &str) -> Problem {
     let problem = written.place.problem(format!("{written} is {}, where {needed} is needed", found.in_words()));
     match found {
-        Type::Object => problem.hint("toString(x) gives an object's text, and x.value the content of a box"),
+        Type::Object => problem.hint(OBJECT_HINT),
         Type::Id => problem.hint(ID_HINT),
         Type::Open(_) => problem.hint("narrow the rows in WHERE, or name the type, as in field(x, \"name\", \"int\")"),
         _ => problem,
@@ -76,12 +79,7 @@ impl Context<'_> {
     pub(super) fn as_text(&self, value: Typed, written: &ast::Expr) -> Result<Expr> {
         Ok(match value.of {
             Type::Text | Type::Char => value.expr,
-            Type::Object => {
-                self.warn(format!(
-                    "{written} is an object, and stands for its class and address; for its text, use toString"
-                ));
-                self.call(&names::MODEL_TEXT, [value.into_link()])
-            }
+            Type::Object => self.call(&names::AS_TEXT, [value.into_link()]),
             Type::Float => self.call(&names::FRACTION_TEXT, [value.expr, lit(<&str>::from(Reading::Float))]),
             Type::Double => self.call(&names::FRACTION_TEXT, [value.expr, lit(<&str>::from(Reading::Double))]),
             Type::Null | Type::Boolean | Type::Int | Type::Long | Type::Address => {
@@ -107,6 +105,8 @@ impl<'a> Scope<'a> {
             return Ok(known.clone());
         }
         match &*expr.kind {
+            // It stands for the number that is one too large, which only a minus sign makes a long.
+            Kind::Literal(Literal::Long(i64::MIN)) => Err(expr.place.problem("no Java type holds this number").into()),
             Kind::Literal(value) => Ok(literal(value)),
             Kind::Parameter(name) => Ok(literal(&self.context.parameter(name, expr.place)?)),
             Kind::Name(name) => self.name(name, expr.place),
@@ -120,8 +120,11 @@ impl<'a> Scope<'a> {
                 self.attribute(receiver, name, expr.place)
             }
             Kind::Method(receiver, name, arguments) => self.method(receiver, name, arguments, expr.place),
-            Kind::Call(call) => self.call(call, expr.place),
-            Kind::Index(receiver, index) => self.element(receiver, index),
+            Kind::Call(call) => self.call(call, expr),
+            Kind::Index(written, index) => {
+                let receiver = self.lower(written)?;
+                self.element(receiver, written, index)
+            }
             Kind::Slice(receiver, first, last) => self.slice(receiver, first, last),
             Kind::Not(operand) => Ok(Typed::never_null(!self.condition(operand)?, Type::Boolean)),
             Kind::Negative(operand) => self.negative(operand),
@@ -144,8 +147,35 @@ impl<'a> Scope<'a> {
         Ok(if matches!(value.of, Type::Open(_)) { value.read_as(Reading::Shown) } else { value })
     }
 
+    /// The object that a hex number stands for. Any other value stays as it is.
+    pub fn pasted(&self, value: Typed, place: Place) -> Result<Typed> {
+        if value.of != Type::Address {
+            return Ok(value);
+        }
+        let object = self.context.call(&model::OBJECT_AT, [value.expr.clone()]);
+        let Some(&ScalarValue::Int64(Some(number))) = value.expr.as_literal() else {
+            return Ok(Typed::new(checked(object), Type::Object, Nulls::Fail));
+        };
+        self.context.object_at(number as u64, place)?;
+        Ok(Typed::never_null(object, Type::Object))
+    }
+
+    /// A value that is compared with text, or matched against a pattern.
+    pub fn text(&self, value: Typed, written: &ast::Expr) -> Result<Typed> {
+        if value.of == Type::Object {
+            self.context.heap.require_contents()?;
+        }
+        if self.is_string(&value) {
+            return Ok(Typed::never_null(ident(subjects::TEXT), Type::Text));
+        }
+        self.require_text(&value, written.place)?;
+        let nulls = value.nulls;
+        Ok(Typed::new(self.context.as_text(value, written)?, Type::Text, nulls))
+    }
+
     pub fn object(&mut self, expr: &'a ast::Expr) -> Result<Typed> {
         let value = self.lower(expr)?.entry_as_object();
+        let value = self.pasted(value, expr.place)?;
         match &value.of {
             Type::Null => Ok(Typed::new(value.held_as(&Type::Object), Type::Object, value.nulls)),
             Type::Object | Type::Id => Ok(Typed { of: Type::Object, ..value }),
@@ -173,6 +203,7 @@ impl<'a> Scope<'a> {
     /// True or false, never NULL. As in MAT, null, 0 and empty text are false, and all else is true.
     pub fn condition(&mut self, expr: &'a ast::Expr) -> Result<Expr> {
         let value = self.value(expr)?;
+        self.refuse_boolean_boxes(&value, expr)?;
         let test = match value.of {
             Type::Boolean => value.expr,
             Type::Text => value.expr.not_eq(lit("")),

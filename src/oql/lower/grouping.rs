@@ -1,22 +1,12 @@
-//! `GROUP BY` and aggregates.
+//! `GROUP BY`, and the step from rows to groups.
 
-use std::sync::Arc;
+use datafusion::logical_expr::{LogicalPlanBuilder, ident};
 
-use datafusion::execution::FunctionRegistry;
-use datafusion::logical_expr::expr::AggregateFunction;
-use datafusion::logical_expr::{AggregateUDF, Expr, LogicalPlanBuilder, ident, lit};
-
+use super::Result;
 use super::scope::Scope;
 use super::typed::Typed;
-use super::{Context, Result};
 use crate::oql::functions::checked;
 use crate::oql::syntax::ast::{self, Kind, Literal};
-
-impl Context<'_> {
-    pub(super) fn aggregate_named(&self, name: &str) -> Option<Arc<AggregateUDF>> {
-        self.session.context().udaf(&name.to_lowercase()).ok()
-    }
-}
 
 /// Keeps the filters of a later stage from being mixed with those before, which may guard them.
 pub(super) fn fenced(rows: LogicalPlanBuilder) -> Result<LogicalPlanBuilder> {
@@ -54,10 +44,10 @@ impl<'a> Scope<'a> {
         for part in query.expressions_after_grouping().flat_map(ast::Expr::parts) {
             let Kind::Call(call) = &*part.kind else { continue };
             let Some(function) = context.aggregate_named(&call.name) else { continue };
-            if known.iter().all(|(other, _)| *other != part) {
-                let (aggregate, name) = (self.aggregate(function, call)?, context.fresh_name());
-                let data_type = self.sql_type(&aggregate, part.place)?;
-                known.push((part, Typed::from_sql(ident(&name), &data_type)));
+            if known.iter().all(|(other, _)| *other != part) && self.count_of_list(call)?.is_none() {
+                let name = context.fresh_name();
+                let (aggregate, result) = self.aggregate(function, call, &name, part.place)?;
+                known.push((part, result));
                 aggregates.push(aggregate.alias(name));
             }
         }
@@ -78,21 +68,5 @@ impl<'a> Scope<'a> {
             }
         }
         Ok(())
-    }
-
-    fn aggregate(&mut self, function: Arc<AggregateUDF>, call: &'a ast::Call) -> Result<Expr> {
-        let arguments = match &call.arguments {
-            Some(arguments) => self.sql_arguments(arguments)?,
-            None if function.name() == "count" => vec![lit(1i64)],
-            None => Vec::new(),
-        };
-        Ok(Expr::AggregateFunction(AggregateFunction::new_udf(
-            function,
-            arguments,
-            call.distinct,
-            None,
-            Vec::new(),
-            None,
-        )))
     }
 }

@@ -23,19 +23,39 @@ impl<'a> Scope<'a> {
         arguments: &'a [ast::Expr],
         place: Place,
     ) -> Result<Typed> {
-        match (name, arguments) {
-            _ if !self.is_alias(written) && written.to_string() == "heap" => {
-                return Err(written.place.problem("there is no object heap").hint(JAVASCRIPT_HINT).into());
-            }
-            ("get", [column]) if self.is_row(written) => {
-                return self.own_field(&self.context.constant_text(column)?, place);
-            }
-            ("getValueAt", [index]) => return self.element(written, index),
-            _ => {}
+        if !self.is_alias(written) && written.to_string() == "heap" {
+            return Err(written.place.problem("there is no object heap").hint(JAVASCRIPT_HINT).into());
+        }
+        if let ("get", [column], true) = (name, arguments, self.is_row(written)) {
+            return self.own_field(&self.context.constant_text(column)?, place);
         }
         let receiver = self.lower(written)?;
-        if let Some(attribute) = property(name).filter(|_| arguments.is_empty() && receiver.of != Type::Text)
-            && (attribute.parse::<Attribute>().is_ok() || [ENTRY_KEY, ENTRY_VALUE].contains(&attribute.as_str()))
+        let receiver = self.pasted(receiver, written.place)?;
+        self.method_of(receiver, written, name, arguments, place)
+    }
+
+    /// A method without a receiver is one of the object that the row is about. `None` if the name is no method's.
+    pub fn own_method(&mut self, name: &str, arguments: &'a [ast::Expr], call: &ast::Expr) -> Result<Option<Typed>> {
+        let is_method = match arguments {
+            [] => matches!(name, "toString" | "hasSuperClass") || attribute_of_getter(name).is_some(),
+            [_] => matches!(name, "getValueAt" | "equals" | "doesExtend" | "resolveValue"),
+            _ => false,
+        };
+        is_method.then(|| self.method_of(self.this(call.place)?, call, name, arguments, call.place)).transpose()
+    }
+
+    fn method_of(
+        &mut self,
+        receiver: Typed,
+        written: &ast::Expr,
+        name: &str,
+        arguments: &'a [ast::Expr],
+        place: Place,
+    ) -> Result<Typed> {
+        if let ("getValueAt", [index]) = (name, arguments) {
+            return self.element(receiver, written, index);
+        }
+        if let Some(attribute) = attribute_of_getter(name).filter(|_| arguments.is_empty() && receiver.of != Type::Text)
         {
             return self.attribute(receiver, &attribute, place);
         }
@@ -71,7 +91,10 @@ impl<'a> Scope<'a> {
                 (checked(self.context.call(&model::HAS_SUPER_CLASS, [object.expr])), Type::Boolean)
             }
             ("doesExtend", [class]) => {
-                let class = self.text_argument(class)?.expr;
+                let class = match self.context.constant(class)? {
+                    Some(ast::Literal::Text(name)) => lit(self.context.supertype(&name, class.place)?),
+                    _ => self.text_argument(class)?.expr,
+                };
                 (checked(self.context.call(&model::DOES_EXTEND, [object.into_link(), class])), Type::Boolean)
             }
             ("resolveValue", [path]) => {
@@ -93,6 +116,9 @@ impl<'a> Scope<'a> {
     /// NULL where the receiver is, as for any method.
     fn equals(&mut self, receiver: Typed, other: &'a ast::Expr) -> Result<Expr> {
         let argument = self.value(other)?;
+        if receiver.of == Type::Object {
+            self.refuse_values(&argument, other, "equals")?;
+        }
         if argument.nulls == Nulls::Never && argument.of == receiver.of {
             return Ok(receiver.expr.eq(argument.expr));
         }
@@ -178,9 +204,10 @@ pub(super) fn joined(left: Expr, right: Expr) -> Expr {
 }
 
 /// The attribute that a getter such as `getUsedHeapSize` is for.
-fn property(method: &str) -> Option<String> {
+fn attribute_of_getter(method: &str) -> Option<String> {
     let (initial, rest) = method.strip_prefix("get").or_else(|| method.strip_prefix("is"))?.split_at_checked(1)?;
-    Some(initial.to_ascii_lowercase() + rest).filter(|name| !name.starts_with(initial))
+    let is_known = |name: &str| name.parse::<Attribute>().is_ok() || [ENTRY_KEY, ENTRY_VALUE].contains(&name);
+    Some(initial.to_ascii_lowercase() + rest).filter(|name| !name.starts_with(initial) && is_known(name))
 }
 
 fn unknown(of: &Type, name: &str, arguments: usize, place: Place) -> Problem {

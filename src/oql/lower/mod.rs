@@ -1,31 +1,40 @@
 //! From the syntax tree to a logical plan.
 
+mod aggregates;
 mod attributes;
 mod calls;
 mod expression;
+mod fields;
 mod from;
 mod grouping;
 mod methods;
+mod mistakes;
 mod operators;
-mod paths;
 mod predicates;
 mod query;
 mod scope;
+mod subscripts;
 mod typed;
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::common::DataFusionError;
 use datafusion::execution::FunctionRegistry;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
 
-use super::problem::Problem;
+use super::functions::model::GARBAGE_HINT;
+use super::problem::{Place, Problem};
 use super::syntax::ast::{Explain, Statement};
 use crate::error::SnapshotError;
-use crate::heap::Heap;
-use crate::sql::functions::Function;
-use crate::sql::{Parameters, Session};
+use crate::heap::{Address, Heap, Object};
+use crate::sql::functions::{self, Function};
+use crate::sql::{Parameters, QueryError, Session, Snapshots};
+
+pub(crate) const ATTRIBUTE_NAMES: &[&str] = <attributes::Attribute as strum::VariantNames>::VARIANTS;
+/// Those that SQL lacks.
+pub(crate) const FUNCTION_NAMES: &[&str] = <calls::Builtin as strum::VariantNames>::VARIANTS;
 
 /// Why there is no plan yet.
 pub(super) enum Stop {
@@ -60,10 +69,11 @@ pub(super) fn statement(
     statement: &Statement,
     parameters: &Parameters,
     session: &Session,
+    snapshots: &Snapshots,
     answers: &[Vec<RecordBatch>],
 ) -> Result<LogicalPlan> {
-    let heap = session.snapshots().main().heap();
-    let context = Context { session, heap, parameters, answers, probes: Cell::new(0), names: Cell::new(0) };
+    let heap = snapshots.main().heap();
+    let context = Context { session, snapshots, heap, parameters, answers, probes: Cell::new(0), names: Cell::new(0) };
     let plan = context.query(&statement.query, &[])?.into_result(statement.query.place)?;
     Ok(match statement.explain {
         Some(explain) => LogicalPlanBuilder::new(plan).explain(false, explain == Explain::Analyze)?.build()?,
@@ -74,6 +84,8 @@ pub(super) fn statement(
 /// What all queries of a statement share.
 struct Context<'a> {
     session: &'a Session,
+    /// They have the query's objects in view, which may be fewer than the session's.
+    snapshots: &'a Snapshots,
     heap: &'a Heap,
     parameters: &'a Parameters,
     answers: &'a [Vec<RecordBatch>],
@@ -95,14 +107,38 @@ impl<'a> Context<'a> {
     }
 
     fn call(&self, function: &'static Function, arguments: impl Into<Vec<Expr>>) -> Expr {
-        function.call(self.session.snapshots(), arguments.into())
+        function.call(self.snapshots, arguments.into())
     }
 
-    fn call_sql(&self, function: &str, arguments: impl Into<Vec<Expr>>) -> Result<Expr> {
-        Ok(self.session.context().udf(function)?.call(arguments.into()))
+    fn sql_function(&self, name: &str) -> Result<Arc<ScalarUDF>> {
+        Ok(match heap_function(name) {
+            Some(function) => Arc::new(function.udf(self.snapshots)),
+            None => self.session.context().udf(name)?,
+        })
     }
 
-    fn warn(&self, text: impl Into<String>) {
-        self.heap.monitor().warn(text);
+    fn call_sql(&self, name: &str, arguments: impl Into<Vec<Expr>>) -> Result<Expr> {
+        Ok(self.sql_function(name)?.call(arguments.into()))
     }
+
+    /// The object at an address that the query spells out.
+    fn object_at(&self, number: u64, place: Place) -> Result<Object<'a>> {
+        let lookup = self.heap.lookup()?;
+        let object = Address::new(number).and_then(|address| lookup.object(address));
+        let object = object.ok_or_else(|| place.problem(format!("there is no object at {number:#x}")))?;
+        if !self.snapshots.main().view()?.has(object.address) {
+            return Err(place.problem(format!("the object at {number:#x} is garbage")).hint(GARBAGE_HINT).into());
+        }
+        Ok(object)
+    }
+}
+
+/// One of SQL's functions that read the heap.
+fn heap_function(name: &str) -> Option<&'static Function> {
+    functions::all().find(|function| function.name == name)
+}
+
+/// Puts a complaint from SQL's side at a place in the script.
+fn at(place: Place) -> impl Fn(DataFusionError) -> Problem {
+    move |error| place.problem(QueryError::from(error).to_string())
 }

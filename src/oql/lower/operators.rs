@@ -1,15 +1,16 @@
-//! Logic, comparison and arithmetic, with Java's types and MAT's two truth values.
+//! Logic, comparison and arithmetic, with MAT's two truth values.
 
+use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{self as plan, Expr, binary_expr, lit};
 
 use super::attributes::Attribute;
-use super::expression::{ID_HINT, mismatch};
+use super::expression::{ID_HINT, OBJECT_HINT, mismatch};
 use super::methods::joined;
 use super::scope::{Scope, and_then, or_else};
 use super::typed::{Nulls, Type, Typed};
 use super::{Context, Result};
 use crate::oql::functions::{Reading, checked, numbers};
-use crate::oql::syntax::ast::{self, Operator};
+use crate::oql::syntax::ast::{self, Kind, Literal, Operator};
 
 impl Context<'_> {
     /// The value as one of type `common`, for Arrow to compare as Java does.
@@ -29,9 +30,14 @@ fn is_null(value: Typed) -> Expr {
     }
 }
 
-/// Cuts a long to Java's 32 bits.
-fn wrapped(value: Expr, of: &Type) -> Expr {
-    if *of == Type::Int { (value << lit(32i64)) >> lit(32i64) } else { value }
+/// A constant such as 0.1 as the float that is written so, unless it is out of a float's range.
+fn narrowed(value: Typed) -> Typed {
+    match value.expr.as_literal() {
+        Some(&ScalarValue::Float64(Some(number))) if (number as f32).is_normal() => {
+            Typed::never_null(lit(f64::from(number as f32)), Type::Float)
+        }
+        _ => value,
+    }
 }
 
 impl<'a> Scope<'a> {
@@ -65,37 +71,49 @@ impl<'a> Scope<'a> {
     }
 
     /// Brings a value as near to the type of the one beside it as it can come.
-    pub fn beside(&self, value: Typed, other: &Type) -> Result<Typed> {
-        match (&value.of, other.reading()) {
-            (Type::Object, _) if *other == Type::Address => self.object_attribute(value, Attribute::ObjectAddress),
-            (Type::Open(readings), Some(Reading::Long))
-                if readings.iter().any(|&one| Type::from(one).is_fraction()) =>
-            {
-                Ok(value.read_as(Reading::Double))
+    pub fn beside(&self, value: Typed, other: &Type, written: &ast::Expr) -> Result<Typed> {
+        match (&value.of, other) {
+            (Type::Object, Type::Address) => self.object_attribute(value, Attribute::ObjectAddress),
+            (Type::Address, Type::Object | Type::Id) => {
+                Ok(Typed::new(self.context.call_sql("object_at", [value.expr])?, Type::Object, Nulls::Pass))
             }
-            (Type::Open(_), Some(reading)) => Ok(value.read_as(reading)),
+            (Type::Object, Type::Text | Type::Char) => self.text(value, written),
+            (Type::Double, Type::Float) => Ok(narrowed(value)),
+            (Type::Open(readings), Type::Address | Type::Text) if readings.contains(&Reading::Object) => {
+                self.beside(value.read_as(Reading::Object), other, written)
+            }
+            (Type::Open(readings), _) => Ok(match other.reading() {
+                Some(Reading::Long) if readings.iter().any(|&one| Type::from(one).is_fraction()) => {
+                    value.read_as(Reading::Double)
+                }
+                Some(reading) => value.read_as(reading),
+                None => value,
+            }),
             _ => Ok(value),
         }
     }
 
-    fn pair(&self, left: Typed, right: Typed) -> Result<(Typed, Typed)> {
+    fn pair(&self, left: Typed, right: Typed, written: &ast::Expr) -> Result<(Typed, Typed)> {
         let (left, right) = (self.settle(left)?.entry_as_object(), self.settle(right)?.entry_as_object());
-        let (of_left, of_right) = (left.of.clone(), right.of.clone());
-        Ok((self.beside(left, &of_right)?, self.beside(right, &of_left)?))
+        // The side that is not spelt out goes first: the address of an object is what a scan can look up.
+        if left.expr.as_literal().is_some() {
+            let right = self.beside(right, &left.of, written)?;
+            return Ok((self.beside(left, &right.of, written)?, right));
+        }
+        let left = self.beside(left, &right.of, written)?;
+        let right = self.beside(right, &left.of, written)?;
+        Ok((left, right))
     }
 
     /// `written` is the right side.
     pub fn equal(&self, left: Typed, right: Typed, written: &ast::Expr) -> Result<Expr> {
         let has_null = left.of == Type::Null || right.of == Type::Null;
-        let (left, right) = if has_null { (left, right) } else { self.pair(left, right)? };
+        let (left, right) = if has_null { (left, right) } else { self.pair(left, right, written)? };
         let nulls = [left.nulls, right.nulls].map(|nulls| nulls != Nulls::Never);
         let common = match (&left.of, &right.of) {
             (Type::Null, _) => return Ok(is_null(right)),
             (_, Type::Null) => return Ok(is_null(left)),
             (one, other) => self.common_type(one, other, written)?,
-        };
-        let Some(common) = common else {
-            return Ok(if nulls == [true; 2] { is_null(left).and(is_null(right)) } else { lit(false) });
         };
         let [left, right] = [left, right].map(|side| self.context.comparable(&side, &common));
         Ok(match nulls {
@@ -105,33 +123,26 @@ impl<'a> Scope<'a> {
         })
     }
 
-    /// `None`, with a warning, for types whose values are never equal.
-    pub fn common_type(&self, one: &Type, other: &Type, written: &ast::Expr) -> Result<Option<Type>> {
-        let common = one.common(other);
-        if common.is_some() {
+    /// Fails for types whose values are never equal.
+    pub fn common_type(&self, one: &Type, other: &Type, written: &ast::Expr) -> Result<Type> {
+        let sides = [one, other];
+        if let Some(common) = one.common(other).or(sides.contains(&&Type::Other).then_some(Type::Other)) {
             return Ok(common);
         }
-        let (one_in_words, other_in_words) = (one.in_words(), other.in_words());
-        let sides = [one, other];
-        if sides.contains(&&Type::Other) {
-            return Ok(Some(Type::Other));
+        let message = format!("{written} is {}, and the other side {}", other.in_words(), one.in_words());
+        let problem = written.place.problem(message);
+        Err(match sides {
+            _ if sides.contains(&&Type::Id) => problem.hint(ID_HINT),
+            [Type::Entry, _] | [_, Type::Entry] => problem.hint("an entry has a @key, which in a set is the element"),
+            [Type::Object, _] | [_, Type::Object] => problem.hint(OBJECT_HINT),
+            _ => problem,
         }
-        if sides.contains(&&Type::Id) || sides.iter().all(|of| matches!(of, Type::Open(_) | Type::List(_))) {
-            let problem =
-                written.place.problem(format!("{written} is {other_in_words}, and the other side {one_in_words}"));
-            return Err(if sides.contains(&&Type::Id) { problem.hint(ID_HINT) } else { problem }.into());
-        }
-        let advice =
-            if sides.contains(&&Type::Object) { "; compare toString(x), or a field of the object" } else { "" };
-        self.context.warn(format!(
-            "{written} is {other_in_words} and the other side {one_in_words}, so they are never equal{advice}"
-        ));
-        Ok(None)
+        .into())
     }
 
     fn order(&mut self, left: &'a ast::Expr, operator: plan::Operator, right: &'a ast::Expr) -> Result<Expr> {
         let (one, other) = (self.lower(left)?, self.lower(right)?);
-        let (one, other) = self.pair(one, other)?;
+        let (one, other) = self.pair(one, other, right)?;
         let is_ordered = |of: &Type| {
             of.is_number() || matches!(of, Type::Text | Type::Char | Type::Boolean | Type::Null | Type::Other)
         };
@@ -152,18 +163,22 @@ impl<'a> Scope<'a> {
     }
 
     pub fn negative(&mut self, operand: &'a ast::Expr) -> Result<Typed> {
-        let value = self.lower(operand)?;
-        let value = self.number(self.settle_exactly(value)?, operand)?.required(operand, '-');
-        // A product wraps at the smallest long, where a negation would fail.
-        let factor = if value.of.is_fraction() { lit(-1.0) } else { lit(-1i64) };
-        Ok(Typed { expr: wrapped(value.expr * factor, &value.of), ..value })
+        if let Kind::Literal(Literal::Long(i64::MIN)) = *operand.kind {
+            return Ok(Typed::never_null(lit(i64::MIN), Type::Long));
+        }
+        let value = self.value(operand)?;
+        let value = self.number(value, operand)?.required(operand, '-');
+        let expr = match value.expr {
+            // It stays a constant, to be narrowed beside a float.
+            Expr::Literal(ScalarValue::Float64(Some(number)), _) => lit(-number),
+            fraction if value.of.is_fraction() => -fraction,
+            whole => self.context.call(&numbers::SUBTRACT, [lit(0i64), whole]),
+        };
+        Ok(Typed::new(expr, if value.of == Type::Address { Type::Long } else { value.of }, value.nulls))
     }
 
     fn arithmetic(&mut self, left: &'a ast::Expr, operator: plan::Operator, right: &'a ast::Expr) -> Result<Typed> {
-        let (one, other) = (self.lower(left)?, self.lower(right)?);
-        let can_wrap = !matches!(operator, plan::Operator::Divide | plan::Operator::Modulo) && one.of != Type::Text;
-        let settle = |side| if can_wrap { self.settle_exactly(side) } else { self.settle(side) };
-        let (one, other) = (settle(one)?, settle(other)?);
+        let (one, other) = (self.value(left)?, self.value(right)?);
         if operator == plan::Operator::Plus && one.of == Type::Text {
             let one = one.required(left, operator);
             return Ok(Typed { expr: joined(one.expr, self.context.spelled(other, right)?), ..one });
@@ -175,8 +190,18 @@ impl<'a> Scope<'a> {
             (a, b) if a.is_integer() && b.is_integer() && operator != plan::Operator::Divide => Type::Long,
             _ => Type::Double,
         };
-        let result = binary_expr(one.held_as(&of), operator, other.held_as(&of));
-        let result = if operator == plan::Operator::Modulo { checked(result) } else { wrapped(result, &of) };
-        Ok(Typed::new(result, of, one.nulls.max(other.nulls)))
+        let nulls = one.nulls.max(other.nulls);
+        let [one, other] = [one, other].map(|side| match side.of {
+            Type::Float => self.context.call(&numbers::WIDENED, [side.expr]),
+            _ => side.held_as(&of),
+        });
+        let result = match operator {
+            plan::Operator::Modulo => checked(one % other),
+            _ if of.is_fraction() => binary_expr(one, operator, other),
+            plan::Operator::Plus => self.context.call(&numbers::ADD, [one, other]),
+            plan::Operator::Minus => self.context.call(&numbers::SUBTRACT, [one, other]),
+            _ => self.context.call(&numbers::MULTIPLY, [one, other]),
+        };
+        Ok(Typed::new(result, of, nulls))
     }
 }

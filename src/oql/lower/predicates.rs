@@ -31,8 +31,12 @@ fn verdict(test: Expr, negated: bool, nulls: Nulls) -> Typed {
 impl<'a> Scope<'a> {
     pub fn like(&mut self, written: &'a ast::Expr, negated: bool, pattern: &ast::Expr) -> Result<Typed> {
         let value = self.value(written)?.entry_as_object();
-        let (nulls, text) = (value.nulls, self.context.as_text(value, written)?);
+        let Typed { expr: text, nulls, .. } = self.text(value, written)?;
         let java = pattern::with_class_name_signs(&self.context.constant_text(pattern)?);
+        if pattern::has_sql_wildcards(&java) {
+            let problem = pattern.place.problem("in OQL, LIKE takes a regular expression, in which % is no wildcard");
+            return Err(problem.hint(r"write .* for any text, and \% for the sign itself").into());
+        }
         Ok(verdict(self.context.matches(text, &java, pattern.place)?, negated, nulls))
     }
 
@@ -57,12 +61,15 @@ impl<'a> Scope<'a> {
         let (mut groups, mut tests): (Vec<(Expr, Vec<Expr>)>, _) = (Vec::new(), Vec::new());
         for item in items {
             let member = self.value(item)?;
-            let of = if let Type::List(of) = &member.of { of } else { &member.of };
             if let (Type::Object, [_]) = (&member.of, items) {
-                self.context.warn(format!("IN compares with {item} itself; for its elements, write {item}[0:-1]"));
+                let problem = item.place.problem(format!("{item} is one object, where IN needs a list"));
+                return Err(problem.hint(format!("write {item}[0:-1] for its elements, or = for itself")).into());
             }
-            let value = self.beside(value.clone(), of)?;
-            let Some(common) = self.common_type(of, &value.of, written)? else { continue };
+            let of = if let Type::List(of) = &member.of { of } else { &member.of };
+            let value = self.beside(value.clone(), of, written)?;
+            let member = self.beside(member, &value.of, item)?;
+            let of = if let Type::List(of) = &member.of { of } else { &member.of };
+            let common = self.common_type(of, &value.of, written)?;
             let wanted = self.context.comparable(&value, &common);
             match groups.iter_mut().find(|group| group.0 == wanted) {
                 _ if value.of == Type::Null || member.of == Type::Null => {}
@@ -82,11 +89,11 @@ impl<'a> Scope<'a> {
         let [(_, member)] = &members.columns[..] else {
             return Err(query.place.problem("a subquery after IN must have one column").into());
         };
-        let value = self.beside(value, &member.of)?;
+        let value = self.beside(value, &member.of, written)?;
         let common = self.common_type(&member.of, &value.of, written)?;
-        let Some(common) = common.filter(|_| value.of != Type::Null && member.of != Type::Null) else {
+        if value.of == Type::Null || member.of == Type::Null {
             return Ok(lit(false));
-        };
+        }
         let mut key = context.comparable(&value, &common);
         // The join comes before the guards, so a key that can fail takes them along.
         if let Some(guard) = all_of(self.guards.clone())?.filter(|_| key.is_volatile()) {
@@ -107,18 +114,13 @@ impl<'a> Scope<'a> {
             Some(interface) if interface.parse::<Interface>().is_ok() => {
                 self.context.call(&model::IMPLEMENTS, [object.into_link(), lit(interface)])
             }
-            // MAT's own classes do implement these.
-            _ if name.starts_with("org.eclipse.mat.")
-                || ["java.io.Serializable", "java.lang.Comparable"].contains(&name) =>
-            {
-                let problem = place.problem(format!("IMPLEMENTS tests MAT's model, and cannot tell about {name}"));
+            _ if name.starts_with(MODEL_PACKAGE) => {
+                let problem = place.problem(format!("IMPLEMENTS cannot tell about {name}, of MAT's model"));
                 return Err(problem.hint(format!("it knows {MODEL_PACKAGE}IClass, IArray and their like")).into());
             }
             _ => {
-                let advice = "for a superclass, use instance_of(x, \"name\")";
-                self.context
-                    .warn(format!("IMPLEMENTS tests MAT's model, not the heap, so it is false for {name}; {advice}"));
-                lit(false)
+                let class = lit(self.context.supertype(name, place)?);
+                self.context.call_sql("instance_of", [object.into_link(), class])?.is_true()
             }
         };
         Ok(Typed::never_null(test, Type::Boolean))

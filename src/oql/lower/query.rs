@@ -200,10 +200,12 @@ impl<'a> Scope<'a> {
     fn table(&mut self, query: &'a Query) -> Result<Relation> {
         let (select, keys) = (&query.select, query.own_order());
         let is_of_objects = select.items.is_empty() && !matches!(self.subject, Subject::Row(_));
+        self.is_listing = !select.distinct;
         let mut values = match &select.items[..] {
             [] => self.everything(query.place)?,
             items => items.iter().map(|item| Ok((item.heading(), self.column(&item.expr)?))).collect::<Result<_>>()?,
         };
+        self.is_listing = false;
         let headings: Vec<_> = values.iter().map(|(heading, _)| heading.clone()).collect();
         let mut positions = Vec::new();
         for key in keys {
@@ -212,7 +214,9 @@ impl<'a> Scope<'a> {
             if listed.is_none() && select.distinct {
                 return Err(key.expr.place.problem("with DISTINCT, the order must be by columns of the result").into());
             } else if listed.is_none() {
-                values.push((String::new(), self.column(&key.expr)?));
+                let value = self.column(&key.expr)?;
+                self.refuse_values(&value, &key.expr, "ORDER BY")?;
+                values.push((String::new(), value));
             }
         }
         if query.limit.is_some() && !keys.is_empty() && !select.distinct {

@@ -1,5 +1,6 @@
 //! The rows that an expression is evaluated on, and what its names refer to.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use datafusion::arrow::array::AsArray;
@@ -25,6 +26,10 @@ pub(super) struct Scope<'a> {
     pub outer_aliases: Vec<&'a str>,
     /// After grouping, the keys and aggregates, which are then all that there is.
     pub grouped: Option<Vec<(&'a ast::Expr, Typed)>>,
+    /// Whether the expression at hand is only shown, and so has no say in which rows there are.
+    pub is_listing: bool,
+    /// The tests for a mistake that found none, so that each runs once.
+    pub cleared: RefCell<Vec<Expr>>,
 }
 
 /// What each row is about.
@@ -37,6 +42,11 @@ pub(super) enum Subject {
 }
 
 pub(super) struct Scanned {
+    /// Those that `FROM` names, without the subclasses of `INSTANCEOF`.
+    pub named: Vec<ClassId>,
+    /// All whose instances are wanted.
+    pub wanted: Vec<ClassId>,
+    /// Those of `wanted` that have instances, if any has.
     pub classes: Vec<ClassId>,
     /// Those that have a column.
     pub fields: Vec<(String, Reading)>,

@@ -25,7 +25,7 @@ pub(super) enum Type {
     Boolean,
     Char,
     Text,
-    /// Held as a long, and cut to 32 bits after arithmetic.
+    /// Held as a long, so arithmetic does not wrap at 32 bits.
     Int,
     Long,
     /// A long that was written in hex. Beside an object, it means its address.
@@ -92,12 +92,13 @@ impl Type {
         self.is_integer() || self.is_fraction()
     }
 
-    /// The type that holds the values of both, if MAT takes them to be alike.
+    /// The type that holds the values of both, if they can be equal.
     pub fn common(&self, other: &Self) -> Option<Self> {
         match (self, other) {
             (Self::Open(_) | Self::OpenList, _) | (_, Self::Open(_) | Self::OpenList) => None,
             (Self::Null, only) | (only, Self::Null) => Some(only.clone()),
             (Self::Object, Self::Id) | (Self::Id, Self::Object) => Some(Self::Id),
+            (Self::Text, Self::Char) | (Self::Char, Self::Text) => Some(Self::Text),
             _ if self == other => Some(self.clone()),
             _ if self.is_integer() && other.is_integer() => Some(Self::Long),
             _ => (self.is_number() && other.is_number()).then_some(Self::Double),

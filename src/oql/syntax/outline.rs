@@ -76,7 +76,7 @@ pub(in crate::oql) fn has_oql_marks(text: &str) -> bool {
         @[a-zA-Z] | \$\{ | \b(toString|toHex|classof|dominators|dominatorof|r?sizeof|objectid|referrers|referees)\s*\(
         | \b(?i: as\s+retained\s+set\b | select\s+(distinct\s+)?objects\s+\w+[.(\[] | implements\s+\w+\.
                | from\s+(objects\s+)?instanceof\s+[\w(] | from\s+objects\s+(0x|\(|\w+\.\w) | from\s+0x )
-        | \b(?i:from)\s+( \[ | [\w.$]+\[\] | javax?\.\w | ([a-z]\w*\.){2,}[A-Z] )";
+        | \b(?i:from)\s+( \[ | [\w.$]+\[\] )";
     static COMPILED: LazyLock<Regex> = LazyLock::new(|| Regex::new(MARKS).expect("the pattern is valid"));
     code(text).is_ok_and(|code| COMPILED.is_match(&code))
 }

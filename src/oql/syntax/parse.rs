@@ -3,7 +3,7 @@
 use pest::Parser;
 
 use super::ast::*;
-use super::{expected, outline};
+use super::{SNAPSHOT_HINT, expected, outline};
 use crate::oql::problem::{Place, Problem};
 
 /// Planning recurses over operators and steps, so their chains are limited as well as brackets.
@@ -227,6 +227,10 @@ fn primary(pair: Pair, depth: Depth) -> Result<Expr> {
         }
         Rule::call => call(&pair, depth)?.map_or_else(|| Kind::Name(first(&pair).as_str().into()), Kind::Call),
         Rule::parameter => Kind::Parameter(pair.as_str()[1..].into()),
+        Rule::variable => match first(&pair).as_str() {
+            "snapshot" => return Err(place(&pair).problem("there is no object ${snapshot}").hint(SNAPSHOT_HINT)),
+            alias => Kind::Name(alias.into()),
+        },
         Rule::attribute => Kind::Attribute(None, pair.as_str()[1..].into()),
         _ => Kind::Literal(literal(&pair)?),
     };
@@ -250,17 +254,16 @@ fn address(pair: Pair) -> Result<u64> {
     u64::from_str_radix(digits, 16).map_err(|_| place(&pair).problem("this number has more than 64 bits"))
 }
 
-/// As in MAT, a fraction without a suffix is a float.
 fn number(written: &str) -> Option<Literal> {
     let digits = written.trim_end_matches(char::is_alphabetic);
     // The smallest long is written as the negative of a number that is one too large.
     let long = || digits.parse().ok().filter(|&value| value <= i64::MIN.unsigned_abs()).map(|value: u64| value as i64);
     match &written[digits.len()..] {
         "l" | "L" => long().map(Literal::Long),
-        "d" | "D" => digits.parse().ok().filter(|value: &f64| value.is_finite()).map(Literal::Double),
+        "f" | "F" => digits.parse().ok().filter(|value: &f32| value.is_finite()).map(Literal::Float),
         "" if digits.bytes().all(|byte| byte.is_ascii_digit()) => {
             digits.parse().map(Literal::Int).ok().or_else(|| long().map(Literal::Long))
         }
-        _ => digits.parse().ok().filter(|value: &f32| value.is_finite()).map(Literal::Float),
+        _ => digits.parse().ok().filter(|value: &f64| value.is_finite()).map(Literal::Double),
     }
 }

@@ -14,7 +14,8 @@ const TOML: &str = "# A list.\n[[collection]]\nclasses = [\n  \"Bag\",\n]\nkind 
 fn bag() -> Sandbox {
     let (sandbox, mut heap) = (Sandbox::new(), HeapBuilder::new());
     let (class, items) = (heap.class("Bag", &[("items", NULL), ("used", Value::Int(0))]), heap.array(&[NULL; 3]));
-    heap.instance(class, &[Value::Ref(items), Value::Int(2)]);
+    let bag = heap.instance(class, &[Value::Ref(items), Value::Int(2)]);
+    heap.root(bag);
     sandbox.write("dump", heap.finish());
     sandbox
 }

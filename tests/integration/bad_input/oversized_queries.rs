@@ -7,7 +7,8 @@ use crate::support::{Outcome, Sandbox};
 fn run(name: &str, script: &str) -> Outcome {
     let (sandbox, mut heap) = (Sandbox::new(), HeapBuilder::new());
     let class = heap.class("Node", &[("n", Value::Int(0)), ("next", NULL)]);
-    heap.instance(class, &[Value::Int(7), NULL]);
+    let node = heap.instance(class, &[Value::Int(7), NULL]);
+    heap.root(node);
     (0..500).for_each(|nth| _ = heap.class(&format!("com/example/Class{nth}"), &[]));
     run_capped(&sandbox, &[sandbox.write("dump", heap.finish()), "-f", sandbox.write(name, script)])
 }
@@ -93,6 +94,6 @@ fn forms_that_double_the_plan_at_each_level() {
 fn a_long_name_is_not_compared_with_every_other() {
     let name = "a".repeat(200_000);
     run("q.sql", &format!("select 1 from {name}")).assert_fails(1, &name);
-    run("q.oql", &format!("SELECT 1 FROM {name}")).assert_warns(&name);
+    run("q.oql", &format!("SELECT 1 FROM {name}")).assert_fails(1, &name);
     run("q.oql", &format!("SELECT 1 FROM \"{}\"", r"\p{".repeat(300_000))).assert_fails(1, "pattern cannot be used");
 }

@@ -13,7 +13,7 @@ fn errors_show_the_place_and_a_hint() {
         "SELECT * FROM Library$Book UNION SELECT * FROM Library$Member",
         "SELECT id, title FROM Library$Book UNION (SELECT id FROM Library$Member)",
         "SELECT * FROM \"Library[A-Z\"",
-        "SELECT * FROM Library$Book b WHERE toString(b) LIKE \"(?!a).*\"",
+        "SELECT * FROM Library$Book b WHERE toString(id) LIKE \"(?!a).*\"",
         "SELECT * FROM 42",
         "SELECT tostring(b) FROM Library$Book b",
         "SELECT b.@usedHeapsize FROM Library$Book b",

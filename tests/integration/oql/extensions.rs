@@ -1,6 +1,6 @@
 //! What OQL has here beyond MAT's language.
 
-use super::{expect, expect_of_member, run};
+use super::{expect, expect_of_member, expect_refusals, run};
 use crate::support::{DEMO, Sandbox};
 
 #[test]
@@ -49,6 +49,60 @@ fn the_plain_forms_of_jhat() {
 }
 
 #[test]
+fn jhat_counts_for_each_row() {
+    expect(&[
+        ("select count(*) from Library$Receipt r where r.page.length == 4096", "1000"),
+        ("select a.length from int[] a where a.length == 12 && a[11] == 11", "12"),
+        ("select count(referrers(r.page)) from Library$Receipt r limit 3", "1 1 1"),
+        ("select sum(count(m.loans[0:-1])), count(m.sponsor) from Library$Member m", "150|99"),
+        ("select count(m.loans[0:-1]) as n, count(*) from Library$Member m group by n order by n", "1|50 2|50"),
+        ("select m.id from Library$Member m where count(m.visits[m.id:-1]) == 11", "1"),
+        ("select count(b) from byte[] b where b.length == 100000", "1"),
+    ]);
+    expect_of_member(&[
+        ("classof(m).name", "Library$Member"),
+        ("length(m.visits) + length(referrers(m.visits)) + size(m.visits[0:1])", "15"),
+        ("count(m.visits[3:2])", "0"),
+        ("m.name.toString().length", "8"),
+    ]);
+    expect_refusals(&[
+        ("select count(r.page) from Library$Receipt r", "r.page is an array"),
+        ("select max(m.visits[0:-1]) from Library$Member m", "is a list"),
+        ("select count(referrers(m), 'it.id > 3') from Library$Member m", "is a list"),
+        ("select contains(referrers(m), 'it.id > 3') from Library$Member m", "JavaScript"),
+        ("select m.name.length from Library$Member m", "java.lang.String has no field length"),
+    ]);
+}
+
+#[test]
+fn a_pasted_address_is_its_object() {
+    let [member, visits] = ["m", "m.visits"]
+        .map(|item| run(&format!("SELECT {item} FROM Library$Member m WHERE m.id = 7")).rows().remove(0));
+    let cases = [
+        (format!("toString({member}.name)"), "member-7"),
+        (format!("classof({member}).@name"), "Library$Member"),
+        (format!("{visits}[7] + {visits}.@length + {visits}.getValueAt(7)"), "26"),
+        (format!("retained_size({visits}) + sizeof({visits})"), "128"),
+        (format!("dominatorof({visits}) = m AND {member} = m"), "true"),
+        (format!("{member} IN inbounds({visits}) AND m IN ({visits}, {member})"), "true"),
+        (format!("{member} IN (SELECT * FROM Library$Member)"), "true"),
+    ];
+    expect_of_member(&cases.each_ref().map(|(item, value)| (item.as_str(), *value)));
+    expect(&[(&format!("SELECT retained_set_size({visits}) FROM OBJECTS Library"), "64")]);
+    expect_refusals(&[("SELECT sizeof(0x18) FROM OBJECTS Library", "there is no object at 0x18")]);
+}
+
+#[test]
+fn a_short_class_name_will_do_if_it_is_unique() {
+    expect(&[
+        ("SELECT count(*) FROM Receipt", "1000"),
+        ("SELECT count(*) FROM INSTANCEOF Library.Item", "400"),
+        (r#"SELECT count(*) FROM Library.Member m WHERE classof(m.loans).doesExtend("AbstractList")"#, "100"),
+    ]);
+    expect_refusals(&[("SELECT * FROM Node", "classes are named Node")]);
+}
+
+#[test]
 fn parameters_are_values() {
     let query = "SELECT m.id FROM $class m WHERE m.id >= $least AND toString(m.city) LIKE $city ORDER BY 1 LIMIT $n";
     let with_city = |city: &str| {
@@ -82,5 +136,5 @@ fn explain_shows_that_filters_reach_the_scan() {
 fn oql_given_as_sql_gets_a_hint() {
     let sandbox = Sandbox::new();
     sandbox.query(&[DEMO], "SELECT s.@usedHeapSize FROM java.lang.String s").assert_fails(1, "--oql");
-    assert!(!sandbox.query(&[DEMO], r#"select 'a@b', nope from "java.lang.String""#).stderr.contains("--oql"));
+    assert!(!sandbox.query(&[DEMO], "select 'a@b', nope from java.lang.String").stderr.contains("--oql"));
 }

@@ -2,8 +2,11 @@
 
 mod errors;
 mod extensions;
+mod garbage;
+mod gates;
 mod language;
 mod odd_heaps;
+mod traps;
 mod twins;
 
 use crate::support::{DEMO, Outcome, Sandbox};
@@ -17,16 +20,23 @@ fn run(query: &str) -> Outcome {
 /// Each query must give these rows, in this order, parted by spaces.
 #[track_caller]
 fn expect(cases: &[(&str, &str)]) {
-    expect_on(&Sandbox::new(), DEMO, cases);
+    expect_on(&Sandbox::new(), &[DEMO], cases);
 }
 
 #[track_caller]
-fn expect_on(sandbox: &Sandbox, snapshot: &str, cases: &[(&str, &str)]) {
+fn expect_on(sandbox: &Sandbox, arguments: &[&str], cases: &[(&str, &str)]) {
     for (query, rows) in cases {
-        let outcome = sandbox.query(&[snapshot, "--oql"], query);
+        let outcome = sandbox.query(&[arguments, &["--oql"]].concat(), query);
         assert_eq!(outcome.code, Some(0), "{query}: {}", outcome.stderr);
         assert_eq!(outcome.rows().join(" "), *rows, "{query}");
     }
+}
+
+/// Each query must fail with this complaint.
+#[track_caller]
+fn expect_refusals(cases: &[(&str, &str)]) {
+    let sandbox = Sandbox::new();
+    cases.iter().for_each(|(query, complaint)| sandbox.query(&[DEMO, "--oql"], query).assert_fails(1, complaint));
 }
 
 /// Each expression must have this value for the member with the id 7.

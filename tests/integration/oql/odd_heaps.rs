@@ -2,12 +2,12 @@
 
 use super::expect_on;
 use crate::support::Sandbox;
-use crate::support::builder::Value::{Double, Int, Ref};
+use crate::support::builder::Value::{Boolean, Double, Float, Int, Long, Ref};
 use crate::support::builder::{ClassSpec, HeapBuilder, NULL};
 
 fn expect(heap: &HeapBuilder, cases: &[(&str, &str)]) {
     let sandbox = Sandbox::new();
-    expect_on(&sandbox, sandbox.write("odd.hprof", heap.finish()), cases);
+    expect_on(&sandbox, &[sandbox.write("odd.hprof", heap.finish()), "--all-objects"], cases);
 }
 
 #[test]
@@ -20,12 +20,18 @@ fn a_field_whose_object_is_missing_is_null() {
 }
 
 #[test]
-fn of_two_fields_with_one_name_that_of_the_superclass_is_read() {
+fn of_two_fields_with_one_name_the_query_must_choose() {
     let mut heap = HeapBuilder::new();
     let parent = heap.class("Parent", &[("port", Int(0))]);
     let child = heap.define("Child", ClassSpec { parent, fields: &[("port", Int(0))], ..ClassSpec::default() });
     heap.instance(child, &[Int(1), Int(2)]);
-    expect(&heap, &[(r#"SELECT c.port, c.@object.port, field(c, "port", "int") FROM Child c"#, "2|2|1")]);
+    expect(
+        &heap,
+        &[(r#"SELECT field(c, "port", "int") FROM Child c"#, "1"), ("SELECT port FROM INSTANCEOF Parent", "2")],
+    );
+    let sandbox = Sandbox::new();
+    let outcome = sandbox.query(&[sandbox.write("odd.hprof", heap.finish()), "--oql"], "SELECT port FROM Child");
+    outcome.assert_fails(1, "Child and its superclass Parent both have a field port");
 }
 
 #[test]
@@ -70,4 +76,53 @@ fn text_is_whole_and_ends_on_a_loop() {
             ("SELECT toString(r).length() FROM java.util.concurrent.atomic.AtomicReference r", "0"),
         ],
     );
+}
+
+#[test]
+fn a_fraction_means_what_is_written_beside_a_float_and_a_double() {
+    let mut heap = HeapBuilder::new();
+    let class = heap.class("Rate", &[("f", Float(0.0)), ("d", Double(0.0))]);
+    heap.instance(class, &[Float(0.1), Double(0.1)]);
+    heap.instance(class, &[Float(-1.234_567_9), Double(-1.234_567_89)]);
+    expect(
+        &heap,
+        &[
+            (
+                "SELECT f = 0.1, d = 0.1, f > 0.1, d < 0.1, f IN (0.1, 2) FROM Rate WHERE d > 0",
+                "true|true|false|false|true",
+            ),
+            ("SELECT f * 2 = 0.2, d * 2 = 0.2, f + 0 FROM Rate WHERE d > 0", "true|true|0.1"),
+            ("SELECT f = -1.23456789, -1.23456789 = d FROM Rate WHERE d < 0", "true|true"),
+        ],
+    );
+}
+
+#[test]
+fn a_sum_does_not_wrap() {
+    let (sandbox, mut heap) = (Sandbox::new(), HeapBuilder::new());
+    let class = heap.class("Big", &[("n", Long(0))]);
+    for number in [i64::MAX, 1, -2] {
+        let object = heap.instance(class, &[Long(number)]);
+        heap.root(object);
+    }
+    let arguments = [sandbox.write("odd.hprof", heap.finish()), "--oql"];
+    assert_eq!(sandbox.query(&arguments, "SELECT sum(n) FROM Big").rows(), [(i64::MAX - 1).to_string()]);
+    sandbox.query(&arguments, "SELECT sum(n) FROM Big WHERE n > 0").assert_fails(1, "9223372036854775808");
+}
+
+#[test]
+fn a_uuid_has_text_and_a_boolean_box_is_no_condition() {
+    let (sandbox, mut heap) = (Sandbox::new(), HeapBuilder::new());
+    let uuid = heap.class("java/util/UUID", &[("mostSigBits", Long(0)), ("leastSigBits", Long(0))]);
+    let boolean = heap.class("java/lang/Boolean", &[("value", Boolean(false))]);
+    let order = heap.class("Order", &[("id", NULL), ("paid", NULL)]);
+    let (id, paid) =
+        (heap.instance(uuid, &[Long(0x0123_4567_89ab_cdef), Long(1)]), heap.instance(boolean, &[Boolean(false)]));
+    let order = heap.instance(order, &[Ref(id), Ref(paid)]);
+    heap.root(order);
+    let text = "01234567-89ab-cdef-0000-000000000001";
+    expect(&heap, &[(&format!(r#"SELECT toString(o.id) FROM Order o WHERE o.id = "{text}""#), text)]);
+    let outcome =
+        sandbox.query(&[sandbox.write("odd.hprof", heap.finish()), "--oql"], "SELECT * FROM Order WHERE paid");
+    outcome.assert_fails(1, "write paid.value");
 }

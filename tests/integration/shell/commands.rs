@@ -38,6 +38,8 @@ fn inspect_shows_fields_and_referrers() {
         &["├─ id = 7", "\"Volume 7\"", "shelf = 'H'", "rating = 3.5", "\"member-7\"", "Library.books"],
     );
     assert_contains(&tree, &["Referrers:", "  [7] of 0x", "  [0] of 0x"]);
+    assert_eq!(shown(&format!(".inspect @0x00{}", &address[2..])), tree);
+    assert_contains(&shown(".inspect Genre 1"), &["class Library$Genre", "static POETRY"]);
     script(&Sandbox::new(), ".inspect 0x8").assert_fails(1, "no object at 0x8");
 }
 

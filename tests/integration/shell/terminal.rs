@@ -7,6 +7,8 @@ use rexpect::process::wait::WaitStatus;
 use rexpect::session::{PtySession, spawn_command};
 
 use super::assert_contains;
+use crate::support::builder::HeapBuilder;
+use crate::support::builder::Value::Int;
 use crate::support::{DEMO, Sandbox};
 
 const PROMPT: &str = "oopsql> ";
@@ -17,7 +19,11 @@ struct Shell(PtySession);
 impl Shell {
     /// Also returns the greeting.
     fn start(sandbox: &Sandbox, variables: &[(&str, &str)]) -> (Self, String) {
-        let mut command = sandbox.command(&[DEMO]);
+        Self::start_on(sandbox, DEMO, variables)
+    }
+
+    fn start_on(sandbox: &Sandbox, snapshot: &str, variables: &[(&str, &str)]) -> (Self, String) {
+        let mut command = sandbox.command(&[snapshot]);
         command.envs([("TERM", "xterm"), ("NO_COLOR", "1"), ("PAGER", "")]).envs(variables.iter().copied());
         let mut session = spawn_command(command, Some(30_000)).unwrap();
         let size = libc::winsize { ws_row: 30, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 };
@@ -63,11 +69,20 @@ fn greets_and_runs_statements_of_several_lines() {
 }
 
 #[test]
-fn guesses_the_language_until_told() {
+fn reads_valid_sql_as_sql_and_says_when_it_takes_oql() {
     let sandbox = Sandbox::new();
     let (mut shell, _) = Shell::start(&sandbox, &[]);
+    // To OQL, the % would be a mistake.
+    let shown = shell.enter("select count(*) + 9000 from java.lang.Thread where name like 'mai%';");
+    assert!(shown.contains("9001") && !shown.contains("OQL"), "{shown}");
+    let shown = shell.enter("select nothing from java.lang.Thread;");
+    assert!(shown.contains("there is no column nothing") && !shown.contains("OQL"), "{shown}");
     let oql = "select b.@usedHeapSize from Library$Book b where b.id = 3;";
-    assert_contains(&shell.enter(oql), &["(1 row)"]);
+    assert_contains(&shell.enter(oql), &["read as OQL", "(1 row)"]);
+    assert_contains(&shell.enter("select b.@usedHeapsize from Library$Book b;"), &["did you mean usedHeapSize?"]);
+    let mixed =
+        r#"select length($$a;b$$) + 500; select count(*) + 600 from [Ljava.lang.String; a where a[0] = "Lagos";"#;
+    assert_contains(&shell.enter(mixed), &["503", "read as OQL", "601"]);
     shell.enter(".sql");
     assert_contains(&shell.enter(oql), &["sql> ", "looks like OQL"]);
     shell.leave(".quit\r");
@@ -82,6 +97,30 @@ fn completes_each_kind_of_name() {
     assert_contains(&shell.enter(typed), &["7010"]);
     assert_contains(&shell.enter(".ru\t histo\t lim\t2"), &["(2 rows"]);
     shell.leave("exit\r");
+}
+
+#[test]
+fn completes_names_in_a_form_that_works() {
+    let (sandbox, mut heap) = (Sandbox::new(), HeapBuilder::new());
+    for (name, field) in [("app/$Proxy7", "distinct"), ("Threads", "$state"), ("app/Plain", "amount")] {
+        let class = heap.class(name, &[(field, Int(0))]);
+        let object = heap.instance(class, &[Int(4000)]);
+        heap.root(object);
+    }
+    let (mut shell, _) = Shell::start_on(&sandbox, sandbox.write("dump", heap.finish()), &[]);
+    for (typed, result) in [
+        ("select count(*) + 4000 from Prox\t;", "4001"),
+        ("select count(*) + 4001 from app.$P\t p where p.dist\t > 0;", "4002"),
+        ("select count(*) + 4002 from \"Threads\" where $st\t > 0;", "4003"),
+        ("select count(*) + 4003 from instanceof.Pla\t;", "4004"),
+        (".schema instanceof.Pla\t", "amount"),
+    ] {
+        let shown = shell.enter(typed);
+        assert!(!shown.contains("error") && shown.contains(result), "{typed}: {shown}");
+    }
+    shell.enter(".oql");
+    assert_contains(&shell.enter("select sizeo\tp) - p.@usedH\t + 4000 + 5 from Prox\t p;"), &["4005"]);
+    shell.leave("\x04");
 }
 
 #[test]

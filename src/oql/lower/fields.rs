@@ -1,24 +1,20 @@
-//! Names, fields and subscripts.
+//! Names and fields.
 
 use std::collections::BTreeSet;
 
 use datafusion::logical_expr::{Expr, ident, lit};
 
 use super::Result;
-use super::expression::mismatch;
+use super::attributes::Attribute;
 use super::scope::{Scanned, Scope, Subject};
 use super::typed::{Nulls, Type, Typed};
-use crate::heap::{ClassId, Facet, Heap};
-use crate::oql::functions::{ENTRY_KEY, ENTRY_VALUE, Reading, checked, model, steps};
-use crate::oql::problem::Place;
+use crate::heap::{ClassId, Contents, Facet, Heap};
+use crate::oql::functions::{ENTRY_KEY, ENTRY_VALUE, Reading, model, steps};
+use crate::oql::problem::{Place, Problem};
 use crate::oql::subjects::{self, field_column};
 use crate::oql::syntax::ast;
 use crate::sql::error::suggestion;
-
-const ELEMENT_READINGS: [Reading; 8] = {
-    use Reading::*;
-    [Object, Entry, Boolean, Char, Int, Long, Float, Double]
-};
+use crate::sql::types::SqlType;
 
 /// The objects that a field may be read from.
 #[derive(Clone, Copy)]
@@ -29,12 +25,13 @@ enum Holders<'a> {
 }
 
 impl Holders<'_> {
-    /// The names and types of their fields. A class object has its statics.
+    /// The names and types of their fields. A class object has its statics, and an array its length.
     fn fields(self, heap: &Heap) -> Box<dyn Iterator<Item = (&str, Reading)> + '_> {
         let statics = heap.classes().flat_map(|(_, class)| &class.statics);
         let statics = statics.map(|field| (field.name.as_str(), field.value.value_type().into()));
         let declared = |class: ClassId| {
-            heap.class(class).fields.iter().map(|field| (field.name.as_str(), field.value_type.into()))
+            let length = heap.class(class).element.map(|_| (steps::ARRAY_LENGTH, Reading::Int));
+            heap.class(class).fields.iter().map(|field| (field.name.as_str(), field.value_type.into())).chain(length)
         };
         match self {
             Self::Classes => Box::new(statics),
@@ -126,106 +123,118 @@ impl<'a> Scope<'a> {
         let receiver = match &receiver.of {
             Type::Open(readings) if is_of_entry && readings.contains(&Reading::Entry) => self.settle(receiver)?,
             Type::Entry if !is_of_entry => receiver.entry_as_object(),
-            _ => receiver,
+            _ => self.pasted(receiver, place)?,
         };
         // On anything but an object, MAT takes a name for an attribute.
         if !matches!(receiver.of, Type::Object | Type::Open(_)) {
             return self.attribute(receiver, name, place);
         }
+        if let Some(attribute) = self.attribute_meant(&receiver, name)? {
+            return self.object_attribute(receiver, attribute);
+        }
         let heap = self.context.heap;
         heap.require(Facet::FieldValues)?;
-        let holders = match self.scanned(&receiver) {
-            _ if self.is_class(&receiver) => Holders::Classes,
-            Some(scanned) => match scanned.fields.iter().find(|(field, _)| field == name) {
-                Some(&(_, reading)) => return Ok(self.field_column(scanned, name, reading)),
-                None => Holders::Instances(&scanned.classes),
-            },
+        let scanned = self.scanned(&receiver).filter(|_| !self.is_class(&receiver));
+        let holders = match scanned {
+            Some(scanned) => {
+                self.refuse_hidden(scanned, name, place)?;
+                if let Some(&(_, reading)) = scanned.fields.iter().find(|(field, _)| field == name) {
+                    return Ok(self.field_column(scanned, name, reading));
+                }
+                Holders::Instances(&scanned.classes)
+            }
+            None if self.is_class(&receiver) => Holders::Classes,
             None => Holders::Any,
         };
         let readings: BTreeSet<_> = holders.fields(heap).filter(|field| field.0 == name).map(|field| field.1).collect();
-        self.warn_of_mistake(name, holders, readings.is_empty());
-        let Some(&first) = readings.first() else { return Ok(Typed::null()) };
+        let Some(&first) = readings.first() else {
+            let holders = scanned.map_or(holders, |scanned| Holders::Instances(&scanned.wanted));
+            let is_known =
+                matches!(holders, Holders::Instances([])) || holders.fields(heap).any(|field| field.0 == name);
+            return if is_known { Ok(Typed::null()) } else { Err(self.unknown_field(name, holders, place).into()) };
+        };
+        if scanned.is_none()
+            && let Some(class) = self.misfit(&receiver, |object| self.has_field(object, name))?
+        {
+            let holders =
+                if self.is_class(&receiver) { holders } else { Holders::Instances(heap.classes_named(&class)) };
+            return Err(self.unknown_field(name, holders, place).into());
+        }
         let read = self.context.call(&steps::FIELD, [receiver.into_link(), lit(name), lit(<&str>::from(first))]);
         Ok(Typed::new(read, if readings.len() == 1 { first.into() } else { Type::Open(readings) }, Nulls::Fail))
     }
 
     fn field_column(&self, scanned: &Scanned, name: &str, reading: Reading) -> Typed {
         let (column, heap) = (ident(field_column(name)), self.context.heap);
-        if scanned.classes.iter().any(|&class| heap.find_field(class, name) != steps::find_field(heap, class, name)) {
-            let advice = "for that of the subclass, use field(x, \"name\", \"type\")";
-            self.context.warn(format!("as in MAT, {name} is the superclass's field of that name; {advice}"));
-        }
         if reading == Reading::Object {
             return Typed::new(self.context.call(&model::PRESENT, [column]), Type::Object, Nulls::Fail);
+        }
+        if heap.info().contents == Contents::Blanked {
+            return Typed::new(column, reading.into(), Nulls::Fail);
         }
         let is_everywhere = scanned.classes.iter().all(|&class| heap.find_field(class, name).is_some());
         Typed::new(column, reading.into(), if is_everywhere { Nulls::Never } else { Nulls::Fail })
     }
 
-    fn warn_of_mistake(&self, name: &str, holders: Holders, is_unknown: bool) {
-        self.context.warn(match (holders, name) {
-            (Holders::Instances([]), _) => return,
-            (Holders::Classes, "name") => "name is read as a static field; for the name of a class, write @name".into(),
-            _ if !is_unknown => return,
-            (_, "length") => "there is no field length, so it is null; for an array's, write @length".into(),
-            _ => {
-                let close = suggestion(name, holders.fields(self.context.heap).map(|field| field.0).chain(self.alias));
-                format!("there is no field {name}, so it is null{close}")
+    fn has_field(&self, object: Expr, name: &str) -> Expr {
+        self.context.call(&steps::HAS_FIELD, [object, lit(name)])
+    }
+
+    /// jhat writes `a.length` and `classof(x).name` without an `@`.
+    fn attribute_meant(&self, receiver: &Typed, name: &str) -> Result<Option<Attribute>> {
+        let heap = self.context.heap;
+        Ok(match name {
+            steps::ARRAY_LENGTH if self.is_always(receiver, |class| heap.class(class).element.is_some()) => {
+                Some(Attribute::Length)
             }
-        });
-    }
-
-    pub fn element(&mut self, receiver: &'a ast::Expr, index: &'a ast::Expr) -> Result<Typed> {
-        let (sequence, index) = (self.sequence(receiver)?, self.integer(index)?.expr);
-        match sequence.of {
-            Type::Null | Type::List(_) => self.list_element(sequence, index),
-            _ => Ok(self.subscript(sequence, vec![index])),
-        }
-    }
-
-    pub fn list_element(&self, list: Typed, index: Expr) -> Result<Typed> {
-        let Type::List(item) = list.of else { return Ok(Typed::null()) };
-        let position = self.context.call(&steps::LIST_POSITION, [index]);
-        Ok(Typed::new(self.context.call_sql("array_element", [list.expr, position])?, *item, Nulls::Fail))
-    }
-
-    pub fn slice(&mut self, receiver: &'a ast::Expr, first: &'a ast::Expr, last: &'a ast::Expr) -> Result<Typed> {
-        let (sequence, bounds) = (self.sequence(receiver)?, vec![self.integer(first)?.expr, self.integer(last)?.expr]);
-        Ok(match sequence.of {
-            Type::Null => sequence,
-            Type::List(_) => {
-                let problem = receiver.place.problem(format!("{receiver} is a computed list, which cannot be sliced"));
-                return Err(problem
-                    .hint("slice the array or collection itself, or use array_slice(list, from, to)")
-                    .into());
+            "name" if self.is_class(receiver) || self.is_always(receiver, |class| class == heap.class_class()) => {
+                let is_static_of_all = self.misfit(receiver, |class| !self.has_field(class, name))?.is_some();
+                (!is_static_of_all).then_some(Attribute::Name)
             }
-            _ => self.subscript(sequence, bounds),
+            _ => None,
         })
     }
 
-    fn sequence(&mut self, expr: &'a ast::Expr) -> Result<Typed> {
-        let value = self.lower(expr)?;
-        match value.of {
-            Type::OpenList => self.settle(value),
-            Type::Null | Type::Object | Type::Open(_) | Type::List(_) => Ok(value),
-            _ => Err(mismatch(expr, &value.of, "an array or a collection").into()),
+    /// Of two fields with one name, MAT reads the superclass's, and Java that of the class in `FROM`.
+    fn refuse_hidden(&self, scanned: &Scanned, name: &str, place: Place) -> Result<()> {
+        let heap = self.context.heap;
+        if scanned.classes.contains(&heap.class_class()) {
+            return Ok(());
         }
+        let has_rows = |named| scanned.classes.iter().any(|&class| heap.lineage(class).any(|one| one == named));
+        let twins = scanned.named.iter().find_map(|&class| {
+            let (own, inherited) = heap.find_field(class, name).zip(steps::find_field(heap, class, name))?;
+            (own != inherited && has_rows(class)).then_some((own, inherited))
+        });
+        let Some((own, inherited)) = twins else { return Ok(()) };
+        let [below, above] = [own, inherited].map(|slot| &heap.class(slot.declared_in).name);
+        let of = <&str>::from(SqlType::from(own.value_type));
+        let problem = place.problem(format!("{below} and its superclass {above} both have a field {name}"));
+        let hint = format!("field(x, \"{name}\", \"{of}\") reads the first, and FROM INSTANCEOF {above} the second");
+        Err(problem.hint(hint).into())
     }
 
-    /// The element at one position of an array or collection, or the slice between two.
-    pub fn subscript(&self, sequence: Typed, positions: Vec<Expr>) -> Typed {
-        let element = |class| self.context.heap.class(class).element.map(Reading::from);
-        let known = self.scanned(&sequence).and_then(|scanned| element(*scanned.classes.first()?));
-        let known = known.filter(|_| self.is_always(&sequence, |class| element(class) == known));
-        let (function, open) = match positions.len() {
-            1 => (&steps::ELEMENT, Type::Open(ELEMENT_READINGS.into())),
-            _ => (&steps::SLICE, Type::OpenList),
+    fn unknown_field(&self, name: &str, holders: Holders, place: Place) -> Problem {
+        let heap = self.context.heap;
+        let close = suggestion(name, holders.fields(heap).map(|field| field.0).chain(self.alias));
+        let (message, classes) = match holders {
+            Holders::Classes => (format!("there is no static field {name}"), &[][..]),
+            Holders::Instances(classes @ [only]) => {
+                (format!("{} has no field {name}", heap.class(*only).name), classes)
+            }
+            Holders::Instances(classes) => (format!("none of these classes has a field {name}"), classes),
+            Holders::Any => (format!("no class has a field {name}"), &[][..]),
         };
-        let arguments = [vec![sequence.into_link()], positions, vec![lit(<&str>::from(Reading::Shown))]];
-        let read = Typed::new(self.context.call(function, arguments.concat()), open, Nulls::Fail);
-        match known {
-            Some(reading) => read.read_as(reading),
-            None => Typed { expr: checked(read.expr), ..read },
+        let problem = place.problem(message + &close);
+        let mut lineages = classes.iter().flat_map(|&class| heap.lineage(class));
+        if lineages.any(|class| heap.class(class).static_value(name).is_some()) {
+            problem.hint(format!("a static is read from its class: classof(x).{name}"))
+        } else if matches!(name, steps::ARRAY_LENGTH | "count" | "size") {
+            problem.hint("toString(s).length() counts characters, and size(x) the elements of an array or collection")
+        } else if name.parse::<Attribute>().is_ok() {
+            problem.hint(format!("for the attribute, write @{name}"))
+        } else {
+            problem
         }
     }
 }
