@@ -36,6 +36,8 @@ type Listener = dyn Fn(&str) + Send + Sync;
 struct Warnings {
     pending: Vec<String>,
     seen: BTreeSet<String>,
+    /// Those that come again once they have been taken.
+    recurring: BTreeSet<String>,
 }
 
 impl Monitor {
@@ -52,18 +54,29 @@ impl Monitor {
         Self { subject: Some(subject.into()), ..self.clone() }
     }
 
-    /// Queues a warning, unless the same one is already queued.
+    /// Queues a warning, unless the same one has been given before.
     pub fn warn(&self, text: impl Into<String>) {
-        let text = self.subject.as_ref().map_or(String::new(), |subject| format!("{subject}: ")) + &text.into();
+        self.queue(&text.into(), |warnings| &mut warnings.seen);
+    }
+
+    /// Queues a warning about a result, unless the same one is still queued. So each query's result gets it.
+    pub fn warn_each_query(&self, text: impl Into<String>) {
+        self.queue(&text.into(), |warnings| &mut warnings.recurring);
+    }
+
+    fn queue(&self, text: &str, given: fn(&mut Warnings) -> &mut BTreeSet<String>) {
+        let text = self.subject.as_ref().map_or(String::new(), |subject| format!("{subject}: ")) + text;
         let mut warnings = self.warnings.lock();
-        if warnings.seen.insert(text.clone()) {
+        if given(&mut warnings).insert(text.clone()) {
             self.forward.iter().for_each(|forward| forward(&text));
             warnings.pending.push(text);
         }
     }
 
     pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut *self.warnings.lock()).pending
+        let mut warnings = self.warnings.lock();
+        warnings.recurring.clear();
+        std::mem::take(&mut warnings.pending)
     }
 
     /// Work fails with `Cancelled` while this is set.

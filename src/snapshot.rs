@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 
 use crate::error::Result;
 use crate::format::{self, Input, ReadOptions, Stamp};
-use crate::graph::{Graph, GraphParts, Retention};
+use crate::graph::{Graph, GraphParts, Liveness, RetentionRule};
 use crate::heap::{Address, ChunkId, ClassId, ClassSet, Heap, Lookup, Object, ObjectIndex, Totals};
 use crate::index::Cache;
 
@@ -29,6 +29,7 @@ pub(crate) struct OpenOptions {
     pub cache: Cache,
     /// Tables show only the objects that roots lead to.
     pub only_live: bool,
+    pub retention: RetentionRule,
     pub query_memory: Option<MemoryLimit>,
 }
 
@@ -44,7 +45,7 @@ pub(crate) struct MemoryLimit {
 #[derive(Clone, Copy)]
 pub(crate) enum View<'a> {
     All,
-    Live(Lookup<'a>, &'a Retention),
+    Live(Lookup<'a>, &'a Liveness),
 }
 
 impl View<'_> {
@@ -60,7 +61,7 @@ impl View<'_> {
     pub fn has_numbered(&self, object: ObjectIndex) -> bool {
         match self {
             Self::All => true,
-            Self::Live(_, retention) => retention.is_reachable(object),
+            Self::Live(_, liveness) => liveness.is_reachable(object),
         }
     }
 }
@@ -78,8 +79,8 @@ impl Snapshot {
         Ok(Self {
             path: path.into(),
             stamp,
+            graph: Arc::new(GraphParts::new(&heap, options.retention)),
             heap: Arc::new(heap),
-            graph: Arc::new(GraphParts::default()),
             only_live: options.only_live,
             query_memory: options.query_memory.clone(),
         })
@@ -119,11 +120,13 @@ impl Snapshot {
     }
 
     pub(crate) fn view(&self) -> Result<View<'_>> {
-        if !self.only_live {
-            return Ok(View::All);
-        }
+        if self.only_live { self.live_view() } else { Ok(View::All) }
+    }
+
+    /// The objects that are not garbage, whichever the tables show.
+    pub(crate) fn live_view(&self) -> Result<View<'_>> {
         let graph = self.graph()?;
-        Ok(View::Live(*graph, graph.retention()?))
+        Ok(View::Live(*graph, graph.liveness()?))
     }
 
     /// Appends the chunk's objects that are in view and whose class is wanted.

@@ -94,10 +94,10 @@ fn read_content<'a>(lookup: Lookup<'a>, object: &Object<'a>, answers: &mut Answe
 
 fn read_relations(graph: Graph, object: &Object, answers: &mut Answers) -> Result<()> {
     let number = graph.index_of(object.address).expect("a scanned object is in the index");
-    let (retention, tree) = (graph.retention()?, graph.tree()?);
+    let (retention, tree, paths) = (graph.retention()?, graph.tree()?, graph.paths(None)?);
     answers.note((retention.size(number), retention.dominator(number), tree.children(number).map(Iterator::count)));
     answers.note((graph.outbound(object)?, graph.inbound()?.sources(number).count()));
-    answers.note((graph.owners(None)?.of(number), graph.signatures(&[Some(number)])?));
-    answers.note(graph.steps(&*graph.paths(None)?, number)?.map(|steps| graph.path_text(&steps)));
+    answers.note((graph.owners(None)?.of(number), graph.signatures(&paths, &[Some(number)])?));
+    answers.note((graph.path_text(&paths, number)?, graph.liveness()?.is_known_live(number)));
     Ok(())
 }

@@ -75,6 +75,7 @@ impl Environment {
                 .with_size_limit(arguments.cache_limit()?)
                 .with_memory_limit(memory_share),
             only_live: arguments.live,
+            retention: arguments.retention,
             query_memory: memory_share
                 .zip(spill_directory.as_ref())
                 .map(|(bytes, place)| MemoryLimit { bytes, spill_directory: place.path().into() }),

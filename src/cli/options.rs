@@ -4,9 +4,11 @@ use std::num::NonZeroUsize;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
 
 use super::collections::CollectionArguments;
 use super::failure::Failure;
+use crate::graph::RetentionRule;
 
 const CACHE_LIMIT_VARIABLE: &str = "OOPSQL_CACHE_LIMIT";
 
@@ -19,6 +21,9 @@ pub(super) struct OpenArguments {
     /// Show only the objects that GC roots lead to
     #[arg(long, global = true)]
     pub live: bool,
+    /// What a retained size means: what the collector would free, or Eclipse MAT's figure
+    #[arg(long, global = true, value_name = "RULE", value_parser = retention_rule(), default_value = "collector")]
+    pub retention: RetentionRule,
     /// Use disk for work that needs more memory than this
     #[arg(long, global = true, value_name = "SIZE", value_parser = parse_size)]
     pub memory_limit: Option<u64>,
@@ -60,6 +65,10 @@ impl OpenArguments {
 
 fn one_of(numbers: &'static [&'static str]) -> impl TypedValueParser<Value = u16> {
     PossibleValuesParser::new(numbers).try_map(|number| number.parse::<u16>())
+}
+
+fn retention_rule() -> impl TypedValueParser<Value = RetentionRule> {
+    PossibleValuesParser::new(RetentionRule::VARIANTS).try_map(|name| name.parse::<RetentionRule>())
 }
 
 /// `K`, `M` and `G` are powers of 1024, as in the JVM's own flags.

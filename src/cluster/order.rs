@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::format::{JvmLocation, ReadOptions};
+use crate::graph::RetentionRule;
 use crate::heap::LayoutOverrides;
 use crate::sql::FleetOptions;
 
@@ -23,6 +24,7 @@ pub(crate) struct Fleet {
     #[serde(with = "ReadOptionsForm")]
     pub read: ReadOptions,
     pub only_live: bool,
+    pub retention: RetentionRule,
     pub jvm: Option<JvmLocation>,
     /// The text of each file that describes collections.
     pub collections: Vec<String>,

@@ -106,6 +106,7 @@ impl Worker {
             read: fleet.read.clone(),
             cache: self.cache.with_monitor(monitor.clone()),
             only_live: fleet.only_live,
+            retention: fleet.retention,
             query_memory: None,
         };
         let recipe = Recipe { options, jvm: fleet.jvm, collections };

@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::depth_first::{Search, TOP, search};
+use super::depth_first::{Search, TOP};
 use super::scratch::Stack;
 use crate::error::Result;
 use crate::index::{FlatMut, Store, prefetch};
@@ -21,15 +21,17 @@ pub(super) struct RankedTree {
     pub spare: (FlatMut<u32>, FlatMut<Shortcut>),
 }
 
-/// `starts` and `entries` are rows of references. The roots must be distinct.
-pub(super) fn solve(store: &Store, starts: FlatMut<u32>, entries: FlatMut<u32>, roots: &[u32]) -> Result<RankedTree> {
-    let Search { ranks, parents, crossings } = search(store, starts, &entries, roots)?;
-    let mut semis = store.recycled(entries, parents.len())?;
-    semis.fill(0);
-    let sources = group_by_target(store, crossings, &mut semis)?;
-    let shortcuts = semidominators(store, &parents, &mut semis, sources)?;
-    settle(store, &parents, &mut semis)?;
-    Ok(RankedTree { ranks, dominators: semis, spare: (parents, shortcuts) })
+/// `entries` are those that were searched. The result has room for `later` more ranks at its end.
+pub(super) fn solve(store: &Store, search: Search, entries: FlatMut<u32>, later: usize) -> Result<RankedTree> {
+    let Search { ranks, parents, crossings, .. } = search;
+    let mut dominators = store.recycled(entries, parents.len() + later)?;
+    dominators.fill(0);
+    let semis = &mut dominators[..parents.len()];
+    let sources = group_by_target(store, crossings, semis)?;
+    let mut shortcuts = store.zeroed::<Shortcut>(parents.len() + later)?;
+    semidominators(store, &parents, semis, sources, &mut shortcuts)?;
+    settle(store, &parents, semis)?;
+    Ok(RankedTree { ranks, dominators, spare: (parents, shortcuts) })
 }
 
 /// The sources, sorted by their target. `places` starts as zeros, and gets where each target's sources end.
@@ -74,9 +76,9 @@ fn semidominators(
     parents: &[u32],
     ends: &mut [u32],
     sources: FlatMut<u32>,
-) -> Result<FlatMut<Shortcut>> {
+    shortcuts: &mut [Shortcut],
+) -> Result<()> {
     let phase = store.monitor().phase("Finding dominators", parents.len() as u64);
-    let mut shortcuts = store.zeroed::<Shortcut>(parents.len())?;
     shortcuts
         .par_iter_mut()
         .zip(parents)
@@ -86,17 +88,16 @@ fn semidominators(
         phase.pass(rank)?;
         let mut semi = parents[rank];
         for at in (ends[rank - 1] as usize..ends[rank] as usize).rev() {
-            prefetch(&shortcuts, sources[at.saturating_sub(2 * LOOKAHEAD)]);
-            prefetch(&shortcuts, shortcuts[sources[at.saturating_sub(LOOKAHEAD)] as usize].ancestor);
+            prefetch(shortcuts, sources[at.saturating_sub(2 * LOOKAHEAD)]);
+            prefetch(shortcuts, shortcuts[sources[at.saturating_sub(LOOKAHEAD)] as usize].ancestor);
             let source = sources[at];
             let is_later = source as usize > rank;
-            semi =
-                semi.min(if is_later { lowest_above(&mut shortcuts, &mut way, source, rank as u32) } else { source });
+            semi = semi.min(if is_later { lowest_above(shortcuts, &mut way, source, rank as u32) } else { source });
             shortcuts[rank].lowest = semi;
         }
         ends[rank] = semi;
     }
-    Ok(shortcuts)
+    Ok(())
 }
 
 /// The lowest semidominator of `start` and its ancestors with a rank beyond `limit`. Shortens the way.

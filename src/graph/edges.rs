@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::Graph;
+use super::class_fields::{ClassField, OmittedField};
 use super::rows::EdgeFilter;
+use super::{Graph, RetentionRule};
 use crate::error::Result;
 use crate::heap::{
     Address, ClassId, Facet, FieldSlot, Heap, Lookup, Object, ObjectIndex, Root, RootKind, Shape, Slot, Static,
@@ -25,7 +26,7 @@ pub(crate) enum Strength {
 
 /// How one object holds another.
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Via<'a> {
     Field(FieldSlot),
     Element(u32),
@@ -35,6 +36,7 @@ pub(crate) enum Via<'a> {
     Super,
     Loader,
     Constant,
+    ClassField(ClassField),
     /// From a thread to what its stack holds.
     Local(&'a Root),
 }
@@ -52,6 +54,7 @@ impl<'a> Via<'a> {
         match self {
             Self::Field(slot) => Some(&heap.field(slot).name),
             Self::Static(field) => Some(&field.name),
+            Self::ClassField(field) => Some(field.into()),
             _ => None,
         }
     }
@@ -78,7 +81,12 @@ pub(crate) struct Edge<'a> {
 pub(crate) struct Rules {
     by_class: Vec<ClassRules>,
     locals: HashMap<Address, Vec<Root>>,
+    /// The same, in the order of their threads and addresses.
+    sorted_locals: Vec<Root>,
     thread_positions: HashMap<Address, usize>,
+    /// What some class holds, where the snapshot does not tell which.
+    class_held: Vec<Address>,
+    most_referents: usize,
 }
 
 /// The edges of a class all of whose instances have the same ones. They are strong.
@@ -92,6 +100,7 @@ struct ClassRules {
     address: Option<Address>,
     referent: Option<(FieldSlot, Strength)>,
     has_locals: bool,
+    class_fields: Vec<(ClassField, Address)>,
 }
 
 impl<'a> Graph<'a> {
@@ -100,7 +109,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn rules(&self) -> Result<&'a Rules> {
-        self.parts.rules.get_or_build(|| Ok(Rules::new(&self.lookup)))
+        self.parts.rules.get_or_build(|| Ok(Rules::new(&self.lookup, self.rule(), self.omitted_fields()?)))
     }
 
     /// The distinct objects of the snapshot that this one refers to, in the order of their addresses.
@@ -114,23 +123,54 @@ impl<'a> Graph<'a> {
 }
 
 impl Rules {
-    fn new(lookup: &Lookup) -> Self {
-        let class_rules = lookup.classes().map(|(id, class)| ClassRules {
-            address: class.address,
-            referent: (class.instances.count > 0).then(|| referent(lookup, id)).flatten(),
-            has_locals: false,
+    fn new(lookup: &Lookup, rule: RetentionRule, omitted: Vec<OmittedField>) -> Self {
+        let class_rules = lookup.classes().map(|(id, class)| {
+            let fields =
+                [(ClassField::Signers, class.signers), (ClassField::ProtectionDomain, class.protection_domain)];
+            let fields = fields.into_iter().filter_map(|(field, value)| Some((field, value?)));
+            ClassRules {
+                address: class.address,
+                referent: (class.instances.count > 0).then(|| referent(lookup, id)).flatten(),
+                has_locals: false,
+                class_fields: fields.filter(|_| rule == RetentionRule::Collector).collect(),
+            }
         });
+        let by_class: Vec<_> = class_rules.collect();
+        let references = lookup.classes().filter(|(id, _)| by_class[id.index()].referent.is_some());
         let threads =
             lookup.threads().iter().enumerate().filter_map(|(position, thread)| Some((thread.object?, position)));
-        let mut rules =
-            Self { by_class: class_rules.collect(), locals: HashMap::default(), thread_positions: threads.collect() };
+        let mut rules = Self {
+            most_referents: references.map(|(_, class)| class.instances.count as usize).sum(),
+            by_class,
+            locals: HashMap::default(),
+            sorted_locals: Vec::new(),
+            thread_positions: threads.collect(),
+            class_held: Vec::new(),
+        };
         for root in lookup.roots() {
             if let Some(thread) = holding_thread(lookup, root) {
                 rules.by_class[thread.class.index()].has_locals = true;
                 rules.locals.entry(thread.address).or_default().push(*root);
+                rules.sorted_locals.push(*root);
+            }
+        }
+        rules.sorted_locals.sort_by_key(|local| (local.thread, local.address));
+        for OmittedField { field, value, holder } in omitted {
+            match holder.and_then(|holder| rules.by_class.get_mut(holder.index())) {
+                Some(holder) => holder.class_fields.push((field, value)),
+                None => rules.class_held.push(value),
             }
         }
         rules
+    }
+
+    pub(super) fn class_held(&self) -> &[Address] {
+        &self.class_held
+    }
+
+    /// No more references than this are other than strong.
+    pub(super) fn most_referents(&self) -> usize {
+        self.most_referents
     }
 
     /// Where the thread is in `Heap::threads`.
@@ -140,6 +180,34 @@ impl Rules {
 
     #[inline(always)]
     pub fn visit<'a>(&'a self, heap: &'a Heap, object: &Object, mut visitor: impl FnMut(Edge<'a>)) {
+        self.visit_without_locals(heap, object, &mut visitor);
+        if self.by_class[object.class.index()].has_locals {
+            self.locals.get(&object.address).into_iter().flatten().map(local_edge).for_each(visitor);
+        }
+    }
+
+    /// Those that `visit` would give, and that lead to `target`. A deep stack costs no more than a shallow one.
+    pub(super) fn visit_leading_to<'a>(
+        &'a self,
+        heap: &'a Heap,
+        object: &Object,
+        target: Address,
+        mut visitor: impl FnMut(Edge<'a>),
+    ) {
+        self.visit_without_locals(heap, object, |edge| {
+            if edge.target == target {
+                visitor(edge);
+            }
+        });
+        if self.by_class[object.class.index()].has_locals {
+            let order = |local: &Root| (local.thread, local.address).cmp(&(Some(object.address), target));
+            let later = &self.sorted_locals[self.sorted_locals.partition_point(|local| order(local).is_lt())..];
+            later.iter().take_while(|local| order(local).is_eq()).map(local_edge).for_each(visitor);
+        }
+    }
+
+    #[inline(always)]
+    fn visit_without_locals<'a>(&'a self, heap: &'a Heap, object: &Object, mut visitor: impl FnMut(Edge<'a>)) {
         let referent = self.by_class[object.class.index()].referent;
         heap.visit_references(object, |slot, target| {
             let via = match slot {
@@ -205,24 +273,24 @@ impl Rules {
 
     #[inline(always)]
     fn visit_implied<'a>(&'a self, heap: &'a Heap, object: &Object, mut visitor: impl FnMut(Via<'a>, Address)) {
-        let rules = &self.by_class[object.class.index()];
-        if let Some(class) = rules.address {
+        if let Some(class) = self.by_class[object.class.index()].address {
             visitor(Via::Class, class);
         }
-        if let Shape::Class(class) = object.shape {
-            let class = heap.class(class);
+        if let Shape::Class(id) = object.shape {
+            let class = heap.class(id);
             let parent = class.super_class.and_then(|parent| heap.class(parent).address);
             let links = [(Via::Super, parent), (Via::Loader, class.loader)];
             let links = links.into_iter().filter_map(|(via, target)| Some((via, target?)));
             let constants = class.constants.iter().map(|&constant| (Via::Constant, constant));
-            links.chain(constants).for_each(|(via, target)| visitor(via, target));
-        }
-        if rules.has_locals {
-            for root in self.locals.get(&object.address).into_iter().flatten() {
-                visitor(Via::Local(root), root.address);
-            }
+            let fields = self.by_class[id.index()].class_fields.iter();
+            let fields = fields.map(|&(field, value)| (Via::ClassField(field), value));
+            links.chain(constants).chain(fields).for_each(|(via, target)| visitor(via, target));
         }
     }
+}
+
+fn local_edge(local: &Root) -> Edge<'_> {
+    Edge { via: Via::Local(local), target: local.address, strength: Strength::Strong }
 }
 
 /// What is on a thread's stack is no root of its own: the thread holds it, and so retains it.

@@ -1,40 +1,58 @@
 //! Makes up for roots that a snapshot does not record.
 
-use super::Graph;
-use super::links::Links;
-use super::roots::{has_class_roots, is_incomplete};
+use super::gaps::Gap;
+use super::links::LinkView;
 use super::scratch::{Marks, Stack};
+use super::{Graph, RetentionRule};
 use crate::error::Result;
-use crate::index::FlatMut;
+use crate::heap::{Address, RootKind};
+use crate::index::{Bytes, FlatMut};
 use crate::monitor::Phase;
 
 impl Graph<'_> {
-    pub(super) fn infer_roots(&self, recorded: Vec<u32>) -> Result<FlatMut<u32>> {
-        let mut likely = if has_class_roots(self) { Vec::new() } else { self.classes_and_threads()? };
-        likely.retain(|root| recorded.binary_search(root).is_err());
-        likely.sort_unstable();
-        likely.dedup();
-        let sources =
-            is_incomplete(self).then(|| self.sources_beyond(&[&recorded[..], &likely].concat())).transpose()?;
-        let sources = sources.as_ref().map_or(&[][..], Stack::items);
-        let mut roots = self.store().zeroed(likely.len() + sources.len())?;
-        roots.iter_mut().zip(likely.iter().chain(sources)).for_each(|(slot, &root)| *slot = root);
-        Ok(roots)
+    /// The strong roots, with the recorded ones among them; the class-held ones; and the unknown ones.
+    pub(super) fn infer_roots(&self, mut strong: Vec<u32>) -> Result<[Bytes; 3]> {
+        let gap = self.gap_to_fill()?;
+        if !self.roots().iter().any(|root| root.kind == RootKind::StickyClass) {
+            strong.extend(self.numbers(self.classes_and_threads(matches!(gap, Some(Gap::Partial | Gap::NoRoots)))?));
+        }
+        strong.sort_unstable();
+        strong.dedup();
+        let mut class_held: Vec<u32> = self.numbers(self.rules()?.class_held().iter().copied()).collect();
+        class_held.retain(|root| strong.binary_search(root).is_err());
+        class_held.sort_unstable();
+        class_held.dedup();
+        let rest = gap.map(|_| self.sources_beyond(&[&strong[..], &class_held].concat())).transpose()?;
+        let rest = rest.as_ref().map_or(&[][..], Stack::items);
+        // In a format without roots, these stand in for the stacks. To call them unknown would leave nothing to judge.
+        let is_trusted = gap == Some(Gap::NoRoots) || self.rule() == RetentionRule::Mat;
+        let (trusted, unknown) = rest.split_at(if is_trusted { rest.len() } else { 0 });
+        Ok([self.sorted(&strong, trusted)?, self.sorted(&class_held, &[])?, self.sorted(unknown, &[])?])
+    }
+
+    fn numbers(&self, addresses: impl IntoIterator<Item = Address>) -> impl Iterator<Item = u32> {
+        addresses.into_iter().filter_map(|address| Some(self.index_of(address)?.0))
+    }
+
+    fn sorted(&self, some: &[u32], more: &[u32]) -> Result<Bytes> {
+        let mut all: FlatMut<u32> = self.store().zeroed(some.len() + more.len())?;
+        all.iter_mut().zip(some.iter().chain(more)).for_each(|(slot, &root)| *slot = root);
+        all.sort_unstable();
+        Ok(all.freeze())
     }
 
     /// A snapshot that is otherwise whole needs only the classes that are never unloaded.
-    fn classes_and_threads(&self) -> Result<Vec<u32>> {
-        let (lookup, takes_all) = (self.lookup, is_incomplete(self));
-        let classes = lookup.classes().map(|(_, class)| class);
+    fn classes_and_threads(&self, takes_all: bool) -> Result<Vec<Address>> {
+        let classes = self.classes().map(|(_, class)| class);
         let classes = classes.filter(|class| takes_all || (class.loader.is_none() && class.element.is_none()));
         let mut roots: Vec<_> = classes.filter_map(|class| class.address).collect();
         if takes_all {
-            let threads = lookup.par_scan("Reading threads", &lookup.subtypes("java.lang.Thread"), |threads| {
+            let threads = self.par_scan("Reading threads", &self.subtypes("java.lang.Thread"), |threads| {
                 threads.iter().map(|thread| thread.address).collect::<Vec<_>>()
             })?;
             roots.extend(threads.into_iter().flatten());
         }
-        Ok(roots.into_iter().filter_map(|address| Some(lookup.index_of(address)?.0)).collect())
+        Ok(roots)
     }
 
     /// The fewest further roots that reach everything: each object that nothing points to, and one
@@ -65,7 +83,7 @@ impl Graph<'_> {
 }
 
 struct Flood<'a> {
-    links: &'a Links,
+    links: LinkView<'a>,
     reached: Marks,
     pending: Stack<u32>,
     steps: usize,

@@ -9,10 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use strum::VariantArray;
 
 use super::rows::{EdgeFilter, RowMaker};
-use super::{Graph, MAX_OBJECTS, MAX_REFERENCES, Strength};
+use super::{Graph, MAX_OBJECTS, MAX_REFERENCES, Strength, Via};
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Class, Heap, Lookup, ObjectIndex, ValueType};
-use crate::index::{Bytes, Flat, FlatMut, prefetch};
+use crate::index::{Flat, FlatMut, prefetch};
 
 /// Where the row of an object without references starts, and where each row goes after its end.
 pub(super) const NO_ROW: u32 = 0;
@@ -34,7 +34,13 @@ pub(super) struct LinksMut {
 pub(super) struct Links {
     starts: Flat<u32>,
     entries: Flat<u32>,
-    pub sizes: Flat<u8>,
+}
+
+/// Rows that are finished or still in work.
+#[derive(Clone, Copy)]
+pub(super) struct LinkView<'a> {
+    pub starts: &'a [u32],
+    pub entries: &'a [u32],
 }
 
 /// What remains of one object's references.
@@ -77,34 +83,30 @@ impl Iterator for Row<'_> {
     }
 }
 
-impl Links {
-    pub fn new([starts, entries, sizes]: [Bytes; 3]) -> Self {
-        Self { starts: starts.into(), entries: entries.into(), sizes: sizes.into() }
-    }
-
+impl<'a> LinkView<'a> {
     #[inline(always)]
-    pub fn row(&self, object: u32) -> Row<'_> {
-        Row { entries: &self.entries, at: self.starts[object as usize] }
+    pub fn row(self, object: u32) -> Row<'a> {
+        Row { entries: self.entries, at: self.starts[object as usize] }
     }
 
     /// For a search that will visit these objects in turn: fetches the start of a later row, and a sooner row itself.
     #[inline(always)]
-    pub fn prefetch(&self, upcoming: &[u32]) {
+    pub fn prefetch(self, upcoming: &[u32]) {
         if let Some((&sooner, &later)) = upcoming.get(8).zip(upcoming.get(16)) {
-            prefetch(&self.starts, later);
-            prefetch(&self.entries, self.starts[sooner as usize]);
+            prefetch(self.starts, later);
+            prefetch(self.entries, self.starts[sooner as usize]);
         }
     }
 
     #[inline(always)]
-    pub fn targets(&self, object: u32) -> impl Iterator<Item = u32> {
+    pub fn targets(self, object: u32) -> impl Iterator<Item = u32> {
         self.row(object).map(|(target, _)| target)
     }
 }
 
 impl LinksMut {
-    pub fn freeze(self) -> [Bytes; 3] {
-        [self.starts.freeze(), self.entries.freeze(), self.sizes.freeze()]
+    pub fn view(&self) -> LinkView<'_> {
+        LinkView { starts: &self.starts, entries: &self.entries }
     }
 }
 
@@ -122,10 +124,21 @@ pub(super) fn shallow_size(lookup: &Lookup, sizes: &[u8], object: u32) -> u64 {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn links(&self) -> Result<&'a Links> {
-        self.parts.links.get_or_build(|| {
-            self.store().arrays("links", || Ok(self.collect_links(|_, _, _| true)?.freeze())).map(Links::new)
-        })
+    pub(super) fn links(&self) -> Result<LinkView<'a>> {
+        let Links { starts, entries } = self.parts.links.get_or_build(|| {
+            let collect = || self.collect_links(|_, _, _| true).map(|all| [all.starts.freeze(), all.entries.freeze()]);
+            let [starts, entries] = self.store().arrays("links", collect)?.map(Flat::from);
+            Ok(Links { starts, entries })
+        })?;
+        Ok(LinkView { starts, entries })
+    }
+
+    /// Most objects are of a class that is a root, and a reference to a root changes nothing in a search.
+    pub(super) fn links_for_one_search(&self) -> Result<LinksMut> {
+        let roots = &self.root_set()?.strong;
+        let is_root = |address| self.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
+        let rooted = self.classes_where(|class| class.address.is_some_and(is_root));
+        self.collect_links(|class, _, via| !(matches!(via, Via::Class) && rooted.contains(class)))
     }
 
     pub(super) fn collect_links(&self, is_wanted: impl EdgeFilter) -> Result<LinksMut> {
@@ -133,7 +146,7 @@ impl<'a> Graph<'a> {
         let maker = RowMaker::new(lookup, self.rules()?, is_wanted);
         let mut links = LinksMut {
             starts: store.zeroed(lookup.index_end())?,
-            entries: store.zeroed(most_entries(&lookup).min(MAX_REFERENCES) as usize)?,
+            entries: store.zeroed(most_entries(&lookup))?,
             sizes: store.zeroed(lookup.index_end())?,
         };
         let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
@@ -165,11 +178,12 @@ impl<'a> Graph<'a> {
 }
 
 /// A reference takes at least four bytes of an object, and the header makes up for the implied ones.
-fn most_entries(heap: &Heap) -> u64 {
+pub(super) fn most_entries(heap: &Heap) -> usize {
     let of_class = |class: &Class| {
         let can_refer = class.element.is_none_or(|element| element == ValueType::Object);
         let of_instances = class.instances.count + if can_refer { class.instances.bytes / 4 } else { 0 };
-        of_instances + (class.statics.len() + class.constants.len() + 2) as u64
+        of_instances + (class.statics.len() + class.constants.len() + 4) as u64
     };
-    heap.classes().map(|(_, class)| of_class(class)).fold(heap.roots().len() as u64 + 1, u64::saturating_add)
+    let all = heap.classes().map(|(_, class)| of_class(class)).fold(heap.roots().len() as u64 + 1, u64::saturating_add);
+    all.min(MAX_REFERENCES) as usize
 }

@@ -67,9 +67,8 @@ fn can_own(class: &Class) -> bool {
 impl Graph<'_> {
     /// Owners whose class or `Class.field` matches `skip` are passed over, as the JDK's are.
     pub fn owners(&self, skip: Option<&Regex>) -> Result<Arc<Owners>> {
+        self.warn_of_missing_roots()?;
         self.parts.owners.get_or_build(skip.map(Regex::as_str), || {
-            // Also when the owners are in the index, for the warnings.
-            self.retention()?;
             let labels = Labels::new(self.heap(), skip);
             let build = || self.assign_owners(&labels).map(|numbers| [numbers]);
             let [numbers] = if skip.is_some() { build()? } else { self.store().arrays("owners", build)? };

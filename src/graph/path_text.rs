@@ -2,9 +2,12 @@
 
 use std::fmt::Write;
 
+use super::long_paths::{END_STEPS, Ends};
+use super::paths::Paths;
 use super::steps::holder_class;
 use super::{Graph, Step, Strength, Via};
-use crate::heap::{Frame, Root, RootKind, Shape};
+use crate::error::Result;
+use crate::heap::{Frame, ObjectIndex, Root, RootKind, Shape};
 
 /// Between the steps of a path.
 pub(crate) const ARROW: &str = " -> ";
@@ -12,6 +15,15 @@ pub(crate) const ARROW: &str = " -> ";
 pub(super) const MAX_PERIOD: usize = 8;
 /// Fewer repeats are written out.
 const MIN_REPEATS: usize = 4;
+/// Of a longer path, only the ends are read.
+const MAX_WHOLE: usize = 2 * END_STEPS + 2 * MAX_PERIOD;
+
+/// A pattern of steps, and how often it comes in a row.
+struct Run {
+    start: usize,
+    period: usize,
+    repeats: usize,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Detail {
@@ -21,35 +33,64 @@ pub(super) enum Detail {
 }
 
 impl<'a> Graph<'a> {
-    pub fn path_text(&self, steps: &[Step<'a>]) -> String {
-        let (mut text, mut rest) = (String::new(), steps);
-        while !rest.is_empty() {
-            let (period, repeats) = self.repetition(rest);
+    /// `None` if no path leads to the object.
+    pub fn path_text(&self, paths: &Paths, end: ObjectIndex) -> Result<Option<String>> {
+        if std::iter::successors(Some(end), |&object| paths.parent(object)).nth(MAX_WHOLE).is_none() {
+            return Ok(self.steps(paths, end)?.map(|steps| self.runs_text(&steps, &self.runs(&steps))));
+        }
+        let Some(Ends { steps, skipped, period }) = self.ends(paths, end)? else { return Ok(None) };
+        let mut runs = self.runs(&steps);
+        let spans_gap = |run: &&mut Run| (run.start + 1..run.start + run.period * run.repeats).contains(&END_STEPS);
+        if let Some(run) = runs.iter_mut().find(spans_gap).filter(|run| Some(run.period) == period) {
+            run.repeats += skipped / run.period;
+            return Ok(Some(self.runs_text(&steps, &runs)));
+        }
+        let (first, last) = steps.split_at(END_STEPS);
+        let [first, last] = [first, last].map(|steps| self.runs_text(steps, &self.runs(steps)));
+        Ok(Some(format!("{first}{ARROW}({skipped} more steps){ARROW}{last}")))
+    }
+
+    fn runs_text(&self, steps: &[Step<'a>], runs: &[Run]) -> String {
+        let mut text = String::new();
+        for &Run { start, period, repeats } in runs {
             text += if text.is_empty() { "" } else { ARROW };
             text += if repeats > 1 { "(" } else { "" };
-            for (nth, step) in rest[..period].iter().enumerate() {
+            for (nth, step) in steps[start..start + period].iter().enumerate() {
                 text += if nth == 0 { "" } else { ARROW };
                 self.write_step(&mut text, step, if repeats > 1 { Detail::Signature } else { Detail::Full });
             }
             if repeats > 1 {
                 write!(text, ") x {repeats}").ok();
             }
-            rest = &rest[period * repeats..];
         }
         text
     }
 
+    fn runs(&self, steps: &[Step<'a>]) -> Vec<Run> {
+        let (mut runs, mut start) = (Vec::new(), 0);
+        while start < steps.len() {
+            let (period, repeats) = self.repetition(&steps[start..]);
+            runs.push(Run { start, period, repeats });
+            start += period * repeats;
+        }
+        runs
+    }
+
     /// The length of the pattern that the steps start with, and how often it comes.
     fn repetition(&self, steps: &[Step<'a>]) -> (usize, usize) {
+        let repeats = |period: usize| {
+            1 + steps.iter().zip(&steps[period..]).take_while(|(one, other)| self.alike(one, other)).count() / period
+        };
+        let periods = 1..=MAX_PERIOD.min(steps.len() / MIN_REPEATS);
+        periods.map(|period| (period, repeats(period))).find(|&(_, repeats)| repeats >= MIN_REPEATS).unwrap_or((1, 1))
+    }
+
+    pub(super) fn alike(&self, one: &Step<'a>, other: &Step<'a>) -> bool {
         let key = |step: &Step<'a>| {
             let via = step.onward.map(|edge| (std::mem::discriminant(&edge.via), edge.via.name(self.heap())));
             (holder_class(step.object.class, step.object.shape), via, step.root)
         };
-        let repeats = |period: usize| {
-            1 + steps.iter().zip(&steps[period..]).take_while(|(one, other)| key(one) == key(other)).count() / period
-        };
-        let periods = 1..=MAX_PERIOD.min(steps.len() / MIN_REPEATS);
-        periods.map(|period| (period, repeats(period))).find(|&(_, repeats)| repeats >= MIN_REPEATS).unwrap_or((1, 1))
+        key(one) == key(other)
     }
 
     pub(super) fn write_step(&self, text: &mut String, step: &Step<'a>, detail: Detail) {

@@ -6,135 +6,76 @@ use foldhash::{HashMap, HashSet};
 use regex::Regex;
 use strum::VariantArray;
 
-use super::links::Links;
-use super::scratch::Stack;
+use super::breadth_first::{NO_PARENT, Search};
+use super::class_fields::ClassField;
+use super::levels::Level;
+use super::links::LinkView;
+use super::long_paths::LongPaths;
+use super::signatures::SharedSignatures;
 use super::steps::{LongArrays, holder_class, member_name};
-use super::{Graph, Strength, Via};
+use super::{Graph, Via};
 use crate::error::Result;
 use crate::heap::{ClassId, FieldSlot, Heap, ObjectIndex, Shape};
-use crate::index::{Bytes, Flat, FlatMut};
-use crate::monitor::Phase;
-
-const NO_PARENT: u32 = u32::MAX;
-const UNREACHED: u8 = 0;
+use crate::index::{Bytes, Flat};
 
 pub(crate) struct Paths {
     parents: Flat<u32>,
-    /// One more than the `Strength`, or `UNREACHED`.
-    strengths: Flat<u8>,
+    levels: Flat<u8>,
     pub(super) avoided: Avoided,
     pub(super) long_arrays: LongArrays,
+    pub(super) long_paths: LongPaths,
+    pub(super) signatures: SharedSignatures,
 }
 
 impl Paths {
-    /// That of the weakest reference on the best path. `None` if there is no path.
     #[inline]
-    pub fn strength(&self, object: ObjectIndex) -> Option<Strength> {
-        Strength::VARIANTS.get(usize::from(self.strengths[object.index()].checked_sub(1)?)).copied()
+    pub(super) fn level(&self, object: ObjectIndex) -> Level {
+        Level(self.levels[object.index()])
+    }
+
+    #[inline]
+    pub(super) fn reaches(&self, object: ObjectIndex) -> bool {
+        self.level(object) != Level::UNREACHED
     }
 
     #[inline]
     pub(super) fn parent(&self, object: ObjectIndex) -> Option<ObjectIndex> {
         let parent = self.parents[object.index()];
-        (parent != NO_PARENT && self.strengths[object.index()] != UNREACHED).then_some(ObjectIndex(parent))
+        (parent != NO_PARENT && self.reaches(object)).then_some(ObjectIndex(parent))
     }
 }
 
 impl Graph<'_> {
     /// The paths that use no `Class.field` that matches `avoid`.
     pub fn paths(&self, avoid: Option<&Regex>) -> Result<Arc<Paths>> {
+        self.warn_of_missing_roots()?;
         self.parts.paths.get_or_build(avoid.map(Regex::as_str), || {
-            self.warn_of_missing_roots()?;
             let avoided = avoid.map_or_else(Avoided::default, |pattern| Avoided::new(self, pattern));
-            let [parents, strengths] = if avoid.is_some() {
+            let [parents, levels] = if avoid.is_some() {
                 let links =
                     self.collect_links(|class, shape, via| !avoided.contains(self.heap(), class, shape, via))?;
-                self.search_breadth_first(&Links::new(links.freeze()))?
+                self.find_paths(links.view())?
             } else {
-                self.store().arrays("paths", || self.search_breadth_first(self.links()?))?
+                self.store().arrays("paths", || self.find_paths(self.links()?))?
             };
             Ok(Paths {
                 parents: parents.into(),
-                strengths: strengths.into(),
+                levels: levels.into(),
                 avoided,
                 long_arrays: LongArrays::default(),
+                long_paths: LongPaths::default(),
+                signatures: SharedSignatures::default(),
             })
         })
     }
 
-    fn search_breadth_first(&self, links: &Links) -> Result<[Bytes; 2]> {
-        let (roots, count, store) = (self.root_set()?, self.index_end(), self.store());
-        let mut search = Search {
-            links,
-            parents: store.zeroed(count)?,
-            strengths: store.zeroed(count)?,
-            queue: Stack::new(store, count)?,
-            entrances: Default::default(),
-        };
-        search.entrances[0].extend(roots.iter().map(|target| Entrance { depth: 0, source: NO_PARENT, target }));
-        let phase = self.monitor().phase("Finding paths", count as u64);
-        Strength::VARIANTS.iter().try_for_each(|&strength| search.spread(strength, &phase))?;
-        Ok([search.parents.freeze(), search.strengths.freeze()])
-    }
-}
-
-/// A reference that was too weak to follow when it was met.
-#[derive(Clone, Copy)]
-struct Entrance {
-    depth: u32,
-    source: u32,
-    target: u32,
-}
-
-struct Search<'a> {
-    links: &'a Links,
-    parents: FlatMut<u32>,
-    strengths: FlatMut<u8>,
-    queue: Stack<u32>,
-    /// By strength.
-    entrances: [Vec<Entrance>; Strength::VARIANTS.len()],
-}
-
-impl Search<'_> {
-    /// Reaches, level by level, all that needs a reference of this strength and none that is weaker.
-    fn spread(&mut self, strength: Strength, phase: &Phase) -> Result<()> {
-        let mut entrances = std::mem::take(&mut self.entrances[strength as usize]);
-        entrances.sort_by_key(|entrance| entrance.depth);
-        let mut entrances = entrances.into_iter().peekable();
-        let (mut next, mut depth) = (self.queue.items().len(), 0);
-        loop {
-            if next == self.queue.items().len() {
-                let Some(entrance) = entrances.peek() else { return Ok(()) };
-                depth = entrance.depth;
-            }
-            while let Some(entrance) = entrances.next_if(|entrance| entrance.depth == depth) {
-                self.reach(entrance.source, entrance.target, strength);
-            }
-            depth += 1;
-            let level = next..self.queue.items().len();
-            next = level.end;
-            for at in level {
-                phase.pass(at)?;
-                let source = self.queue.items()[at];
-                self.links.prefetch(&self.queue.items()[at..]);
-                for (target, own) in self.links.row(source) {
-                    if own <= strength {
-                        self.reach(source, target, strength);
-                    } else if self.strengths[target as usize] == UNREACHED {
-                        self.entrances[own as usize].push(Entrance { depth, source, target });
-                    }
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn reach(&mut self, source: u32, target: u32, strength: Strength) {
-        if self.strengths[target as usize] == UNREACHED {
-            self.strengths[target as usize] = strength as u8 + 1;
-            self.parents[target as usize] = source;
-            self.queue.push(target);
-        }
+    fn find_paths(&self, links: LinkView) -> Result<[Bytes; 2]> {
+        let mut parents = self.store().zeroed(self.index_end())?;
+        let mut search = Search::new(self, links, self.store().zeroed(self.index_end())?)?;
+        search.parents = Some(&mut parents[..]);
+        search.run(self.root_set()?.by_level(), "Finding paths")?;
+        let levels = search.levels;
+        Ok([parents.freeze(), levels.freeze()])
     }
 }
 
@@ -154,7 +95,8 @@ impl Avoided {
         let kinds: HashSet<_> = heap.roots().iter().map(|root| root.kind).collect();
         let implied = [Via::Class, Via::Super, Via::Loader, Via::Constant, Via::Unnamed].map(Via::kind);
         let implied = implied.into_iter().chain(kinds.into_iter().map(<&str>::from));
-        let implied: Vec<String> = implied.map(|kind| format!("<{kind}>")).collect();
+        let class_fields = ClassField::VARIANTS.iter().map(|field| <&str>::from(field).to_owned());
+        let implied: Vec<String> = implied.map(|kind| format!("<{kind}>")).chain(class_fields).collect();
         for (id, class) in heap.classes() {
             let fields = if class.instances.count > 0 { heap.fields_of(id) } else { &[] };
             for &slot in fields {

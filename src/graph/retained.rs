@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::depth_first::TOP;
+use super::depth_first::{self, Start, TOP};
 use super::dominators::{self, RankedTree};
 use super::links::{LinksMut, shallow_size};
-use super::{Graph, Via};
+use super::{Graph, RetentionRule};
 use crate::error::Result;
 use crate::heap::ObjectIndex;
 use crate::index::{Bytes, Flat, FlatMut};
@@ -80,27 +80,43 @@ impl Retention {
 
 impl<'a> Graph<'a> {
     pub fn retention(&self) -> Result<&'a Retention> {
+        self.warn_of_missing_roots()?;
         self.parts.retention.get_or_build(|| {
-            self.warn_of_missing_roots()?;
             let [dominators, sizes, large] = self.store().arrays("dominators", || self.build_retention())?;
             Ok(Retention { dominators: dominators.into(), sizes: sizes.into(), large: large.into() })
         })
     }
 
     fn build_retention(&self) -> Result<[Bytes; 3]> {
-        let mut roots: Vec<u32> = self.root_set()?.iter().collect();
-        roots.sort_unstable();
-        // Most objects are of a class that is a root, and a reference to a root changes nothing.
-        let is_root = |address| self.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
-        let rooted = self.classes_where(|class| class.address.is_some_and(is_root));
-        let LinksMut { starts, entries, sizes } =
-            self.collect_links(|class, _, via| !(matches!(via, Via::Class) && rooted.contains(class)))?;
-        let RankedTree { ranks, dominators, spare } = dominators::solve(self.store(), starts, entries, &roots)?;
+        let LinksMut { starts, entries, sizes } = self.links_for_one_search()?;
+        let RankedTree { ranks, dominators, spare } = self.ranked_tree(starts, entries)?;
         let objects = self.store().recycled(spare.0, ranks.len() + 1)?;
         let totals = self.store().recycled(spare.1, dominators.len())?;
         let mut by_rank = ByRank { dominators, objects, totals };
         self.sum_up(&mut by_rank, &ranks, sizes)?;
         self.by_object(by_rank, ranks)
+    }
+
+    fn ranked_tree(&self, starts: FlatMut<u32>, entries: FlatMut<u32>) -> Result<RankedTree> {
+        let (store, roots) = (self.store(), self.root_set()?);
+        let start = match self.rule() {
+            RetentionRule::Mat => Start::plain(&roots.strong),
+            RetentionRule::Collector => Start {
+                roots: &roots.strong,
+                class_held: &roots.class_held,
+                parts_of_classes: Some(self.parts_of_classes()?),
+                most_referents: Some(self.rules()?.most_referents()),
+            },
+        };
+        let mut search = depth_first::search(store, starts, &entries, &start)?;
+        let (late, levels) = self.find_late(&mut search, &entries)?;
+        // A search that follows every reference takes all that it reaches for strong.
+        if self.rule() == RetentionRule::Collector {
+            self.liveness_from(|| Ok(levels.freeze()))?;
+        }
+        let mut tree = dominators::solve(store, search, entries, late.count())?;
+        late.attach(store, &mut tree, &roots.unknown)?;
+        Ok(tree)
     }
 
     fn sum_up(&self, by_rank: &mut ByRank, ranks: &[u32], sizes: FlatMut<u8>) -> Result<()> {

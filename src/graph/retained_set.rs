@@ -1,92 +1,194 @@
-//! What would be freed if several objects went at once.
+//! What would be freed if several objects went at once. Objects are their positions in the dominator tree here.
 //!
-//! Only objects whose shortest path runs through the group can be freed. Of those, any with a live
-//! referrer elsewhere stays, and so does all that it leads to. So a small group costs little.
+//! The result is whole subtrees: those of the members, and those of some exits. An exit is a candidate if its
+//! shortest path runs through a member. It stays if it has a referrer that stays. So the cost is that of the group
+//! and of the shared objects below it, however much the group retains.
 
 use parking_lot::Mutex;
 
 use super::Graph;
-use super::links::shallow_size;
-use super::scratch::Marks;
+use super::exits::Exits;
+use super::scratch::{Marks, Stack};
+use super::tree::Tree;
 use crate::error::Result;
 use crate::heap::ObjectIndex;
 
-/// Empty sets, kept since making new ones for each of many groups would cost more than the work.
+/// No candidate's subtree has this position.
+const OUTSIDE: u32 = 0;
+
+/// Kept since making a new one for each of many groups would cost more than the work.
 #[derive(Default)]
-pub(super) struct SpareMarks(Mutex<Vec<[Marks; 2]>>);
+pub(super) struct SpareWorkspaces(Mutex<Vec<Workspace>>);
+
+/// All is empty between groups.
+struct Workspace {
+    /// The tops of the subtrees that are freed: in order, and none inside another.
+    tops: Stack<u32>,
+    candidates: Stack<u32>,
+    /// The candidates that are not known to stay.
+    doomed: Marks,
+    /// In order: where a stretch of positions starts, and the innermost candidate whose subtree has it.
+    stretches: Stack<[u32; 2]>,
+    /// If the first candidate stays, so does the second.
+    supports: Stack<[u32; 2]>,
+    pending: Stack<u32>,
+}
 
 impl Graph<'_> {
     /// In the order of their addresses. Unreachable members count for nothing.
     pub fn retained_set(&self, group: &[ObjectIndex]) -> Result<Vec<ObjectIndex>> {
-        let mut freed = self.freed_with(group)?;
+        let tree = self.tree()?;
+        let objects = |tops: &[u32]| -> Vec<ObjectIndex> {
+            tops.iter().flat_map(|&top| tree.span_at(top)).map(|position| tree.object_at(position)).collect()
+        };
+        let mut freed = self.with_freed(group, objects)?;
         freed.sort_unstable();
-        Ok(freed.into_iter().map(ObjectIndex).collect())
+        Ok(freed)
     }
 
     pub fn retained_set_size(&self, group: &[ObjectIndex]) -> Result<u64> {
+        let retention = self.retention()?;
         if let &[object] = group {
-            return Ok(self.retention()?.size(object).unwrap_or(0));
+            return Ok(retention.size(object).unwrap_or(0));
         }
-        let sizes = &self.links()?.sizes;
-        Ok(self
-            .freed_with(group)?
-            .into_iter()
-            .map(|object| shallow_size(self, sizes, object))
-            .fold(0, u64::saturating_add))
+        let tree = self.tree()?;
+        self.with_freed(group, |tops| {
+            tops.iter().filter_map(|&top| retention.size(tree.object_at(top))).fold(0, u64::saturating_add)
+        })
     }
 
-    fn freed_with(&self, group: &[ObjectIndex]) -> Result<Vec<u32>> {
-        let spare = || self.parts.spare_marks.0.lock();
+    /// `take` gets the tops of the freed subtrees. The members must be distinct.
+    fn with_freed<T>(&self, group: &[ObjectIndex], take: impl FnOnce(&[u32]) -> T) -> Result<T> {
+        let (tree, exits) = (self.tree()?, self.exits()?);
+        let spare = || self.parts.spare_workspaces.0.lock();
         let reused = spare().pop();
-        let new = || Marks::new(self.store(), self.index_end());
-        let [mut members, mut doomed] = if let Some(reused) = reused { reused } else { [new()?, new()?] };
-
-        let paths = self.paths(None)?;
-        let reachable = group.iter().filter(|&&member| paths.strength(member).is_some());
-        let mut candidates: Vec<u32> =
-            reachable.map(|member| member.0).filter(|&member| members.insert(member)).collect();
-        let member_count = candidates.len();
-        self.add_descendants(&mut candidates, &mut doomed)?;
-        self.rescue(&candidates[member_count..], &members, &mut doomed)?;
-
-        candidates[..member_count].iter().for_each(|&member| _ = members.remove(member));
-        candidates.retain(|&candidate| doomed.remove(candidate));
-        spare().push([members, doomed]);
-        Ok(candidates)
+        let mut work = if let Some(reused) = reused { reused } else { self.workspace(tree, exits)? };
+        let subtrees = group.iter().map(|&member| tree.span(member)).filter(|span| !span.is_empty());
+        subtrees.for_each(|span| work.tops.push(span.start));
+        work.keep_outermost(tree);
+        // One object frees just its own subtree.
+        if work.tops.len() > 1 {
+            work.find_candidates(self, tree, exits)?;
+            work.lay_out(tree);
+            work.rescue(self, tree, exits)?;
+            work.free_the_doomed(tree);
+        }
+        let result = take(work.tops.items());
+        work.tops.truncate(0);
+        spare().push(work);
+        Ok(result)
     }
 
-    /// Adds all that lies below the candidates in the tree of shortest paths, and marks them all.
-    fn add_descendants(&self, candidates: &mut Vec<u32>, doomed: &mut Marks) -> Result<()> {
-        let (links, paths) = (self.links()?, self.paths(None)?);
-        candidates.iter().for_each(|&member| _ = doomed.insert(member));
-        let mut next = 0;
-        while let Some(&object) = candidates.get(next) {
-            self.monitor().check_at(next)?;
-            let is_child = |&target: &u32| paths.parent(ObjectIndex(target)) == Some(ObjectIndex(object));
-            candidates.extend(links.targets(object).filter(is_child).filter(|&child| doomed.insert(child)));
-            next += 1;
+    fn workspace(&self, tree: &Tree, exits: &Exits) -> Result<Workspace> {
+        let store = self.store();
+        Ok(Workspace {
+            tops: Stack::new(store, tree.end())?,
+            candidates: Stack::new(store, exits.count())?,
+            doomed: Marks::new(store, tree.end())?,
+            stretches: Stack::new(store, 2 * exits.count())?,
+            supports: Stack::new(store, exits.referrer_count())?,
+            pending: Stack::new(store, exits.count())?,
+        })
+    }
+}
+
+impl Workspace {
+    fn keep_outermost(&mut self, tree: &Tree) {
+        self.tops.items_mut().sort_unstable();
+        let mut covered = 0;
+        self.tops.retain(|top| {
+            let is_outermost = top >= covered;
+            covered = covered.max(tree.span_at(top).end);
+            is_outermost
+        });
+    }
+
+    fn find_candidates(&mut self, graph: &Graph, tree: &Tree, exits: &Exits) -> Result<()> {
+        let Self { tops, candidates, doomed, .. } = self;
+        // A member is marked, so that it becomes no candidate.
+        tops.items().iter().for_each(|&top| _ = doomed.insert(top));
+        for next in 0.. {
+            graph.monitor().check_at(next)?;
+            let source = tops.items().get(next).or_else(|| candidates.items().get(next - tops.len()));
+            let Some(&source) = source else { break };
+            exits.leaving(tree.span_at(source), |exit| {
+                if doomed.insert(exit) {
+                    candidates.push(exit);
+                }
+            });
         }
+        tops.items().iter().for_each(|&top| _ = doomed.remove(top));
+        candidates.items_mut().sort_unstable();
         Ok(())
+    }
+
+    fn lay_out(&mut self, tree: &Tree) {
+        let Self { candidates, stretches, pending: open, .. } = self;
+        for next in candidates.items().iter().copied().map(Some).chain([None]) {
+            while let Some(end) = open.items().last().map(|&inner| tree.span_at(inner).end)
+                && next.is_none_or(|next| end <= next)
+            {
+                open.pop();
+                stretches.push([end, open.items().last().copied().unwrap_or(OUTSIDE)]);
+            }
+            if let Some(candidate) = next {
+                stretches.push([candidate, candidate]);
+                open.push(candidate);
+            }
+        }
     }
 
     /// Unmarks the candidates that can be reached around the members.
-    fn rescue(&self, candidates: &[u32], members: &Marks, doomed: &mut Marks) -> Result<()> {
-        let (links, paths, inbound) = (self.links()?, self.paths(None)?, self.inbound()?);
-        let (mut rescued, mut steps) = (Vec::new(), 0);
-        for &candidate in candidates {
-            let is_alive = |source: ObjectIndex| !doomed.contains(source.0) && paths.strength(source).is_some();
-            if doomed.contains(candidate) && inbound.sources(ObjectIndex(candidate)).any(is_alive) {
-                doomed.remove(candidate);
-                rescued.push(candidate);
+    fn rescue(&mut self, graph: &Graph, tree: &Tree, exits: &Exits) -> Result<()> {
+        let Self { tops, candidates, doomed, stretches, supports, pending } = self;
+        let (tops, stretches) = (tops.items(), stretches.items());
+        for (nth, &candidate) in candidates.items().iter().enumerate() {
+            graph.monitor().check_at(nth)?;
+            let mut referrers = exits.referrers(candidate);
+            while let Some(&referrer) = referrers.first() {
+                let member = tops[..tops.partition_point(|&top| top <= referrer)].last();
+                let stretch = || stretches[..stretches.partition_point(|&[start, _]| start <= referrer)].last();
+                let around = match member.filter(|&&member| tree.span_at(member).contains(&referrer)) {
+                    Some(&member) => member,
+                    None => {
+                        let other = stretch().map_or(OUTSIDE, |&[_, other]| other);
+                        if !doomed.contains(other) {
+                            doomed.remove(candidate);
+                            pending.push(candidate);
+                            break;
+                        }
+                        supports.push([other, candidate]);
+                        other
+                    }
+                };
+                // Whatever else is in that subtree goes if its top does.
+                let end = tree.span_at(around).end;
+                referrers = &referrers[referrers.partition_point(|&referrer| referrer < end)..];
             }
-            loop {
-                steps += 1;
-                self.monitor().check_at(steps)?;
-                let Some(object) = rescued.pop() else { break };
-                rescued
-                    .extend(links.targets(object).filter(|&target| !members.contains(target) && doomed.remove(target)));
+        }
+        supports.items_mut().sort_unstable();
+        while let Some(rescued) = pending.pop() {
+            let later = &supports.items()[supports.items().partition_point(|&[other, _]| other < rescued)..];
+            for &[_, candidate] in later.iter().take_while(|&&[other, _]| other == rescued) {
+                if doomed.remove(candidate) {
+                    pending.push(candidate);
+                }
             }
         }
         Ok(())
+    }
+
+    fn free_the_doomed(&mut self, tree: &Tree) {
+        let members = self.tops.len();
+        while let Some(candidate) = self.candidates.pop() {
+            if self.doomed.remove(candidate) {
+                self.tops.push(candidate);
+            }
+        }
+        if self.tops.len() > members {
+            self.keep_outermost(tree);
+        }
+        self.stretches.truncate(0);
+        self.supports.truncate(0);
     }
 }

@@ -1,23 +1,29 @@
 //! Where traversals start: the roots that the snapshot records, and those that it leaves to infer.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Graph;
 use super::edges::holding_thread;
+use super::levels::Level;
 use crate::error::Result;
-use crate::heap::{Address, Heap, ObjectIndex, Root, RootKind, ThreadState};
+use crate::heap::{ObjectIndex, Root, RootKind};
 use crate::index::Flat;
 
+/// No object is in two of the three lists.
 pub(super) struct Roots {
     /// Each object once, in the order of their numbers.
     recorded: Vec<(u32, RootKind)>,
-    /// None of them is recorded.
-    inferred: Flat<u32>,
+    /// The recorded roots, and the inferred ones that are as good.
+    pub strong: Flat<u32>,
+    /// What some class holds, where the snapshot does not tell which.
+    pub class_held: Flat<u32>,
+    /// They lead to all the rest, and may be garbage.
+    pub unknown: Flat<u32>,
 }
 
 impl Roots {
-    pub fn iter(&self) -> impl Iterator<Item = u32> {
-        self.recorded.iter().map(|&(root, _)| root).chain(self.inferred.iter().copied())
+    pub fn by_level(&self) -> [(Level, &[u32]); 3] {
+        [(Level::STRONG, &self.strong), (Level::CLASS_HELD, &self.class_held), (Level::UNKNOWN, &self.unknown)]
     }
 
     pub fn kind(&self, root: ObjectIndex) -> RootKind {
@@ -26,23 +32,13 @@ impl Roots {
     }
 }
 
-/// Whether objects may be alive although no recorded root leads to them.
-pub(super) fn is_incomplete(heap: &Heap) -> bool {
-    heap.info().truncated || heap.roots().is_empty()
-}
-
-pub(super) fn has_class_roots(heap: &Heap) -> bool {
-    heap.roots().iter().any(|root| root.kind == RootKind::StickyClass)
-}
-
 impl<'a> Graph<'a> {
     pub(super) fn root_set(&self) -> Result<&'a Roots> {
         self.parts.roots.get_or_build(|| {
             let recorded = self.recorded_roots();
-            let [inferred] = self.store().arrays("roots", || {
-                Ok([self.infer_roots(recorded.iter().map(|&(root, _)| root).collect())?.freeze()])
-            })?;
-            Ok(Roots { recorded, inferred: inferred.into() })
+            let infer = || self.infer_roots(recorded.iter().map(|&(root, _)| root).collect());
+            let [strong, class_held, unknown] = self.store().arrays("roots", infer)?.map(Flat::from);
+            Ok(Roots { recorded, strong, class_held, unknown })
         })
     }
 
@@ -63,46 +59,12 @@ impl<'a> Graph<'a> {
         roots
     }
 
-    /// Whether `inferred_roots` may have any.
-    pub fn infers_roots(heap: &Heap) -> bool {
-        is_incomplete(heap) || !has_class_roots(heap)
-    }
-
     pub fn inferred_roots(&self) -> Result<impl Iterator<Item = Root>> {
-        let objects = self.root_set()?.inferred.iter().filter_map(|&root| self.numbered(ObjectIndex(root)));
-        Ok(objects.map(|root| Root {
-            address: root.address,
-            kind: RootKind::Inferred,
-            thread: None,
-            frame_depth: None,
+        let roots = self.root_set()?;
+        let all = roots.by_level().into_iter().flat_map(|(_, roots)| roots).map(|&root| ObjectIndex(root));
+        let inferred = all.filter(|&root| roots.kind(root) == RootKind::Inferred);
+        Ok(inferred.filter_map(|root| {
+            Some(Root { address: self.address_of(root)?, kind: RootKind::Inferred, thread: None, frame_depth: None })
         }))
-    }
-
-    /// Says what makes reachability less than certain in this snapshot.
-    pub(super) fn warn_of_missing_roots(&self) -> Result<()> {
-        if is_incomplete(self) {
-            self.monitor().warn(
-                "the snapshot lacks some or all of its GC roots, so roots are inferred: \
-                 every object counts as reachable, and retained sizes are estimates",
-            );
-        } else if self.has_unrecorded_stacks()? {
-            self.monitor().warn(
-                "the snapshot lacks the locals of parked virtual threads, which JDK 21 does not dump: \
-                 what only they hold looks unreachable",
-            );
-        }
-        Ok(())
-    }
-
-    fn has_unrecorded_stacks(&self) -> Result<bool> {
-        let classes = self.classes_named("java.lang.VirtualThread").iter().copied().collect();
-        let recorded: HashSet<Address> = self.roots().iter().filter_map(|root| root.thread).collect();
-        let lookup = self.lookup;
-        let by_chunk = lookup.par_scan("Reading threads", &classes, |threads| {
-            threads.iter().filter(|thread| !recorded.contains(&thread.address)).any(|thread| {
-                matches!(lookup.thread_facts(thread).state, Some(ThreadState::Waiting | ThreadState::TimedWaiting))
-            })
-        })?;
-        Ok(by_chunk.contains(&true))
     }
 }

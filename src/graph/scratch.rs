@@ -70,6 +70,20 @@ impl<T: Pod> Stack<T> {
         &self.items[..self.len]
     }
 
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn retain(&mut self, mut is_kept: impl FnMut(T) -> bool) {
+        for at in 0..std::mem::take(&mut self.len) {
+            let item = self.items[at];
+            if is_kept(item) {
+                self.push(item);
+            }
+        }
+    }
+
     pub fn items_mut(&mut self) -> &mut [T] {
         &mut self.items[..self.len]
     }

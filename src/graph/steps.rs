@@ -1,15 +1,18 @@
 //! A path as its objects, each with the reference that leads on.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::links::most_entries;
 use super::paths::Paths;
+use super::scratch::Stack;
 use super::{Edge, Graph, Strength, Via};
 use crate::error::Result;
 use crate::heap::{Address, ClassId, Heap, Object, ObjectIndex, RootKind, Shape};
+use crate::index::Lazy;
 
 /// Searching a longer array anew for each of its elements would take quadratic time.
 const SHORT_ARRAY: u32 = 256;
@@ -46,19 +49,30 @@ pub(super) fn member_name<'a>(heap: &'a Heap, via: Via<'a>) -> Option<Cow<'a, st
     }
 }
 
-/// An array's targets in order, with their indexes where the snapshot has those.
-type SortedElements = Arc<[(Address, Option<u32>)]>;
+/// Stands for an element's index where the snapshot has none. No array is that long.
+const NO_INDEX: u32 = u32::MAX;
 
 /// The long arrays that paths have passed through.
 #[derive(Default)]
-pub(super) struct LongArrays(Mutex<HashMap<Address, SortedElements>>);
+pub(super) struct LongArrays(Lazy<Mutex<SortedElements>>);
+
+struct SortedElements {
+    /// The number of each element's target, and its index. Those of one array are adjacent and in order.
+    elements: Stack<[u32; 2]>,
+    of_array: HashMap<Address, Range<usize>>,
+}
 
 impl<'a> Graph<'a> {
     /// From the root down. `None` if no path leads to the object.
     pub fn steps(&self, paths: &Paths, end: ObjectIndex) -> Result<Option<Vec<Step<'a>>>> {
-        let Some(mut target) = paths.strength(end).and_then(|_| self.numbered(end)) else { return Ok(None) };
+        self.last_steps(paths, end, usize::MAX)
+    }
+
+    /// At least one, and at most `count`.
+    pub(super) fn last_steps(&self, paths: &Paths, end: ObjectIndex, count: usize) -> Result<Option<Vec<Step<'a>>>> {
+        let Some(mut target) = self.numbered(end).filter(|_| paths.reaches(end)) else { return Ok(None) };
         let mut steps = vec![self.step(paths, end, target, None)?];
-        for number in std::iter::successors(paths.parent(end), |&object| paths.parent(object)) {
+        for number in std::iter::successors(paths.parent(end), |&object| paths.parent(object)).take(count - 1) {
             self.monitor().check_at(steps.len() - 1)?;
             let Some(object) = self.numbered(number) else { return Ok(None) };
             steps.push(self.step(paths, number, object, Some(target.address))?);
@@ -84,15 +98,11 @@ impl<'a> Graph<'a> {
     fn edge_between(&self, paths: &Paths, source: &Object, target: Address) -> Result<Edge<'a>> {
         let strong = |via| Edge { via, target, strength: Strength::Strong };
         if source.length() > Some(SHORT_ARRAY) {
-            let elements = self.sorted_elements(paths, source)?;
-            let found = elements.get(elements.partition_point(|&(element, _)| element < target));
-            let found = found.filter(|&&(element, _)| element == target);
-            return Ok(strong(found.map_or(Via::Class, |&(_, index)| index.map_or(Via::Unnamed, Via::Element))));
+            return self.place_in_array(paths, source, target).map(strong);
         }
         let mut best: Option<Edge> = None;
-        self.rules()?.visit(self.heap(), source, |edge| {
-            if edge.target == target
-                && best.is_none_or(|best| edge.strength < best.strength)
+        self.rules()?.visit_leading_to(self.heap(), source, target, |edge| {
+            if best.is_none_or(|best| edge.strength < best.strength)
                 && !paths.avoided.contains(self, source.class, source.shape, edge.via)
             {
                 best = Some(edge);
@@ -101,19 +111,29 @@ impl<'a> Graph<'a> {
         Ok(best.unwrap_or(strong(Via::Unnamed)))
     }
 
-    fn sorted_elements(&self, paths: &Paths, array: &Object) -> Result<SortedElements> {
+    fn place_in_array(&self, paths: &Paths, array: &Object, target: Address) -> Result<Via<'a>> {
         let rules = self.rules()?;
-        let sort = || {
-            let mut elements = Vec::new();
+        let known = paths.long_arrays.0.get_or_build(|| {
+            let elements = Stack::new(self.store(), most_entries(self))?;
+            Ok(Mutex::new(SortedElements { elements, of_array: HashMap::default() }))
+        })?;
+        let SortedElements { elements, of_array } = &mut *known.lock();
+        let range = of_array.entry(array.address).or_insert_with(|| {
+            let start = elements.len();
             rules.visit(self.heap(), array, |edge| {
-                if !matches!(edge.via, Via::Class) {
-                    elements.push((edge.target, edge.via.index()));
+                if let Some(target) = self.index_of(edge.target).filter(|_| !matches!(edge.via, Via::Class)) {
+                    elements.push([target.0, edge.via.index().unwrap_or(NO_INDEX)]);
                 }
             });
-            elements.sort_unstable();
-            elements.into()
-        };
-        let mut known = paths.long_arrays.0.lock();
-        Ok(known.entry(array.address).or_insert_with(sort).clone())
+            elements.items_mut()[start..].sort_unstable();
+            start..elements.len()
+        });
+        let (elements, target) = (&elements.items()[range.clone()], self.index_of(target).map(|target| target.0));
+        let found = elements.get(elements.partition_point(|&[element, _]| Some(element) < target));
+        Ok(match found.filter(|&&[element, _]| Some(element) == target) {
+            Some(&[_, NO_INDEX]) => Via::Unnamed,
+            Some(&[_, index]) => Via::Element(index),
+            None => Via::Class,
+        })
     }
 }

@@ -11,29 +11,23 @@ use crate::heap::{ClassId, Totals};
 impl<'a> Graph<'a> {
     /// By class: the totals of its reachable instances.
     pub fn live_totals(&self) -> Result<&'a [Totals]> {
-        let build = || {
-            // Also when the totals are in the index, for the warnings.
-            self.retention()?;
-            self.store().record("live", || self.count_live())
-        };
-        Ok(self.parts.live_totals.get_or_build(build)?)
+        self.warn_of_missing_roots()?;
+        Ok(self.parts.live_totals.get_or_build(|| self.store().record("live", || self.count_live()))?)
     }
 
     /// By class: the retained sizes of those instances that no other instance of it dominates.
+    /// This is a lower bound of what they retain together, since it misses what they share.
     pub fn retained_totals(&self) -> Result<&'a [u64]> {
-        let build = || {
-            self.retention()?;
-            self.store().record("retained", || self.sum_outermost())
-        };
-        Ok(self.parts.retained_totals.get_or_build(build)?)
+        self.warn_of_missing_roots()?;
+        Ok(self.parts.retained_totals.get_or_build(|| self.store().record("retained", || self.sum_outermost()))?)
     }
 
     fn count_live(&self) -> Result<Vec<Totals>> {
-        let (lookup, retention) = (self.lookup, self.retention()?);
+        let (lookup, liveness) = (self.lookup, self.liveness()?);
         let garbage_by_chunk = lookup.par_scan("Counting live objects", &lookup.all_classes(), |objects| {
             let mut garbage: HashMap<ClassId, Totals> = HashMap::default();
             for object in objects {
-                if !lookup.index_of(object.address).is_some_and(|number| retention.is_reachable(number)) {
+                if !lookup.index_of(object.address).is_some_and(|number| liveness.is_reachable(number)) {
                     garbage.entry(object.class).or_default().add(object.size);
                 }
             }

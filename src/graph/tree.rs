@@ -20,10 +20,29 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
+    /// Positions run from 1 up to this.
+    pub(super) fn end(&self) -> usize {
+        self.objects.len()
+    }
+
+    #[inline]
+    pub(super) fn position(&self, object: ObjectIndex) -> u32 {
+        self.positions[object.index()]
+    }
+
+    #[inline]
+    pub(super) fn object_at(&self, position: u32) -> ObjectIndex {
+        ObjectIndex(self.objects[position as usize])
+    }
+
     /// The positions of the object and of all that it dominates.
     #[inline]
     pub(super) fn span(&self, object: ObjectIndex) -> Range<u32> {
-        let position = self.positions[object.index()];
+        self.span_at(self.position(object))
+    }
+
+    #[inline]
+    pub(super) fn span_at(&self, position: u32) -> Range<u32> {
         position..self.ends[position as usize]
     }
 
@@ -50,9 +69,8 @@ impl Tree {
 
 impl<'a> Graph<'a> {
     pub fn tree(&self) -> Result<&'a Tree> {
+        self.warn_of_missing_roots()?;
         self.parts.tree.get_or_build(|| {
-            // Also when the tree is in the index, for the warnings.
-            self.retention()?;
             let [positions, objects, ends] = self.store().arrays("tree", || self.build_tree())?;
             Ok(Tree { positions: positions.into(), objects: objects.into(), ends: ends.into() })
         })

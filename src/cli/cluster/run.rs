@@ -64,6 +64,7 @@ pub(in crate::cli) fn connect(
         options: fleet.options,
         read: environment.options.read.clone(),
         only_live: environment.options.only_live,
+        retention: environment.options.retention,
         jvm: source.jvm(),
         collections: environment.collections.texts()?,
     };

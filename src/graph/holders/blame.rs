@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use regex::Regex;
 
 use super::roles::{Role, Roles};
@@ -12,6 +11,7 @@ use crate::graph::paths::Paths;
 use crate::graph::steps::holder_class;
 use crate::graph::{Graph, Via};
 use crate::heap::{Frame, Object, ObjectIndex, Root, RootKind, Shape, is_of_jdk};
+use crate::index::FlatMut;
 
 /// Matches the references from a thread to what its stack holds.
 const LOCALS: &str = r"\.<(java_frame|jni_local|native_stack|thread_block|conservative_stack)>$";
@@ -46,7 +46,8 @@ impl<'a> Blamer<'a> {
     pub fn new(graph: Graph<'a>, roles: &'a Roles, spares_stacks: bool) -> Result<Self> {
         let climber = |avoid: Option<&Regex>| -> Result<Climber<'a>> {
             let paths = graph.paths(avoid)?;
-            Ok(Climber { graph, roles, paths, avoids_locals: avoid.is_some(), known: HashMap::default() })
+            let containers = graph.store().zeroed(graph.index_end())?;
+            Ok(Climber { graph, roles, paths, avoids_locals: avoid.is_some(), containers, last: None })
         };
         let locals = spares_stacks.then(|| Regex::new(LOCALS).expect("the pattern is valid"));
         Ok(Self { shortest: climber(None)?, without_locals: locals.map(|locals| climber(Some(&locals))).transpose()? })
@@ -55,14 +56,14 @@ impl<'a> Blamer<'a> {
     pub fn blame(&mut self, object: ObjectIndex) -> Result<Blame<'a>> {
         let first = self.shortest.blame(object)?;
         let (Holder::Stack(_), Some(climber)) = (first.holder, &mut self.without_locals) else { return Ok(first) };
-        let is_as_strong = climber.paths.strength(object) == self.shortest.paths.strength(object);
+        let is_as_strong = climber.paths.level(object) == self.shortest.paths.level(object);
         if is_as_strong { climber.blame(object) } else { Ok(first) }
     }
 
     pub fn path(&self, blame: &Blame) -> Result<Option<String>> {
         let Climber { graph, paths, .. } =
             self.without_locals.as_ref().filter(|_| blame.avoids_locals).unwrap_or(&self.shortest);
-        Ok(graph.steps(paths, blame.container)?.map(|steps| graph.path_text(&steps)))
+        graph.path_text(paths, blame.container)
     }
 }
 
@@ -71,32 +72,39 @@ struct Climber<'a> {
     roles: &'a Roles,
     paths: Arc<Paths>,
     avoids_locals: bool,
-    /// For the objects that earlier climbs passed through.
-    known: HashMap<ObjectIndex, Blame<'a>>,
+    /// By object: one more than the number of its container, if an earlier climb passed through it.
+    containers: FlatMut<u32>,
+    /// Objects in a row mostly have one container.
+    last: Option<Blame<'a>>,
 }
 
 impl<'a> Climber<'a> {
     fn blame(&mut self, start: ObjectIndex) -> Result<Blame<'a>> {
-        let (mut current, mut passed) = (start, Vec::new());
+        let (mut current, mut climbed) = (start, 0);
         let blame = loop {
             let found = |holder| Blame { holder, container: current, avoids_locals: self.avoids_locals };
+            if let Some(last) = self.last.filter(|last| last.container == current) {
+                break last;
+            }
             let Some(parent) = self.paths.parent(current) else {
                 break found(Holder::Root(self.graph.root_set()?.kind(current)));
             };
             if let Some(holder) = self.holder_of(current)? {
                 break found(holder);
             }
-            if let Some(&blame) = self.known.get(&parent) {
-                break blame;
-            }
-            passed.push(parent);
-            current = parent;
+            let known = self.containers[parent.index()].checked_sub(1);
+            climbed += usize::from(known.is_none());
+            current = known.map_or(parent, ObjectIndex);
         };
-        self.known.extend(passed.into_iter().map(|object| (object, blame)));
+        let paths = &self.paths;
+        for passed in std::iter::successors(paths.parent(start), |&object| paths.parent(object)).take(climbed) {
+            self.containers[passed.index()] = blame.container.0 + 1;
+        }
+        self.last = Some(blame);
         Ok(blame)
     }
 
-    /// `None` if the last reference on the object's path only passes the blame on.
+    /// `None` if the last reference on the object's path is not worth naming, so that an earlier one is to blame.
     fn holder_of(&self, number: ObjectIndex) -> Result<Option<Holder<'a>>> {
         let Some(parent) = self.paths.parent(number).and_then(|parent| self.graph.numbered(parent)) else {
             return Ok(None);
@@ -127,7 +135,9 @@ impl<'a> Climber<'a> {
         let field = |class| Some(Holder::Field { class: &heap.class(class).name, name: edge.via.name(heap) });
         Ok(match edge.via {
             Via::Local(root) => Some(Holder::Stack(self.caller(root))),
-            Via::Static(_) | Via::Constant | Via::Unnamed if matches!(parent.shape, Shape::Class(_)) => {
+            Via::Static(_) | Via::Constant | Via::ClassField(_) | Via::Unnamed
+                if matches!(parent.shape, Shape::Class(_)) =>
+            {
                 field(holder_class(parent.class, parent.shape))
             }
             _ if is_link(&parent, &object) => None,

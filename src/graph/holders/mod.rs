@@ -10,8 +10,9 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
+use super::Graph;
+use super::retained::Retention;
 use super::tree::Tree;
-use super::{Graph, Retention};
 use crate::error::Result;
 use crate::heap::{Address, ClassId, Object, ObjectIndex, Shape, Totals};
 use blame::{Blame, Blamer, Holder};
@@ -35,14 +36,44 @@ pub(crate) struct Holding {
     pub share: f64,
     /// The class of the entries that have most of the bytes, and their number.
     pub entries: Option<(ClassId, u64)>,
-    /// What the field refers to. If several objects have the field, that of the largest piece.
+    /// What the field refers to. If several objects have the field, that of the largest piece with such entries.
     pub container: Option<Address>,
     pub path: Option<String>,
 }
 
-struct Account {
+#[derive(Default)]
+struct Account<'a> {
     bytes: u64,
-    entries: HashMap<ClassId, Totals>,
+    entries: HashMap<ClassId, Entries<'a>>,
+    /// For an account whose pieces have no entries.
+    first: Option<Blame<'a>>,
+}
+
+/// The entries of one class.
+#[derive(Clone, Copy)]
+struct Entries<'a> {
+    totals: Totals,
+    /// The size and the blame of the largest piece that has any. A larger piece of another kind is a bystander.
+    example: (u64, Blame<'a>),
+}
+
+impl<'a> Entries<'a> {
+    fn merge(&mut self, more: Self) {
+        self.totals.count += more.totals.count;
+        self.totals.bytes = self.totals.bytes.saturating_add(more.totals.bytes);
+        // The order of merging must not decide a tie.
+        let rank = |(bytes, blame): (u64, Blame)| (bytes, Reverse(blame.container));
+        if rank(more.example) > rank(self.example) {
+            self.example = more.example;
+        }
+    }
+}
+
+impl<'a> Account<'a> {
+    fn add_entry(&mut self, class: ClassId, bytes: u64, example: (u64, Blame<'a>)) {
+        let entry = Entries { totals: Totals { count: 1, bytes }, example };
+        self.entries.entry(class).and_modify(|entries| entries.merge(entry)).or_insert(entry);
+    }
 }
 
 struct Ledger<'a> {
@@ -52,8 +83,7 @@ struct Ledger<'a> {
     roles: &'a Roles,
     blamer: Blamer<'a>,
     live_bytes: u64,
-    /// Each with the size and the blame of its largest piece.
-    accounts: HashMap<Holder<'a>, (Account, u64, Blame<'a>)>,
+    accounts: HashMap<Holder<'a>, Account<'a>>,
 }
 
 impl Graph<'_> {
@@ -90,7 +120,7 @@ impl<'a> Ledger<'a> {
 
     fn bytes_on_stacks(&self) -> u64 {
         let stacks = self.accounts.iter().filter(|(holder, _)| matches!(holder, Holder::Stack(_)));
-        stacks.map(|(_, (account, ..))| account.bytes).fold(0, u64::saturating_add)
+        stacks.map(|(_, account)| account.bytes).fold(0, u64::saturating_add)
     }
 
     fn size(&self, object: ObjectIndex) -> u64 {
@@ -150,20 +180,18 @@ impl<'a> Ledger<'a> {
         object.shape == Shape::Instance && links.count() >= CHAIN_LINKS
     }
 
-    fn account(&mut self, piece: ObjectIndex, bytes: u64) -> Result<&mut Account> {
+    fn account(&mut self, piece: ObjectIndex, bytes: u64) -> Result<(&mut Account<'a>, Blame<'a>)> {
         let blame = self.blamer.blame(piece)?;
-        let empty = || (Account { bytes: 0, entries: HashMap::default() }, bytes, blame);
-        let (account, largest, example) = self.accounts.entry(blame.holder).or_insert_with(empty);
-        if bytes > *largest {
-            (*largest, *example) = (bytes, blame);
-        }
+        let account = self.accounts.entry(blame.holder).or_default();
+        account.first.get_or_insert(blame);
         account.bytes = account.bytes.saturating_add(bytes);
-        Ok(account)
+        Ok((account, blame))
     }
 
     /// The object without what it retains.
     fn charge_alone(&mut self, number: ObjectIndex, object: &Object) -> Result<()> {
-        self.account(number, object.size)?.entries.entry(object.class).or_default().add(object.size);
+        let (account, blame) = self.account(number, object.size)?;
+        account.add_entry(object.class, object.size, (object.size, blame));
         Ok(())
     }
 
@@ -177,46 +205,45 @@ impl<'a> Ledger<'a> {
     ) -> Result<()> {
         let (graph, tree, retention, roles) = (self.graph, self.tree, self.retention, self.roles);
         let chain = chain.filter(|&class| roles.of(class) == Role::Plain);
-        let entries = &mut self.account(piece, bytes)?.entries;
-        let mut pending = Vec::new();
-        let mut parts = parts.into_iter();
-        while let Some(number) = pending.pop().or_else(|| parts.next()) {
-            graph.monitor().check()?;
-            let Some(object) = graph.numbered(number) else { continue };
-            let before = pending.len();
-            if chain.is_some() || roles.of(object.class) != Role::Plain {
-                pending.extend(tree.children(number).into_iter().flatten());
-            }
-            if chain.map_or(pending.len() == before, |link| link == object.class) {
-                entries.entry(object.class).or_default().add(retention.size(number).unwrap_or(0));
+        let (account, blame) = self.account(piece, bytes)?;
+        for mut rest in parts.into_iter().map(|part| tree.span(part)) {
+            while let Some(position) = rest.next() {
+                graph.monitor().check()?;
+                let (number, end) = (tree.object_at(position), tree.span_at(position).end);
+                let Some(object) = graph.numbered(number) else { continue };
+                if chain.is_none() && roles.of(object.class) == Role::Plain {
+                    rest.start = end;
+                }
+                if chain.map_or(rest.start == end, |link| link == object.class) {
+                    account.add_entry(object.class, retention.size(number).unwrap_or(0), (bytes, blame));
+                }
             }
         }
         Ok(())
     }
 
     /// Classes of one name count as one.
-    fn main_entries(&self, account: &Account) -> Option<(ClassId, u64)> {
-        let mut by_name: HashMap<&str, (ClassId, Totals)> = HashMap::default();
-        for (&class, more) in &account.entries {
-            let (_, totals) = by_name.entry(&self.graph.class(class).name).or_insert((class, Totals::default()));
-            *totals = Totals { count: totals.count + more.count, bytes: totals.bytes.saturating_add(more.bytes) };
+    fn main_entries(&self, account: &Account<'a>) -> Option<(ClassId, Entries<'a>)> {
+        let mut by_name: HashMap<&str, (ClassId, Entries)> = HashMap::default();
+        for (&class, &more) in &account.entries {
+            let name = &self.graph.class(class).name;
+            by_name.entry(name).and_modify(|(_, entries)| entries.merge(more)).or_insert((class, more));
         }
-        let (_, (class, totals)) = by_name.into_iter().max_by_key(|&(name, (_, totals))| (totals.bytes, name))?;
-        Some((class, totals.count))
+        by_name.into_iter().max_by_key(|&(name, (_, entries))| (entries.totals.bytes, name)).map(|(_, main)| main)
     }
 
     fn close(&self) -> Result<Vec<Holding>> {
         let mut holdings = Vec::new();
-        for (holder, (account, _, example)) in
-            self.accounts.iter().filter(|(_, (account, ..))| self.is_large(account.bytes))
-        {
+        for (holder, account) in self.accounts.iter().filter(|(_, account)| self.is_large(account.bytes)) {
+            let main = self.main_entries(account);
+            let Some(example) = main.map(|(_, entries)| entries.example.1).or(account.first) else { continue };
             holdings.push(Holding {
                 holder: holder.to_string(),
                 bytes: account.bytes,
                 share: account.bytes as f64 / self.live_bytes as f64,
-                entries: self.main_entries(account),
+                entries: main.map(|(class, entries)| (class, entries.totals.count)),
                 container: self.graph.address_of(example.container),
-                path: self.blamer.path(example)?,
+                path: self.blamer.path(&example)?,
             });
         }
         holdings.sort_by_cached_key(|holding| (Reverse(holding.bytes), holding.holder.clone()));

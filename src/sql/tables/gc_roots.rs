@@ -2,7 +2,6 @@
 
 use datafusion::common::Result;
 
-use crate::graph::Graph;
 use crate::heap::Root;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
@@ -30,9 +29,7 @@ impl Table for GcRoots {
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Root>) -> Result<()> {
         let view = scan.snapshot.view()?;
         rows.extend(scan.heap.roots().iter().filter(|root| view.has(root.address)));
-        if Graph::infers_roots(scan.heap) {
-            rows.extend(scan.snapshot.graph()?.inferred_roots()?);
-        }
+        rows.extend(scan.snapshot.graph()?.inferred_roots()?);
         Ok(())
     }
 }

@@ -1,12 +1,11 @@
 //! The `objects` table.
 
-use datafusion::arrow::array::ArrayRef;
 use datafusion::common::Result;
 
 use crate::heap::Object;
-use crate::sql::functions::graph::{dominators, retained_sizes};
+use crate::sql::functions::graph::{are_reachable, dominators, reachabilities, retained_sizes};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
-use crate::sql::types::{SqlType, boolean_array, text_array};
+use crate::sql::types::SqlType;
 
 pub(super) struct Objects;
 
@@ -36,12 +35,17 @@ impl Table for Objects {
                 SqlType::Reference.arrow(),
                 |scan, rows| dominators(scan.id, scan.snapshot, rows.iter().map(|row| Some(row.address))),
             ),
-            Column::<Self>::new("reachable", "Whether a GC root leads to it.", SqlType::Boolean.arrow(), reachable),
+            Column::<Self>::new(
+                "reachable",
+                "False only for garbage, to which no GC root leads.",
+                SqlType::Boolean.arrow(),
+                |scan, rows| are_reachable(scan.snapshot, rows.iter().map(|row| Some(row.address))),
+            ),
             Column::<Self>::new(
                 "reachability",
-                "`strong`, `soft`, `weak`, `final`, `phantom` or `none`.",
+                "`strong`, `soft`, `weak`, `final`, `phantom`, `unknown` or `none`.",
                 SqlType::Text.arrow(),
-                reachability,
+                |scan, rows| reachabilities(scan.snapshot, rows.iter().map(|row| Some(row.address))),
             ),
             Column::<Self>::text("heap", "On Android: `app`, `image` or `zygote`.", |row, scan| {
                 Some(scan.heap.region(row)?.into())
@@ -53,18 +57,4 @@ impl Table for Objects {
         rows.extend(scan.objects);
         Ok(())
     }
-}
-
-fn reachable(scan: &Scan, rows: &[&Object]) -> Result<ArrayRef> {
-    let graph = scan.snapshot.graph()?;
-    let retention = graph.retention()?;
-    Ok(boolean_array(rows.iter().map(|row| Some(retention.is_reachable(graph.index_of(row.address)?)))))
-}
-
-fn reachability(scan: &Scan, rows: &[&Object]) -> Result<ArrayRef> {
-    let graph = scan.snapshot.graph()?;
-    let paths = graph.paths(None)?;
-    Ok(text_array(
-        rows.iter().map(|row| Some(paths.strength(graph.index_of(row.address)?).map_or("none", <&str>::from))),
-    ))
 }

@@ -105,7 +105,21 @@ fn avoiding_a_holder_shows_the_next() {
         app.about(app.logo, r"path_to_root(r, 'Main\.logos') like '%SoftReference.referent @% (soft) -> byte[]%'"),
         ["true"]
     );
+    let softly = "[sticky_class] class app.Main.spare -> java.lang.ref.SoftReference.referent (soft) -> byte[]";
+    assert_eq!(app.about(app.logo, r"path_signature(r, 'Main\.logos')"), [softly]);
+    assert_eq!(
+        app.about(app.logo, "path_signature(r) like '%logos%', path_signature(r, 'Main') is null"),
+        ["true|true"]
+    );
     assert_eq!(app.dump.rows("select name, strength from refs where strength <> 'strong'"), ["referent|soft"]);
+}
+
+#[test]
+fn a_soft_reference_takes_nothing_from_a_strong_holder() {
+    let app = app();
+    let query = format!("select owner(r), class_name(dominator(r)) from (select object_at({:#x}) r)", app.logo);
+    assert_eq!(app.dump.rows(&query), ["app.Main.logos|java.util.List"]);
+    assert_eq!(app.dump.ask(&["--retention", "mat"], &query).rows(), ["app.Main|java.lang.Class"]);
 }
 
 #[test]
@@ -114,6 +128,10 @@ fn garbage_and_missing_objects_give_null() {
     let all = "retained_size(r), dominator(r), dominated(r), dominated_by(r, r), owner(r), root_path(r), path_to_root(r), path_signature(r)";
     assert_eq!(app.about(app.garbage, all), ["|||||||"]);
     assert_eq!(app.about(8, &format!("{all}, inbounds(r), outbounds(r)")), ["|||||||||"]);
+    let liveness = "reachable(r), known_live(r), reachability(r)";
+    assert_eq!(app.about(app.page, liveness), ["true|true|strong"]);
+    assert_eq!(app.about(app.garbage, liveness), ["false|false|none"]);
+    assert_eq!(app.about(8, liveness), ["||"]);
     assert_eq!(app.about(app.garbage, "retained_set_size(r)"), ["0"]);
     assert_eq!(app.dump.rows("select retained_set_size(address) is null from objects where length = 7"), ["true"]);
     app.dump.ask(&[], "select retained_set_size(1)").assert_fails(1, "retained_set_size(r) cannot take");

@@ -1,6 +1,7 @@
 //! Dominators, retained sizes, paths and the index.
 
 mod cache;
+mod class_held;
 mod extremes;
 mod holders;
 #[cfg(feature = "jvm-tests")]

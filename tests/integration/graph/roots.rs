@@ -1,6 +1,6 @@
 //! Implied references, and roots that a dump lacks.
 
-use super::{Dump, holder_class, holding, rooted_class};
+use super::{Dump, holder_class, holding, reference_classes, rooted_class};
 use crate::support::builder::{ClassSpec, HeapBuilder, Value};
 
 #[test]
@@ -62,6 +62,51 @@ fn a_dump_cut_off_before_its_roots_gets_inferred_ones() {
         );
     }
     assert_eq!(dump.ask(&[], "select count(*) from objects where not reachable").rows(), ["0"]);
+}
+
+/// The holder of the items is lost, and an unrelated class is the largest single thing that is left.
+fn cut_off_items() -> Dump {
+    let mut heap = HeapBuilder::new();
+    let (item, table) = (heap.class("Item", &[]), heap.bytes(&[0; 300]));
+    heap.define("Unrelated", ClassSpec { statics: &[("table", Value::Ref(table))], ..ClassSpec::default() });
+    (0..30_000).for_each(|_| _ = holding(&mut heap, item, &[]));
+    Dump::new([heap.head(), heap.segments(1000).concat()].concat())
+}
+
+#[test]
+fn a_holder_in_a_cut_off_dump_has_the_path_of_its_entries() {
+    let query = "select entries, entry_class, class_name(container), split_part(path, ' @', 1) from holders \
+                 order by held_bytes desc limit 1";
+    assert_eq!(cut_off_items().ask(&[], query).rows(), ["30000|Item|Item|[inferred] Item"]);
+}
+
+#[test]
+fn each_query_on_the_sizes_of_a_cut_off_dump_is_told_that_they_are_estimates() {
+    let sizes = "select max(retained_size) from objects; select 1; select max(retained_size) from objects; \
+                 select max(min_retained_size) from classes; select max(held_bytes) from holders";
+    let outcome = cut_off_items().ask(&[], sizes);
+    assert_eq!(outcome.stderr.matches("retained sizes are estimates").count(), 4, "{outcome:?}");
+}
+
+#[test]
+fn what_may_be_garbage_takes_nothing_from_a_known_holder() {
+    let mut heap = HeapBuilder::new();
+    let [_, weak, ..] = reference_classes(&mut heap);
+    let pair = holder_class(&mut heap, "Pair", &["first", "second"]);
+    let [shared, private] = [(); 2].map(|()| holding(&mut heap, pair, &[0, 0]));
+    let known = holding(&mut heap, pair, &[shared, 0]);
+    let (list, watcher) = (holding(&mut heap, pair, &[shared, private]), holding(&mut heap, weak, &[private]));
+    heap.root(known);
+    let dump = Dump::new([heap.head(), heap.segments(1000).concat()].concat());
+    let query = format!(
+        "select retained_size, reachability, reachable, known_live(address), retained_set_size(address) over () \
+         from objects where address in ({known:#x}, {list:#x}, {watcher:#x}) order by address"
+    );
+    let rows = ["48|strong|true|true|112", "48|unknown|true|false|112", "16|unknown|true|false|112"];
+    assert_eq!(dump.ask(&["--live"], &query).rows(), rows);
+    let as_mat =
+        dump.ask(&["--retention", "mat"], "select count(*) from objects where reachable and kind = 'instance'");
+    assert_eq!(as_mat.assert_warns("look unreachable").rows(), ["2"]);
 }
 
 #[test]

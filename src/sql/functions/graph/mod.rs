@@ -2,6 +2,7 @@
 
 mod dominators;
 mod lists;
+mod liveness;
 mod neighbours;
 mod owner;
 mod paths;
@@ -11,6 +12,7 @@ use datafusion::common::{Result, plan_datafusion_err};
 use regex::Regex;
 
 pub(crate) use dominators::{DOMINATED, DOMINATED_BY, DOMINATOR, RETAINED_SIZE, dominators, retained_sizes};
+pub(crate) use liveness::{KNOWN_LIVE, REACHABILITY, REACHABLE, are_reachable, reachabilities};
 pub(crate) use neighbours::{INBOUNDS, OUTBOUNDS};
 #[cfg(feature = "cluster")]
 pub(crate) use retained_set::Aggregate;
@@ -21,6 +23,9 @@ use crate::graph::Graph;
 use crate::heap::ObjectIndex;
 
 pub(super) const FUNCTIONS: &[&Function] = &[
+    &REACHABLE,
+    &KNOWN_LIVE,
+    &REACHABILITY,
     &RETAINED_SIZE,
     &DOMINATOR,
     &DOMINATED_BY,

@@ -7,7 +7,6 @@ use datafusion::arrow::datatypes::{DataType, Field, Fields};
 use datafusion::common::{Result, exec_err};
 
 use super::{numbers, pattern};
-use crate::graph::Step;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
@@ -29,7 +28,7 @@ pub(super) const ROOT_PATH: Function = Function {
 
 pub(super) const PATH_TO_ROOT: Function = Function {
     name: "path_to_root",
-    description: "That path as text, with long repeats folded.",
+    description: "That path as text. Repeats are folded, and a very long path has only its two ends.",
     returns: Returns::Always(SqlType::Text),
     evaluate: path_to_root,
     ..ROOT_PATH
@@ -38,12 +37,8 @@ pub(super) const PATH_TO_ROOT: Function = Function {
 pub(super) const PATH_SIGNATURE: Function = Function {
     name: "path_signature",
     description: "That path without addresses, indexes and repeats, to group by.",
-    returns: Returns::Always(SqlType::Text),
-    evaluate: |call| {
-        let graph = call.snapshot.graph()?;
-        Ok(text_array(graph.signatures(&numbers(call, &graph, 0)?)?))
-    },
-    ..Function::OF_REFERENCE
+    evaluate: path_signature,
+    ..PATH_TO_ROOT
 };
 
 fn step_fields() -> Fields {
@@ -57,28 +52,19 @@ fn step_fields() -> Fields {
     members.into_iter().map(|(name, of)| Field::new(name, of.arrow(), true)).collect()
 }
 
-/// Hands over the path of each row.
-fn for_each_path<'a>(call: &Call<'a>, mut take: impl FnMut(Option<Vec<Step<'a>>>) -> Result<()>) -> Result<()> {
-    let (avoid, graph) = (pattern(call)?, call.snapshot.graph()?);
-    let paths = graph.paths(avoid.as_ref())?;
-    for object in numbers(call, &graph, 0)? {
-        take(object.map(|object| graph.steps(&paths, object)).transpose()?.flatten())?;
-    }
-    Ok(())
-}
-
 fn root_path(call: &Call) -> Result<ArrayRef> {
-    let (mut steps, mut lengths) = (Vec::new(), Vec::new());
-    for_each_path(call, |path| {
+    let (avoid, graph) = (pattern(call)?, call.snapshot.graph()?);
+    let (paths, mut steps, mut lengths) = (graph.paths(avoid.as_ref())?, Vec::new(), Vec::new());
+    for object in numbers(call, &graph, 0)? {
         if steps.len() > MAX_BATCH_STEPS {
             return exec_err!(
                 "these paths are too long to list for so many objects: use path_signature, or fewer rows"
             );
         }
+        let path = object.map(|object| graph.steps(&paths, object)).transpose()?.flatten();
         lengths.push(path.as_ref().map(Vec::len));
         steps.extend(path.into_iter().flatten());
-        Ok(())
-    })?;
+    }
     let members = vec![
         reference_array(call.id, steps.iter().map(|step| Some(step.object.address))),
         text_array(steps.iter().map(|step| Some(step.class_name(call.heap)))),
@@ -90,10 +76,13 @@ fn root_path(call: &Call) -> Result<ArrayRef> {
 }
 
 fn path_to_root(call: &Call) -> Result<ArrayRef> {
-    let (graph, mut texts) = (call.snapshot.graph()?, Vec::new());
-    for_each_path(call, |path| {
-        texts.push(path.map(|steps| graph.path_text(&steps)));
-        Ok(())
-    })?;
-    Ok(text_array(texts))
+    let (avoid, graph) = (pattern(call)?, call.snapshot.graph()?);
+    let paths = graph.paths(avoid.as_ref())?;
+    let text = |object: Option<_>| object.map_or(Ok(None), |object| graph.path_text(&paths, object));
+    Ok(text_array(numbers(call, &graph, 0)?.into_iter().map(text).collect::<Result<Vec<_>, _>>()?))
+}
+
+fn path_signature(call: &Call) -> Result<ArrayRef> {
+    let (avoid, graph) = (pattern(call)?, call.snapshot.graph()?);
+    Ok(text_array(graph.signatures(&*graph.paths(avoid.as_ref())?, &numbers(call, &graph, 0)?)?))
 }
