@@ -27,7 +27,7 @@ const HASH_TABLES: [&str; 6] = [
 struct Constant {
     /// The one object that may still refer to it: the array of a cache, say.
     keeper: Option<Address>,
-    /// The class that declares it as an instance of itself, and may name it in a static.
+    /// The class that declares it as one of a set, and may name it in a static.
     declarer: Option<ClassId>,
     /// What others refer to in its place. A class of an application keeps its loader alive, as the constant did.
     stand_in: Option<Address>,
@@ -55,8 +55,7 @@ impl Constants {
         })?;
         let mut constants = Self { table_classes, tables: tables.into_iter().flatten().collect(), ..Self::default() };
         // The first step to find a constant says who keeps it.
-        for step in [Self::add_instances_of_itself, Self::add_literals, Self::add_static_values, Self::add_table_values]
-        {
+        for step in [Self::add_declared, Self::add_literals, Self::add_static_values, Self::add_table_values] {
             for (id, _) in heap.classes() {
                 heap.monitor().check()?;
                 step(&mut constants, lookup, id);
@@ -70,15 +69,14 @@ impl Constants {
     }
 
     /// Enum constants, cached boxes, and the likes of `BigDecimal.ONE`, `Locale.US` and `Level.INFO`.
-    fn add_instances_of_itself(&mut self, lookup: Lookup, id: ClassId) {
+    fn add_declared(&mut self, lookup: Lookup, id: ClassId) {
         let class = lookup.class(id);
-        if NEVER_CONSTANT.iter().any(|name| lookup.descends_from(id, name)) {
-            return;
-        }
+        let closed = closed_classes(lookup, class);
         let outer = class.name.rsplit_once('$').map(|(outer, _)| outer);
         let is_own = |object: &Object| {
             let is_cached = lookup.is_value(object.class) && Some(lookup.class(object.class).name.as_str()) == outer;
-            is_cached || lookup.lineage(object.class).any(|ancestor| ancestor == id)
+            (is_cached || closed.contains(&object.class) || lookup.lineage(object.class).any(|ancestor| ancestor == id))
+                && !NEVER_CONSTANT.iter().any(|name| lookup.descends_from(object.class, name))
         };
         let is_enum = lookup.descends_from(id, ENUM_CLASS);
         let mut found: HashMap<Address, (Object, Option<Address>)> = HashMap::default();
@@ -219,6 +217,16 @@ fn named_statics<'a>(lookup: Lookup<'a>, class: &'a Class) -> impl Iterator<Item
         .iter()
         .filter(|field| !field.is_internal())
         .filter_map(move |field| Some((field, held_by(lookup, field)?)))
+}
+
+/// The classes that have several instances, and none but those in the statics of `holder`.
+fn closed_classes(lookup: Lookup, holder: &Class) -> HashSet<ClassId> {
+    let mut instances: HashMap<ClassId, HashSet<Address>> = HashMap::default();
+    for (_, held) in named_statics(lookup, holder).filter(|(_, held)| held.length().is_none()) {
+        instances.entry(held.class).or_default().insert(held.address);
+    }
+    instances.retain(|&class, held| held.len() > 1 && held.len() as u64 == lookup.class(class).instances.count);
+    instances.into_keys().collect()
 }
 
 /// The objects in an array of references; none for any other object.

@@ -24,7 +24,7 @@ mod vm;
 mod walk;
 
 use super::input::Content;
-use crate::error::Result;
+use crate::error::{Result, SnapshotError};
 use crate::heap::{Contents, Facet, Format, Heap, Info, Model};
 use crate::index::Cache;
 use crate::monitor::Monitor;
@@ -45,7 +45,14 @@ pub(super) fn open_core(content: Content, location: Option<&JvmLocation>) -> Res
     image.is_cut |= content.is_cut;
     let library = library::find(&mut image, location)?;
     let store = content.store;
-    let (model, map) = store.record("classes", || read_model(&image, &library, Format::Core, store.monitor()))?;
+    let (model, map) = store.record("classes", || {
+        read_model(&image, &library, Format::Core, store.monitor()).map_err(|error| match error {
+            SnapshotError::Unsupported(what) if image.is_cut => {
+                SnapshotError::Unsupported(format!("the core is cut short, and {what}"))
+            }
+            other => other,
+        })
+    })?;
     Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), store)
 }
 
@@ -58,7 +65,7 @@ pub(super) fn open_process(pid: u32, cache: &Cache) -> Result<Heap> {
 
 #[cfg(not(target_os = "linux"))]
 pub(super) fn open_process(_: u32, _: &Cache) -> Result<Heap> {
-    Err(crate::error::SnapshotError::Unsupported("a running process can be read on Linux only".into()))
+    Err(SnapshotError::Unsupported("a running process can be read on Linux only".into()))
 }
 
 fn read_model(image: &Image, library: &Library, format: Format, monitor: &Monitor) -> Result<(Model, HeapMap)> {

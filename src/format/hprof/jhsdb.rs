@@ -15,7 +15,7 @@ const HIDDEN: [&str; 10] = [
     "Sweeper thread",
     "Service Thread",
     "Monitor Deflation Thread",
-    "JvmtiAgentThread",
+    "TrainingReplayThread",
     "StringDedupThread",
     "DeoptimizeObjectsALotThread",
 ];

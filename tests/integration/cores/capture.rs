@@ -9,7 +9,7 @@ pub const CORE: &str = "depot.core";
 pub const LINKS: &str = "select instance_count from classes where name = 'Depot$Link'";
 
 /// gcore writes out all the address space that a process has reserved.
-const SMALL: [&str; 7] = [
+pub const SMALL: [&str; 7] = [
     "-Xmx48m",
     "-Xss256k",
     "-XX:CompressedClassSpaceSize=16m",

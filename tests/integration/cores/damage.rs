@@ -132,3 +132,26 @@ fn the_library_stands_in_for_missing_pages_if_it_matches() {
     sandbox.write(&format!("root{}", own.display()), std::fs::read(&own).unwrap());
     assert_eq!(links(&sandbox, &["--sysroot", "root"]).rows(), ["100000"]);
 }
+
+#[test]
+fn a_filter_that_left_the_heap_out_is_named() {
+    let sandbox = Sandbox::new();
+    let jvm = depot(Jdk(21), &sandbox, &["-XX:+UseSerialGC"]);
+    std::fs::write(format!("/proc/{}/coredump_filter", jvm.child.id()), "0x32").unwrap();
+    take_core(&jvm, &sandbox);
+    links(&sandbox, &[]).assert_fails(3, "coredump_filter");
+}
+
+/// Without C2, JDK 25 reserves nothing for prefetching either, so only the two names tell its core from one of 27.
+#[test]
+fn the_table_entries_that_jdk_27_dropped_are_not_needed() {
+    const TOTALS: &str = "select count(*), sum(shallow_size) from objects";
+    let sandbox = Sandbox::new();
+    take_core(&depot(Jdk(25), &sandbox, &["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]), &sandbox);
+    let (core, content, wanted) = (Core::open(&sandbox), sandbox.read(CORE), sandbox.rows(CORE, TOTALS));
+    for name in ["_reserve_for_allocation_prefetch\0", "UseCompressedClassPointers\0"] {
+        let places = memchr::memmem::find_iter(&content, name);
+        assert!(places.map(|at| core.file.write_all_at(b"x", at as u64).unwrap()).count() > 0, "{name}");
+    }
+    assert_eq!(sandbox.query(&[CORE], TOTALS).assert_quiet().rows(), wanted);
+}

@@ -38,22 +38,6 @@ fn an_export_holds_the_same_heap() {
 }
 
 #[test]
-fn redaction_keeps_sizes_and_references_but_no_values() {
-    let sandbox = Sandbox::new();
-    export(&sandbox, &["--redact"]);
-    assert_same(&sandbox, &SHAPE);
-    let with_values = |table: &str| {
-        let query = format!(
-            "select distinct class_name from {table} where long_value <> 0 or double_value <> 0 or boolean_value"
-        );
-        sandbox.rows("out.hprof", &query)
-    };
-    assert_eq!(with_values("fields"), [""; 0]);
-    assert_eq!(with_values("array_elements"), [""; 0]);
-    assert!(with_values("static_fields").iter().all(|class| class.ends_with(".misc.Unsafe")));
-}
-
-#[test]
 fn a_live_export_leaves_garbage_out() {
     let sandbox = Sandbox::new();
     export(&sandbox, &["--live"]);

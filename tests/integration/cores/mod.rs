@@ -5,10 +5,13 @@ mod capture;
 #[cfg(feature = "jvm-tests")]
 mod collectors;
 #[cfg(feature = "jvm-tests")]
+mod crash;
+#[cfg(feature = "jvm-tests")]
 mod damage;
 mod export;
 #[cfg(feature = "jvm-tests")]
 mod members;
 #[cfg(feature = "jvm-tests")]
 mod processes;
+mod redaction;
 mod refusals;

@@ -58,3 +58,10 @@ fn other_collectors_are_refused_by_name() {
         sandbox.query(&[&pid_argument(&jvm)], LINKS).assert_fails(3, &format!("uses the {name} collector"));
     }
 }
+
+#[test]
+fn a_heap_in_a_file_is_copied() {
+    let sandbox = Sandbox::new();
+    let jvm = depot(Jdk(17), &sandbox, &["-XX:AllocateHeapAt=."]);
+    assert_eq!(sandbox.rows(&pid_argument(&jvm), LINKS), ["100000"]);
+}

@@ -1,7 +1,8 @@
 //! Android's dialect, written as Dalvik and ART write it.
 
 use super::rows;
-use crate::support::builder::Value::{self, Byte, Char, Int, Ref};
+use crate::support::Sandbox;
+use crate::support::builder::Value::{self, Boolean, Byte, Char, Int, Long, Ref};
 use crate::support::builder::{ClassSpec, HeapBuilder, Id, NULL};
 
 fn android() -> HeapBuilder {
@@ -50,6 +51,41 @@ fn art_strings_and_made_up_arrays_cost_what_they_do_in_the_runtime() {
     assert_eq!(rows(&heap, "select total_shallow_size from classes where name = 'byte[]'"), ["84"]);
     assert_eq!(rows(&heap, "select shallow_size(address) from classes where name = 'java.lang.String'"), ["16"]);
     assert_eq!(rows(&heap, "select name from static_fields"), ["LIMIT"]);
+    assert_keeps_sizes_when_converted(heap);
+}
+
+/// `hprof-conv` changes the version, and of these records nothing.
+fn assert_keeps_sizes_when_converted(mut heap: HeapBuilder) {
+    const SIZES: &str = "select address, shallow_size from objects order by address_of(address)";
+    let (sandbox, wanted) = (Sandbox::new(), rows(&heap, SIZES));
+    assert_eq!(sandbox.run(&["export", sandbox.write("dump", heap.finish()), "copy.hprof"]).code, Some(0));
+    assert_eq!(sandbox.rows("copy.hprof", SIZES), wanted);
+    heap.version = "1.0.2";
+    assert_eq!(rows(&heap, SIZES), wanted);
+    assert_eq!(sandbox.rows(sandbox.write("split", [heap.head(), heap.segments(1).concat()].concat()), SIZES), wanted);
+}
+
+#[test]
+fn dalvik_is_known_by_its_classes() {
+    let mut heap = android();
+    heap.object_class = heap.define("java.lang.Object", ClassSpec { stated_size: 8, ..ClassSpec::default() });
+    let class = heap.define("dalvik.system.VMRuntime", ClassSpec { stated_size: 20, ..ClassSpec::default() });
+    heap.instance(class, &[]);
+    heap.array(&[Byte(1); 3]);
+    assert_eq!(rows(&heap, "select shallow_size from objects where kind <> 'class'"), ["24", "24"]);
+    assert_keeps_sizes_when_converted(heap);
+}
+
+#[test]
+fn a_running_thread_of_art_has_no_known_state() {
+    let mut heap = android();
+    let class = heap
+        .class("java.lang.Thread", &[("nativePeer", Long(0)), ("started", Boolean(false)), ("threadStatus", Int(0))]);
+    for (peer, started) in [(0x7000, true), (0, true), (0, false)] {
+        let thread = heap.instance(class, &[Long(peer), Boolean(started), Int(0)]);
+        heap.thread(thread, &[]);
+    }
+    assert_eq!(rows(&heap, "select coalesce(state, '?') from threads"), ["?", "TERMINATED", "NEW"]);
 }
 
 #[test]

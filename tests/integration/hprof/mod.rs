@@ -1,12 +1,16 @@
 //! The HPROF format: what real files contain, in built heaps and from real JVMs.
 
 mod android;
+mod arrival;
+mod blanked;
+mod cache;
 mod classes;
 mod containers;
 mod damage;
 mod framing;
 #[cfg(feature = "jvm-tests")]
 mod jvms;
+mod runtimes;
 mod sizes;
 mod threads;
 mod values;

@@ -106,12 +106,28 @@ fn a_javacore_gives_threads_and_stacks() {
     sandbox.write("javacore.20240101.120000.43.0002.txt", "");
     assert_eq!(
         sandbox.rows(dump, "select address, id, name, daemon, state, threw_oom from threads"),
-        ["0x2010|20|a \"worker\"|true|RUNNABLE|true", "||main||WAITING|false"]
+        ["0x2010|20|a \"worker\"|true|RUNNABLE|true", "||main||WAITING|false", "||stripped||WAITING|false"]
     );
     assert_eq!(
         sandbox.rows(dump, "select class_name, method, file, line from stack_frames"),
-        ["app.Node|grow||", "app.Holder|run|Holder.java|12"]
+        ["app.Node|grow||", "app.Holder|run|Holder.java|12", "app.Node|wait||"]
     );
+}
+
+#[test]
+fn a_javacore_is_found_in_an_archive_and_when_packed() {
+    let (dump, text) = ("heapdump.20240101.120000.42.0002.phd", "javacore.20240101.120000.42.0003.txt");
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, content) in [(text, javacore().into_bytes()), (dump, sample(6, 8))] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(content.len() as u64);
+        archive.append_data(&mut header, name, &content[..]).unwrap();
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(&format!("{text}.zst"), zstd::encode_all(javacore().as_bytes(), 1).unwrap());
+    for snapshot in [sandbox.write("both.tar", archive.into_inner().unwrap()), sandbox.write(dump, sample(6, 8))] {
+        assert_eq!(sandbox.rows(snapshot, "select count(*) from threads"), ["3"]);
+    }
 }
 
 #[test]

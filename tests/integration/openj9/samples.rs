@@ -46,7 +46,7 @@ pub const TEXT: &str = "// Version: JRE 17\n\
     // EOF:  Total 'Objects',Refs(null) : 4,5(2)\n";
 
 pub fn javacore() -> String {
-    let worker = r#"3XMTHREADINFO      "a "worker"" J9VMThread:0x01, j9thread_t:0x0A, java/lang/Thread:0x0000000000002010, state:R, prio=5"#;
+    let worker = r#"3XMTHREADINFO      "a "worker"" J9VMThread:0x01, omrthread_t:0x0A, java/lang/Thread:0x0000000000002010, state:R, prio=5"#;
     let lines = [
         r#"1TISIGINFO     Dump Event "systhrow" (00040000) Detail "java/lang/OutOfMemoryError" "Java heap space" received"#,
         "1XMCURTHDINFO  Current thread",
@@ -59,6 +59,8 @@ pub fn javacore() -> String {
         "4XESTACKTRACE                at app/Holder.run(Holder.java:12(Compiled Code))",
         "3XMTHREADINFO      Anonymous native thread",
         r#"3XMTHREADINFO      "main" TID:0x02, j9thread_t:0x0B, state:CW, prio=5"#,
+        r#"3XMTHREADINFO      "stripped" J9VMThread:0x03, omrthread_t:0x0C, state:P, prio=5"#,
+        "4XESTACKTRACE                at app/Node.wait(Bytecode PC:31)",
     ];
     lines.join("\r\n")
 }
