@@ -61,12 +61,6 @@ impl Heap {
         }
     }
 
-    /// Fails unless all of the heap's objects are there.
-    pub fn require_whole(&self) -> Result<()> {
-        let refusal = |cause| SnapshotError::Unsupported(format!("the snapshot is only part of a heap: {cause}"));
-        self.why_partial().map(refusal).map_or(Ok(()), Err)
-    }
-
     /// Fails if values were overwritten for secrecy.
     pub fn require_contents(&self) -> Result<()> {
         self.info().contents.withheld().map_or(Ok(()), |what| Err(SnapshotError::Unsupported(what.into())))
