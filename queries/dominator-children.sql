@@ -3,7 +3,7 @@
 -- @param address=0x0 The object; 0x0 is the top of the tree.
 -- @param limit=30 The number of rows.
 with children as (
-  select unnest(dominated(object_at($address))) as child
+  select unnest(dominated(object_at($address))) as child where require(object_at($address), 'live')
   union all
   select address from objects where object_at($address) is null and $address = 0 and reachable and dominator is null
 )

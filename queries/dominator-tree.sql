@@ -1,9 +1,9 @@
 -- The large part of the dominator tree, for drawing.
 -- Siblings that are too small alone are merged by class, and have no address.
--- @param min_percent=0.2 The least share of the heap to list.
+-- @param min_percent=0.2 The least share of the live heap to list.
 -- @param depth=16 The number of levels.
 with recursive cutoff as (
-  select cast(sum(total_shallow_size) * $min_percent / 100 as bigint) as smallest from classes
+  select cast(sum(shallow_size) * $min_percent / 100 as bigint) as smallest from objects where reachable
 ),
 tree as (
   select 1 as depth, smallest, cast(null as bigint) as parent_id,

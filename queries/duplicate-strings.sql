@@ -1,24 +1,25 @@
--- Texts that several strings have, and the bytes that one shared string would save.
+-- Texts that several live strings have, and the bytes that one shared string would save.
 -- Strings that share an array are charged for it once.
 -- @param limit=30 The number of rows.
-with repeated as (
-  select value, count(*) as copies, min(address_of(address)) as example
+with arrays as (
+  -- A hash stands for the text, which may be megabytes long.
+  select content_hash(address) as content, count(*) as copies, sum(shallow_size) as own,
+         min(address_of(address)) as example,
+         -- In Java 6 and on Dalvik, a substring is a window on an array that other texts need too.
+         max(case when field(address, 'count', 'long') < size(field(address, 'value', 'ref')) then 0 else array_size end) as shared
   from strings
-  where value is not null
-  group by value
-  having count(*) > 1
-  order by (count(*) - 1) * min(shallow_size + array_size) desc, value
-  limit $limit
+  where require(address, 'contents') and known_live(address)
+  group by content, address_of(field(address, 'value', 'ref'))
 ),
-arrays as (
-  select s.value, r.copies, r.example, sum(s.shallow_size) as own, max(s.array_size) as shared
-  from repeated r join strings s on s.value = r.value
-  group by s.value, r.copies, r.example, field(s.address, 'value', 'ref')
+repeated as (
+  select sum(copies) as copies, sum(own + shared) - min(shared + own / copies) as wasted_bytes, min(example) as example
+  from arrays
+  where content is not null
+  group by content
+  having sum(copies) > 1
+  order by wasted_bytes desc, example
+  limit $limit
 )
-select copies,
-       sum(own + shared) - min(shared) - shallow_size(object_at(example)) as wasted_bytes,
-       object_at(example) as example,
-       value
-from arrays
-group by value, copies, arrays.example
+select copies, wasted_bytes, object_at(example) as example, to_string(object_at(example)) as value
+from repeated
 order by wasted_bytes desc, value;

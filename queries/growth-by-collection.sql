@@ -1,10 +1,13 @@
--- The collections that gained most elements, from the snapshot `before` to `after`.
+-- The live collections that gained most elements, from the snapshot `before` to `after`.
 -- Collections are matched by their owner, or by their path if only the JDK holds them.
+-- A set, wrapper or view is counted as the collection inside it.
 -- @param limit=20 The number of rows.
 with live as (
-  select -1 as sign, address, class_name, size from before.collections where retained_size(address) is not null
+  select -1 as sign, address, class_name, size from before.collections
+  where wraps is null and require(address, 'primitives') and reachable(address)
   union all
-  select 1 as sign, address, class_name, size from after.collections where retained_size(address) is not null
+  select 1 as sign, address, class_name, size from after.collections
+  where wraps is null and require(address, 'primitives') and reachable(address)
 ),
 totals as (
   select coalesce(owner(address), path_signature(address)) as holder, class_name, sign,

@@ -1,12 +1,13 @@
--- The classes whose instances keep the most bytes alive.
--- Instances inside others of the same class count once. Rows overlap, as one class holds another.
+-- The classes whose live instances keep the most bytes alive: what would be freed if they all went.
+-- Rows overlap, as one class holds another.
 -- @param pattern='' A regular expression for class names.
 -- @param limit=50 The number of rows.
-select name as class_name,
-       instance_count as objects,
-       total_shallow_size as shallow_size,
-       total_retained_size as retained_size
-from classes
-where instance_count > 0 and name ~ $pattern
+select class_name,
+       count(*) as objects,
+       sum(shallow_size) as shallow_size,
+       retained_set_size(address) as retained_size
+from objects
+where class_name ~ class_pattern($pattern) and reachable
+group by class_address, class_name
 order by retained_size desc, class_name
 limit $limit;

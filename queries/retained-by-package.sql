@@ -1,4 +1,4 @@
--- What would be freed if all objects of a package went.
+-- What would be freed if all live objects of a package went.
 -- Rows overlap, as one package holds another's objects. The JDK's packages are left out unless asked for.
 -- @param depth=3 How many parts of a package's name to keep.
 -- @param skip='^(java|javax|jdk|sun|com\.sun)\.|^[a-z]+\[' A regular expression for the classes to leave out.
@@ -24,6 +24,7 @@ select coalesce(nullif(package, ''), '(default)') as package,
        sum(shallow_size) as shallow_size,
        retained_set_size(address) as retained_size
 from members
+where reachable(address)
 group by members.package
 order by retained_size desc, package
 limit $limit;

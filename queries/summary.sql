@@ -1,5 +1,5 @@
 -- How much of the heap is live, and how firmly it is held.
--- `none` is garbage: no GC root reaches it.
+-- `none` is garbage: no GC root reaches it. `unknown` may be garbage or live, as the snapshot lacks some roots.
 select reachability,
        count(*) as objects,
        sum(shallow_size) as shallow_size,

@@ -1,10 +1,19 @@
 -- The values of thread locals, by the static field that has the `ThreadLocal`.
 -- A stale entry has lost its `ThreadLocal`, but its thread still holds the value.
 -- @param limit=30 The number of rows.
-with entries as (
+with android_tables as (
+  -- Before Android 7, references and values take turns in one array.
+  select items(field(this, 'table', 'ref')) as slots
+  from instances('^java\.lang\.ThreadLocal\$Values$')
+  where reachable(this)
+),
+entries as (
   select field(this, 'referent', 'ref') as local, field(this, 'value', 'ref') as value
   from instances('^java\.lang\.ThreadLocal\$ThreadLocalMap\$Entry$')
-  where retained_size(this) is not null
+  where reachable(this)
+  union all
+  select field(array_element(slots, place), 'referent', 'ref'), array_element(slots, place + 1)
+  from (select slots, unnest(range(1, cast(cardinality(slots) as bigint), 2)) as place from android_tables)
 ),
 names as (
   select address_of(ref_value) as named, min(class_name || '.' || name) as name from static_fields group by 1

@@ -1,12 +1,17 @@
--- The classes that grow most steadily over a series of snapshots, in the order they were taken.
--- `rises` counts the steps in which a class's bytes went up. Add --live to leave garbage out.
+-- The classes whose live instances grow most steadily over a series of snapshots, in the order they were taken.
+-- `rises` counts the steps in which a class's bytes went up.
 -- @param limit=20 The number of rows.
 with series as (
-  select snapshot, row_number() over (order by taken_at, snapshot) as step from snapshot_info
+  -- Numbers in names are padded to one length, so that core.9999 comes before core.10000.
+  select snapshot, row_number() over (
+    order by taken_at, regexp_replace(regexp_replace(snapshot, '(\d+)', repeat('0', 20) || '\1', 'g'), '0*(\d{20})', '\1', 'g'), snapshot
+  ) as step
+  from snapshot_info
 ),
 totals as (
-  select snapshot, stable_name(name) as class_name, sum(total_shallow_size) as bytes
-  from classes where instance_count > 0 group by 1, 2
+  select snapshot, stable_name(class_name) as class_name, sum(bytes) as bytes
+  from (select snapshot, class_name, sum(shallow_size) as bytes from objects where reachable group by 1, 2)
+  group by 1, 2
 ),
 points as (
   select n.class_name, s.step, coalesce(t.bytes, 0) as bytes

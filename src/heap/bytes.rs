@@ -1,13 +1,31 @@
 //! The content of byte arrays, and of the buffers that are built on one.
 
+use foldhash::HashSet;
+
 use super::render::Fields;
-use super::{ClassId, Lookup, Object, ValueType};
+use super::{Address, ClassId, Heap, Lookup, Object, STRING_CLASS, ValueType};
 
 const BYTE_BUFFER: &str = "java.nio.ByteBuffer";
 /// What Android had before version 7 in place of `ByteBuffer.hb`.
 const ARRAY_BUFFER: &str = "java.nio.ByteArrayBuffer";
 const OUTPUT_STREAM: &str = "java.io.ByteArrayOutputStream";
 const INPUT_STREAM: &str = "java.io.ByteArrayInputStream";
+const OVERHEADS: [&str; 2] = ["$staticOverhead", "$classOverhead"];
+
+impl Heap {
+    /// The arrays that Android makes up to show what a class takes. No program has them, and they have no content.
+    pub fn made_up_arrays(&self) -> HashSet<Address> {
+        let of_class = |class: ClassId| {
+            let statics = self.class(class).statics.iter();
+            statics.filter(|field| OVERHEADS.contains(&field.name.as_str())).filter_map(|field| field.value.address())
+        };
+        // `String` has statics everywhere, so it tells whether the other classes are worth a look.
+        if self.classes_named(STRING_CLASS).iter().all(|&string| of_class(string).next().is_none()) {
+            return HashSet::default();
+        }
+        self.classes().flat_map(|(class, _)| of_class(class)).collect()
+    }
+}
 
 impl<'a> Lookup<'a> {
     /// The bytes of a `byte[]`, of a heap `ByteBuffer` up to its limit, or of a stream over an array.

@@ -1,5 +1,7 @@
 import java.lang.ref.SoftReference;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.*;
@@ -39,7 +41,10 @@ public class Waste {
     }
 
     static final class Task implements Runnable {
+        static final Semaphore started = new Semaphore(0);
+
         public void run() {
+            started.release();
             sleep();
         }
     }
@@ -56,6 +61,11 @@ public class Waste {
     static final List<Object> kept = new ArrayList<>();
     static final Map<Integer, Integer> large = new HashMap<>();
     static final ThreadPoolExecutor pool = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>());
+    static final ForkJoinPool forks = new ForkJoinPool(1);
+    static final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1);
+    static final ForkJoinPool idle = new ForkJoinPool(1);
+    static final List<Buffer> views = new ArrayList<>();
+    static ByteBuffer mapped;
 
     public static void main(String[] args) throws Exception {
         fill();
@@ -72,6 +82,9 @@ public class Waste {
 
     static void fill() throws Exception {
         System.setProperty("waste.colour", "green");
+        System.setProperty("waste.shape", "round");
+        System.setProperties(new Properties(System.getProperties()));
+        System.setProperty("waste.shape", "square");
         for (int i = 0; i < 5000; i++) kept.add(new String("said again and again".toCharArray()));
         for (int i = 0; i < 40; i++) {
             int[] sevens = new int[5000];
@@ -94,6 +107,31 @@ public class Waste {
         for (int i = 0; i < 3; i++) kept.add(new TwinLoader().define(code));
         SCRATCH.set(new byte[123_440]);
         for (int i = 0; i < 13; i++) pool.execute(new Task());
+        for (int i = 0; i < 41; i++) forks.execute(new Task());
+        for (int i = 0; i < 7; i++) timer.schedule(new Task(), 1, TimeUnit.DAYS);
+        Task.started.acquire(2);
+        nativeMemory();
+    }
+
+    static void nativeMemory() throws Exception {
+        try (FileChannel file = FileChannel.open(Files.write(Paths.get("mapped"), new byte[70_000]))) {
+            mapped = file.map(FileChannel.MapMode.READ_ONLY, 0, file.size());
+        }
+        // This maps the JDK's own file of modules.
+        Object.class.getResource("Object.class").openStream().close();
+        Class<?> arenas;
+        try {
+            arenas = Class.forName("java.lang.foreign.Arena");
+        } catch (ClassNotFoundException tooOld) {
+            return;
+        }
+        Class<?> segments = Class.forName("java.lang.foreign.MemorySegment");
+        for (boolean isFreed : new boolean[] {false, true}) {
+            AutoCloseable arena = (AutoCloseable) arenas.getMethod("ofShared").invoke(null);
+            Object segment = arenas.getMethod("allocate", long.class).invoke(arena, 500_000);
+            for (int i = 0; i < 10; i++) views.add((Buffer) segments.getMethod("asByteBuffer").invoke(segment));
+            if (isFreed) arena.close();
+        }
     }
 
     static void sleep() {

@@ -12,9 +12,11 @@ pub(super) const CONTENT_HASH: Function = Function {
     returns: Returns::Always(SqlType::Integer),
     evaluate: |call| {
         let (lookup, objects) = (call.values()?, call.objects(0)?);
+        let made_up = call.heap.made_up_arrays();
         let of_array = |array: &Object| {
             let element = call.heap.class(array.class).element.filter(|&element| element != ValueType::Object)?;
-            let bytes = call.heap.readable_length(array)? as usize * element.width(0);
+            let bytes = call.heap.readable_length(array).filter(|_| !made_up.contains(&array.address))? as usize
+                * element.width(0);
             Some(XxHash3_64::oneshot(array.data.get(..bytes)?) as i64)
         };
         let arrays = lookup.objects(objects.iter().map(|object| lookup.string_array(object.as_ref()?)));

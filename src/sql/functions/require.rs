@@ -71,8 +71,7 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
     let need = Need::named(call.constant_text(1)?.unwrap_or_default())?;
     need.check(call.heap)?;
     if need == Need::Live {
-        let without_garbage = call.snapshot.without_garbage();
-        let (lookup, live) = (call.heap.lookup()?, without_garbage.view()?);
+        let (lookup, live) = (call.heap.lookup()?, call.snapshot.live_view()?);
         match call.addresses(0)?.into_iter().flatten().find(|&address| !live.has(address)) {
             Some(address) if lookup.object(address).is_none() => return exec_err!("there is no object at {address}"),
             Some(address) => return exec_err!("the object at {address} is garbage: no GC root leads to it"),

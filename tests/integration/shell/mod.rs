@@ -2,11 +2,14 @@
 
 mod commands;
 mod docs;
+mod garbage;
 #[cfg(feature = "jvm-tests")]
 mod leaks;
 mod library;
+mod mistakes;
 mod queries;
 mod report;
+mod runtimes;
 mod terminal;
 #[cfg(feature = "jvm-tests")]
 mod waste;

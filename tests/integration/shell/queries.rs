@@ -39,7 +39,7 @@ fn totals_by_class() {
     );
     assert_has(&rows("unreachable", "class_name objects shallow_size"), "byte[]|3|3048");
     assert_has(&rows("retained-by-class", "class_name retained_size"), "shop.stock.Item|103200");
-    assert_eq!(rows("retained-by-package", "package objects")[..2], ["shop|2", "shop.stock|104"]);
+    assert_eq!(rows("retained-by-package", "package objects")[..2], ["shop|2", "shop.stock|101"]);
     assert_has(&rows("class-model", "class_name depth instance_size reference_slots"), "shop.Box|1|16|1");
     // The box, its array, the items with their bytes, their three classes, `Object` and `Class`.
     assert_has(&rows("summary", "reachability objects"), "strong|207");
