@@ -46,7 +46,7 @@ impl Draft {
         let nearest = target.ancestors().find(|ancestor| ancestor.is_dir()).ok_or(ErrorKind::NotFound)?;
         // Through a missing directory, `..` could lead to any file, unchecked.
         if target.strip_prefix(nearest).is_ok_and(|rest| rest.iter().any(|part| part == "..")) {
-            return Err(ErrorKind::NotFound.into());
+            return Err(io::Error::from_raw_os_error(libc::ENOENT));
         }
         let room = TemporaryDirectory::within(&nearest.canonicalize()?)?;
         let mut targets = TARGETS.lock();

@@ -1,7 +1,7 @@
 //! Where results go: standard output, or a file that is written whole or not at all.
 
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::Result;
@@ -46,9 +46,12 @@ impl Destination {
     }
 
     pub fn file(path: &Path) -> Result<Self> {
-        let open = || match Target::of(path)? {
-            Target::File(target) if !target.parent().is_some_and(Path::is_dir) => Err(ErrorKind::NotFound.into()),
-            target => Self::of(target),
+        let open = || {
+            let target = Target::of(path)?;
+            if let Target::File(file) = &target {
+                file.parent().map(Path::metadata).transpose()?;
+            }
+            Self::of(target)
         };
         Ok(open().map_err(about(path))?)
     }

@@ -3,8 +3,6 @@
 mod values;
 mod writing;
 
-use std::path::Path;
-
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Result, plan_err};
 use datafusion::logical_expr::{DdlStatement, LogicalPlan};
@@ -19,7 +17,7 @@ pub(super) fn guard(plan: LogicalPlan, raw: bool) -> Result<LogicalPlan> {
         LogicalPlan::Dml(statement) => plan_err!("{} is not supported: tables are read-only", statement.op),
         LogicalPlan::Copy(copy) => Ok(Transformed::yes(LogicalPlan::Copy(values::presented(copy, raw)?))),
         LogicalPlan::Ddl(DdlStatement::CreateExternalTable(ref table)) => {
-            table.locations.iter().for_each(|location| files::protect(Path::new(location)));
+            table.locations.iter().flat_map(|name| writing::local_path(name)).for_each(|path| files::protect(&path));
             Ok(Transformed::no(node))
         }
         other => Ok(Transformed::no(other)),

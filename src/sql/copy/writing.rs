@@ -83,7 +83,7 @@ impl Output {
     }
 }
 
-fn local_path(name: &str) -> io::Result<PathBuf> {
+pub(super) fn local_path(name: &str) -> io::Result<PathBuf> {
     if let Some(rest) = name.strip_prefix("~/") {
         return Ok(etcetera::home_dir().map_err(io::Error::other)?.join(rest));
     }

@@ -24,6 +24,7 @@ fn no_room_for_a_file() {
     let sandbox = Sandbox::new();
     sandbox.write("dump", items(0, 20_000).finish());
     sandbox.write("packed", PACKED_REAL_DUMP);
+    sandbox.write("real", real_dump());
     let rows = "select random(), address from objects";
     let copy = |target| format!("copy ({rows}) to 'out/{target}'");
     std::fs::create_dir(sandbox.path("out")).unwrap();
@@ -32,6 +33,7 @@ fn no_room_for_a_file() {
         (&["dump", "-c", rows, "-o", "out/rows.parquet"], 1, "cannot write the result: File too large"),
         (&["dump", "-c", &copy("rows.csv")], 1, "the disk may be full"),
         (&["dump", "-c", &copy("rows.parquet")], 1, "File too large"),
+        (&["export", "real", "out/tables"], 1, "cannot write the result: File too large"),
         (&["export", "dump", "out/copy.hprof"], 1, "cannot write the dump: File too large"),
         (&["packed", "-c", rows], 1, "cannot write the unpacked snapshot: File too large"),
         (&["--demo", "-c", rows], 1, "cannot keep the input in a temporary file: File too large"),

@@ -70,7 +70,8 @@ fn copy_writes_the_file_that_is_named() {
 
     sql(&sandbox, "copy (select 1 x) to 'd[0]/a.csv'; copy (select 2 x) to 'd[0]/a.csv'").assert_quiet();
     assert_eq!(sandbox.read("d[0]/a.csv"), b"x\n2\n");
-    sql(&sandbox, "copy (select 1) to 'missing/../dump' stored as csv").assert_fails(1, "not found");
+    sql(&sandbox, "copy (select 1) to 'missing/../dump' stored as csv").assert_fails(1, "No such file");
+    sandbox.run(&["dump", "-c", "select 1", "-o", "missing/a.csv"]).assert_fails(2, "No such file");
 }
 
 #[test]
@@ -167,6 +168,40 @@ fn the_tables_in_a_directory_are_of_one_snapshot() {
     sandbox.run(&["export", "other", "out", "--tables", "strings,classes"]).assert_quiet();
     let read = "create external table t stored as parquet location 'out/strings.parquet'; select value from t";
     assert_eq!(sql(&sandbox, read).rows(), ["b"]);
+}
+
+/// The shell goes on after an error, and completes the file later.
+#[test]
+fn the_shell_writes_no_part_of_a_failed_result() {
+    let sandbox = sandbox();
+    sandbox.write("old.csv", "old");
+    sandbox.write("home/.config/oopsql/queries/taken.sql", b"select 'caf\xe9'");
+    let mut command = sandbox.command(&["dump"]);
+    command.envs([("TERM", "dumb"), ("PAGER", "")]);
+    let mut shell = rexpect::session::spawn_command(command, Some(120_000)).unwrap();
+    let fails = format!("{FAILS_MIDWAY};");
+    for line in [
+        ".output old.csv",
+        &fails,
+        ".output new.csv",
+        "select 1 as a;",
+        &fails,
+        "select 2 as b;",
+        ".output new.parquet",
+        &fails,
+        "select 3 as c;",
+        ".save taken",
+        ".quit",
+    ] {
+        shell.exp_string("oopsql> ").unwrap();
+        shell.send_line(line).unwrap();
+    }
+    shell.exp_eof().unwrap();
+    assert!(sandbox.read("old.csv") == b"old");
+    assert_eq!(String::from_utf8(sandbox.read("new.csv")).unwrap(), "a\n1\nb\n2\n");
+    let read = "create external table t stored as parquet location 'new.parquet'; select * from t";
+    assert_eq!(sql(&sandbox, read).rows(), ["3"]);
+    assert_eq!(sandbox.read("home/.config/oopsql/queries/taken.sql"), b"select 'caf\xe9'");
 }
 
 fn signal(child: &Child, signal: i32) {
