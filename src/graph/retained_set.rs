@@ -41,29 +41,33 @@ impl Graph<'_> {
         let objects = |tops: &[u32]| -> Vec<ObjectIndex> {
             tops.iter().flat_map(|&top| tree.span_at(top)).map(|position| tree.object_at(position)).collect()
         };
-        let mut freed = self.with_freed(group, objects)?;
+        let mut freed = self.with_freed(group.iter().copied(), objects)?;
         freed.sort_unstable();
         Ok(freed)
     }
 
     pub fn retained_set_size(&self, group: &[ObjectIndex]) -> Result<u64> {
-        let retention = self.retention()?;
-        if let &[object] = group {
-            return Ok(retention.size(object).unwrap_or(0));
+        match group {
+            &[object] => Ok(self.retention()?.size(object).unwrap_or(0)),
+            _ => self.freed_bytes(group.iter().copied()),
         }
-        let tree = self.tree()?;
+    }
+
+    /// Once the tree, the retained sizes and the exits are built, rayon workers may call this.
+    pub(super) fn freed_bytes(&self, group: impl Iterator<Item = ObjectIndex>) -> Result<u64> {
+        let (retention, tree) = (self.retention()?, self.tree()?);
         self.with_freed(group, |tops| {
             tops.iter().filter_map(|&top| retention.size(tree.object_at(top))).fold(0, u64::saturating_add)
         })
     }
 
     /// `take` gets the tops of the freed subtrees. The members must be distinct.
-    fn with_freed<T>(&self, group: &[ObjectIndex], take: impl FnOnce(&[u32]) -> T) -> Result<T> {
+    fn with_freed<T>(&self, group: impl Iterator<Item = ObjectIndex>, take: impl FnOnce(&[u32]) -> T) -> Result<T> {
         let (tree, exits) = (self.tree()?, self.exits()?);
         let spare = || self.parts.spare_workspaces.0.lock();
         let reused = spare().pop();
         let mut work = if let Some(reused) = reused { reused } else { self.workspace(tree, exits)? };
-        let subtrees = group.iter().map(|&member| tree.span(member)).filter(|span| !span.is_empty());
+        let subtrees = group.map(|member| tree.span(member)).filter(|span| !span.is_empty());
         subtrees.for_each(|span| work.tops.push(span.start));
         work.keep_outermost(tree);
         // One object frees just its own subtree.

@@ -3,8 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::Graph;
+use super::scratch::Stack;
 use crate::error::Result;
 use crate::heap::{ClassId, Totals};
 
@@ -15,11 +17,10 @@ impl<'a> Graph<'a> {
         Ok(self.parts.live_totals.get_or_build(|| self.store().record("live", || self.count_live()))?)
     }
 
-    /// By class: the retained sizes of those instances that no other instance of it dominates.
-    /// This is a lower bound of what they retain together, since it misses what they share.
+    /// By class: the bytes that would be freed if all its instances went.
     pub fn retained_totals(&self) -> Result<&'a [u64]> {
         self.warn_of_missing_roots()?;
-        Ok(self.parts.retained_totals.get_or_build(|| self.store().record("retained", || self.sum_outermost()))?)
+        Ok(self.parts.retained_totals.get_or_build(|| self.store().record("freed", || self.sum_retained_sets()))?)
     }
 
     fn count_live(&self) -> Result<Vec<Totals>> {
@@ -42,8 +43,27 @@ impl<'a> Graph<'a> {
         Ok(totals)
     }
 
-    fn sum_outermost(&self) -> Result<Vec<u64>> {
-        let (lookup, retention, tree) = (self.lookup, self.retention()?, self.tree()?);
+    fn sum_retained_sets(&self) -> Result<Vec<u64>> {
+        // The workers below must find these parts built.
+        let (tree, ..) = (self.tree()?, self.retention()?, self.exits()?);
+        let mut outermost = self.outermost_instances()?;
+        outermost.items_mut().par_sort_unstable();
+        let phase = self.monitor().phase("Summing by class", outermost.len() as u64);
+        let sum = |instances: &[[u32; 2]]| {
+            phase.advance(instances.len() as u64)?;
+            Ok((instances[0][0], self.freed_bytes(instances.iter().map(|&[_, position]| tree.object_at(position)))?))
+        };
+        let by_class = outermost.items().par_chunk_by(|one, other| one[0] == other[0]);
+        let mut totals = vec![0; self.classes().len()];
+        for (class, bytes) in by_class.map(sum).collect::<Result<Vec<_>>>()? {
+            totals[class as usize] = bytes;
+        }
+        Ok(totals)
+    }
+
+    /// The class, and the position in the tree, of each object that no other instance of its class dominates.
+    fn outermost_instances(&self) -> Result<Stack<[u32; 2]>> {
+        let (lookup, tree) = (self.lookup, self.tree()?);
         let mut classes = self.store().zeroed::<u32>(lookup.index_end())?;
         let shared = classes.shared();
         lookup.par_scan("Reading classes", &lookup.all_classes(), |objects| {
@@ -53,16 +73,16 @@ impl<'a> Graph<'a> {
                 }
             }
         })?;
-        let phase = self.monitor().phase("Summing by class", lookup.index_end() as u64);
-        let (mut totals, mut counted_until) = (vec![0u64; self.classes().len()], vec![0; self.classes().len()]);
+        let phase = self.monitor().phase("Grouping by class", lookup.index_end() as u64);
+        let (mut outermost, mut covered) = (Stack::new(self.store(), tree.end())?, vec![0; self.classes().len()]);
         for (object, span) in tree.preorder() {
             phase.pass(span.start as usize)?;
-            let class = classes[object.index()] as usize;
-            if span.start >= counted_until[class] {
-                counted_until[class] = span.end;
-                totals[class] = totals[class].saturating_add(retention.size(object).unwrap_or(0));
+            let class = classes[object.index()];
+            if span.start >= covered[class as usize] {
+                covered[class as usize] = span.end;
+                outermost.push([class, span.start]);
             }
         }
-        Ok(totals)
+        Ok(outermost)
     }
 }

@@ -23,7 +23,7 @@ impl AnalyzerRule for WarnOfDoubleCounting {
                 && aggregate.aggr_expr.iter().any(sums_retained_sizes)
                 && !node.exists(|below| Ok(picks_siblings(below)))?
             {
-                self.0.warn(format!(
+                self.0.warn_each_query(format!(
                     "sum(retained_size) counts an object twice if one row dominates another; \
                      {}(r) gives what the group retains",
                     RETAINED_SET_SIZE.name

@@ -50,8 +50,8 @@ impl Table for Classes {
             C::integer("instance_count", "Instances of exactly this class.", |row, _| Some(row.totals.count as i64)),
             C::integer("total_shallow_size", "Their bytes.", |row, _| Some(row.totals.bytes as i64)),
             C::new(
-                "min_retained_size",
-                "A lower bound of the bytes that they retain: it misses what they share. `retained_set_size` is exact.",
+                "total_retained_size",
+                "The bytes that would be freed if they all went: their `retained_set_size`.",
                 SqlType::Integer.arrow(),
                 |scan, rows| {
                     let totals = scan.snapshot.graph()?.retained_totals()?;

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use self::servers::Cluster;
 use crate::fleet::heap;
 use crate::support::Sandbox;
+use crate::support::builder::{ClassSpec, HeapBuilder, NULL, Value};
 
 /// More than the executors have slots.
 const DUMPS: i32 = 7;
@@ -88,6 +89,21 @@ fn answers_are_the_local_ones() {
         let query = "select count(*), sum(shallow_size), max(retained_size) from objects";
         assert_eq!(cluster.query(flags, query).rows(), cluster.sandbox.query(flags, query).rows(), "{flags:?}");
     }
+}
+
+#[test]
+fn the_retention_rule_reaches_the_executors() {
+    let mut heap = HeapBuilder::new();
+    let parent = heap.class("java/lang/ref/Reference", &[("referent", NULL)]);
+    let weak = heap.define("java/lang/ref/WeakReference", ClassSpec { parent, ..ClassSpec::default() });
+    let bytes = heap.bytes(&[0; 1000]);
+    let holders = [heap.array(&[Value::Ref(bytes)]), heap.instance(weak, &[Value::Ref(bytes)])];
+    holders.into_iter().for_each(|holder| heap.root(holder));
+    let cluster = Cluster::start(1);
+    cluster.sandbox.write("root/watched", heap.finish());
+    let query = "select class_name(dominator(address)), length from byte_arrays";
+    assert_eq!(cluster.query(&["root/watched"], query).rows(), ["java.lang.Object[]|1000"]);
+    assert_eq!(cluster.query(&["root/watched", "--retention", "mat"], query).rows(), ["|1000"]);
 }
 
 #[test]

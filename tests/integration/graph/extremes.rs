@@ -32,7 +32,7 @@ fn a_long_path_is_folded() {
         dump.rows(r#"select path_signature(this), count(*) from "Link" group by 1 order by 2 desc limit 1"#),
         ["[jni_global] Link.previous -> Link.previous -> Link|199998"]
     );
-    assert_eq!(dump.rows("select min_retained_size from classes where name = 'Link'"), ["3200000"]);
+    assert_eq!(dump.rows("select total_retained_size from classes where name = 'Link'"), ["3200000"]);
 }
 
 #[test]
@@ -129,7 +129,10 @@ fn the_groups_of_many_classes_hold_each_other() {
     // A level has two instances of 16 bytes, and a pair of 24 that the level above frees.
     let query = "select count(*) from (select class_name, retained_set_size(address) bytes from objects \
                  where class_name like 'K%' group by 1) where bytes = 56 * cast(substr(class_name, 2) as bigint) - 24";
-    assert_eq!(Dump::new(heap.finish()).rows(query), [CLASSES.to_string()]);
+    let dump = Dump::new(heap.finish());
+    assert_eq!(dump.rows(query), [CLASSES.to_string()]);
+    let totals = "select sum(total_retained_size) from classes where name like 'K%'";
+    assert_eq!(dump.rows(totals), [(1..=CLASSES).map(|nth| 56 * nth - 24).sum::<u64>().to_string()]);
 }
 
 #[test]

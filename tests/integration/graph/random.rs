@@ -174,9 +174,9 @@ fn assert_dominators(dump: &Dump, flags: &[&str], model: &Model, freed: &[BTreeS
     assert_rows(dump, flags, &query, pairs);
     let totals = ["Red", "Green"].map(|name| {
         let instances = model.all().filter(|&at| model.nodes[at].class == name);
-        format!("{name}|{}", model.size(&instances.flat_map(|at| freed[at].clone()).collect()))
+        format!("{name}|{}", model.size(&model.freed_with(instances)))
     });
-    assert_rows(dump, flags, "select name, min_retained_size from classes where name in ('Red', 'Green')", totals);
+    assert_rows(dump, flags, "select name, total_retained_size from classes where name in ('Red', 'Green')", totals);
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn a_holder_in_a_cut_off_dump_has_the_path_of_its_entries() {
 #[test]
 fn each_query_on_the_sizes_of_a_cut_off_dump_is_told_that_they_are_estimates() {
     let sizes = "select max(retained_size) from objects; select 1; select max(retained_size) from objects; \
-                 select max(min_retained_size) from classes; select max(held_bytes) from holders";
+                 select max(total_retained_size) from classes; select max(held_bytes) from holders";
     let outcome = cut_off_items().ask(&[], sizes);
     assert_eq!(outcome.stderr.matches("retained sizes are estimates").count(), 4, "{outcome:?}");
 }
