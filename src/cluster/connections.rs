@@ -7,11 +7,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use ballista_core::client::BallistaClient;
 use ballista_core::client_pool::{BallistaClientPool, PooledClient};
-use ballista_core::error::Result;
+use ballista_core::error::{BallistaError, Result};
 use ballista_core::extension::BallistaConfigGrpcEndpoint;
 use ballista_core::utils::GrpcClientConfig;
 use foldhash::HashMap;
 use parking_lot::Mutex;
+use tokio::runtime::Handle;
 
 use super::Secret;
 
@@ -19,12 +20,14 @@ type Idle = Arc<Mutex<Vec<BallistaClient>>>;
 
 pub(super) struct Connections {
     secret: Secret,
+    /// A connection would end with the runtime of the task that opened it.
+    runtime: Handle,
     idle: Mutex<HashMap<(String, u16), Idle>>,
 }
 
 impl Connections {
     pub fn new(secret: Secret) -> Self {
-        Self { secret, idle: Mutex::default() }
+        Self { secret, runtime: Handle::current(), idle: Mutex::default() }
     }
 }
 
@@ -41,7 +44,11 @@ impl BallistaClientPool for Connections {
         let spare = idle.lock().pop();
         let client = match spare {
             Some(client) => client,
-            None => connect(host, port, config, &self.secret).await?,
+            None => {
+                let (host, config, secret) = (host.to_owned(), config.clone(), self.secret.clone());
+                let connecting = self.runtime.spawn(async move { connect(&host, port, &config, &secret).await });
+                connecting.await.map_err(BallistaError::TokioError)??
+            }
         };
         let give_back = move |client| idle.lock().push(client);
         Ok(PooledClient::new(client, Box::new(give_back)))

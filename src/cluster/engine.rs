@@ -1,6 +1,8 @@
 //! Runs tasks as Ballista does, but for what they report, and stops those that nobody waits for.
 
+use std::convert::identity;
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,8 +23,7 @@ use datafusion::execution::TaskContext;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::prelude::SessionConfig;
-use tokio::runtime::Handle;
-use tokio::task::JoinSet;
+use tokio::runtime::{Builder, Runtime};
 
 use super::connections::Connections;
 use super::link::Link;
@@ -36,14 +37,13 @@ pub(super) struct Engine {
     store: Arc<ConfinedStore>,
     worker: Arc<Worker>,
     link: Link,
-    /// Tasks run on another runtime, whose threads they may block.
-    runtime: Handle,
+    threads: NonZeroUsize,
 }
 
 impl Engine {
-    pub fn new(store: Arc<ConfinedStore>, worker: Arc<Worker>, link: Link) -> Self {
+    pub fn new(store: Arc<ConfinedStore>, worker: Arc<Worker>, link: Link, threads: NonZeroUsize) -> Self {
         let ballista = DefaultExecutionEngine::with_client_pool(Arc::new(Connections::new(link.secret.clone())));
-        Self { ballista, store, worker, link, runtime: Handle::current() }
+        Self { ballista, store, worker, link, threads }
     }
 }
 
@@ -68,7 +68,7 @@ impl ExecutionEngine for Engine {
             inner: self.ballista.create_query_stage_exec(job, stage, task, partitions, plan, work_directory, config)?,
             store: self.store.clone(),
             link: self.link.clone(),
-            runtime: self.runtime.clone(),
+            threads: self.threads,
         }))
     }
 }
@@ -83,7 +83,7 @@ struct Stage {
     query: Arc<Query>,
     store: Arc<ConfinedStore>,
     link: Link,
-    runtime: Handle,
+    threads: NonZeroUsize,
 }
 
 impl Stage {
@@ -111,19 +111,17 @@ impl Stage {
 impl QueryStageExecutor for Stage {
     async fn execute_query_stage(&self, task: usize, context: Arc<TaskContext>) -> Result<Vec<ShuffleWritePartition>> {
         self.admit_targets().map_err(failure::pack)?;
-        let (link, job, query) = (self.link.clone(), self.job.clone(), self.query.clone());
-        let mut watch = JoinSet::new();
-        let cancel_when_abandoned = async move {
-            lease::abandonment(&link, &job).await;
-            query.cancel();
-        };
-        watch.spawn_on(cancel_when_abandoned, &self.runtime);
+        let runtime = Builder::new_multi_thread().worker_threads(self.threads.get()).enable_all().build()?;
+        let inner = self.inner.clone();
+        let work = runtime.spawn(async move { inner.execute_query_stage(task, context).await });
+        let runtime = TaskRuntime(Some(runtime));
         tokio::select! {
-            outcome = self.inner.execute_query_stage(task, context) => if !self.query.is_cancelled() {
-                return outcome.map_err(failure::pack);
+            outcome = work => if !self.query.is_cancelled() {
+                return outcome.map_err(|panic| exec_datafusion_err!("{panic}")).and_then(identity).map_err(failure::pack);
             },
-            _ = watch.join_next() => {}
+            () = lease::abandonment(&self.link, &self.job) => self.query.cancel(),
         }
+        runtime.stop().await;
         // The scheduler has had the job's files deleted, but this task may have written more since.
         std::fs::remove_dir_all(&self.files).ok();
         self.query.forget_warnings();
@@ -134,6 +132,25 @@ impl QueryStageExecutor for Stage {
     /// done, and the job never ends.
     fn collect_plan_metrics(&self) -> Vec<MetricsSet> {
         Vec::new()
+    }
+}
+
+/// Ballista detaches the work that a task starts, so only the end of its runtime stops it.
+struct TaskRuntime(Option<Runtime>);
+
+impl TaskRuntime {
+    /// Returns when nothing runs on it any more.
+    async fn stop(mut self) {
+        let runtime = self.0.take();
+        tokio::task::spawn_blocking(move || drop(runtime)).await.ok();
+    }
+}
+
+impl Drop for TaskRuntime {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 

@@ -70,7 +70,12 @@ impl ExecutorOptions {
             grpc_max_encoding_message_size: MAX_MESSAGE_BYTES,
             override_create_grpc_client_endpoint: Some(Arc::new(move |_| Ok(endpoint.clone()))),
             override_arrow_flight_service: Some(shuffle_service(listener, self.secret)),
-            override_execution_engine: Some(Arc::new(Engine::new(store.clone(), worker.clone(), link.clone()))),
+            override_execution_engine: Some(Arc::new(Engine::new(
+                store.clone(),
+                worker.clone(),
+                link.clone(),
+                self.slots,
+            ))),
             override_function_registry: Some(Arc::new((&server_functions()).into())),
             override_physical_codec: Some(Arc::new(Codec::new(Role::Executor(worker)))),
             override_runtime_producer: Some(Arc::new(move |_| {

@@ -112,6 +112,28 @@ fn a_killed_client_takes_its_query_with_it() {
     eventually("files of the query stay", || job_directories(&cluster) == 0);
 }
 
+/// This query reads no snapshot, so none of our own checks for cancellation is on its way.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_endless_task_stops_with_its_client() {
+    let cluster = cluster_with_dumps();
+    let query = "select value from generate_series(1, 1000000000000) where value % 100 = 0";
+    let mut client = cluster.sandbox.command(&["root", "--cluster", &cluster.address, "-c", query]);
+    let mut client = Server(client.spawn().unwrap());
+    eventually("the task does not start", || job_directories(&cluster) > 0);
+    // SAFETY: the call has no memory effects, and the process is our child.
+    unsafe { libc::kill(client.0.id() as i32, libc::SIGTERM) };
+    client.0.wait().unwrap();
+    eventually("files of the query stay", || job_directories(&cluster) == 0);
+    // A task that still ran would hold its deleted file open.
+    let work = cluster.sandbox.path("root/.oopsql/work").canonicalize().unwrap();
+    let is_writing = |executor: &Server| {
+        let files = std::fs::read_dir(format!("/proc/{}/fd", executor.0.id())).unwrap();
+        files.filter_map(|file| std::fs::read_link(file.ok()?.path()).ok()).any(|file| file.starts_with(&work))
+    };
+    eventually("the task still runs", || !cluster.executors.iter().any(is_writing));
+}
+
 #[test]
 fn a_result_stays_for_a_slow_reader_and_not_for_a_dead_one() {
     let cluster = cluster_with_dumps();
