@@ -14,14 +14,10 @@ tree as (
   group by 2, 4, 5
   having sum(retained_size) >= smallest
   union all
-  select depth + 1, smallest, id, case when bytes >= smallest then address_of(child) end,
-         class_name(child), count(*), sum(bytes)
-  from (
-    select depth, smallest, id, child, retained_size(child) as bytes
-    from (select depth, smallest, id, unnest(dominated(object_at(id))) as child from tree where depth < $depth)
-  )
-  group by 1, 2, 3, 4, 5
-  having sum(bytes) >= smallest
+  select depth + 1, smallest, id, case when child['objects'] = 1 then address_of(child['largest']) end,
+         child['class_name'], child['objects'], child['retained_size']
+  from (select depth, smallest, id, unnest(dominated_groups(object_at(id), smallest)) as child from tree where depth < $depth)
+  where child['retained_size'] >= smallest
 )
 select t.depth, object_at(parent_id) as parent, object_at(id) as address,
        case when address_of(step['address']) = parent_id then step['field'] end as field,

@@ -2,12 +2,13 @@
 -- Rows overlap, as one class holds another.
 -- @param pattern='' A regular expression for class names.
 -- @param limit=50 The number of rows.
-select class_name,
-       count(*) as objects,
-       sum(shallow_size) as shallow_size,
-       retained_set_size(address) as retained_size
-from objects
-where class_name ~ class_pattern($pattern) and reachable
-group by class_address, class_name
+with live as (
+  select class_address, count(*) as objects, sum(shallow_size) as shallow_size
+  from objects
+  where class_name ~ class_pattern($pattern) and reachable
+  group by class_address
+)
+select name as class_name, objects, shallow_size, total_retained_size as retained_size
+from live join classes on address = class_address
 order by retained_size desc, class_name
 limit $limit;

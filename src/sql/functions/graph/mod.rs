@@ -1,5 +1,6 @@
 //! The functions that need the graph.
 
+mod dominated_groups;
 mod dominators;
 mod lists;
 mod liveness;
@@ -30,6 +31,7 @@ pub(super) const FUNCTIONS: &[&Function] = &[
     &DOMINATOR,
     &DOMINATED_BY,
     &DOMINATED,
+    &dominated_groups::DOMINATED_GROUPS,
     &INBOUNDS,
     &OUTBOUNDS,
     &owner::OWNER,
