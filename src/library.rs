@@ -15,7 +15,7 @@ use crate::heap::{Address, Facet, ReadLimits};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{OpenOptions, Snapshot, cache_directory};
-use crate::sql::{self, Parameters, QueryError, Session, SessionOptions, Snapshots};
+use crate::sql::{self, Parameters, QueryError, Session, SessionOptions, Showing, Snapshots};
 
 impl Snapshot {
     /// Opens a file in any supported format, and keeps its index in the user's cache.
@@ -58,7 +58,8 @@ impl Session {
             return Err(QueryError::Syntax("expected exactly one statement".into()));
         };
         self.snapshot().check_unchanged()?;
-        let batches = self.execute(self.plan(statement?, &Parameters::new()).await?).await?;
+        let plan = self.plan(statement?, &Parameters::new()).await?;
+        let batches = self.execute(self.show_values(plan, Showing::References).await?).await?;
         Ok(Rows { batches, snapshot: self.snapshots().main().clone() })
     }
 }
@@ -66,7 +67,7 @@ impl Session {
 /// A statement's result, which is computed as it is read.
 ///
 /// A reference comes as `FixedSizeBinary(10)`, whose last eight bytes are its big-endian address.
-/// The SQL function `address_of` gives that as an integer.
+/// The SQL function `address_of` gives that as an integer, and `to_string` gives the text of a `String` field.
 pub struct Rows {
     batches: SendableRecordBatchStream,
     snapshot: Arc<Snapshot>,

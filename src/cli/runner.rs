@@ -9,7 +9,7 @@ use super::open::Environment;
 use crate::oql::{self, Population};
 use crate::output::{Destination, Format, Grid, OutputError, Style, result_writer};
 use crate::queries::Language;
-use crate::sql::{self, Parameters, QueryError, Session};
+use crate::sql::{self, Parameters, QueryError, Session, Showing};
 
 const OQL_HINT: &str = "hint: this looks like OQL: run it with --oql, or in the shell with .oql";
 
@@ -122,7 +122,8 @@ impl Runner<'_> {
 
     async fn execute(self, plan: LogicalPlan, sink: &mut Sink) -> Result<(), Failure> {
         let is_copy = matches!(plan, LogicalPlan::Copy(_));
-        let batches = self.session.execute(plan).await?;
+        let showing = if sink.format.is_binary() { Showing::Columns } else { Showing::Cells };
+        let batches = self.session.execute(self.session.show_values(plan, showing).await?).await?;
         if is_copy || batches.schema().fields().is_empty() {
             return Ok(batches.try_for_each(async |_| Ok(())).await.map_err(QueryError::from)?);
         }
@@ -134,7 +135,8 @@ impl Runner<'_> {
         let statement = only_statement(query, Language::Sql);
         let request = Request { text: query, values, population: Population::default() };
         self.block_on(async {
-            let mut batches = self.session.execute(self.plan(statement, request).await?).await?;
+            let plan = self.session.show_values(self.plan(statement, request).await?, Showing::Cells).await?;
+            let mut batches = self.session.execute(plan).await?;
             let mut grid = Grid::new(&batches.schema());
             while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
                 grid.append(&batch)?;
@@ -146,7 +148,7 @@ impl Runner<'_> {
     /// Like `fetch`, where a snapshot that cannot answer is no reason to stop: the inner error says why.
     pub fn fetch_or_excuse(self, query: &str, values: &Parameters) -> Result<Result<Grid, String>, Failure> {
         match self.fetch(query, values) {
-            Err(Failure::Query(QueryError::Failed(reason))) => Ok(Err(reason)),
+            Err(Failure::Query(QueryError::Lacking(reason))) => Ok(Err(reason)),
             outcome => outcome.map(Ok),
         }
     }

@@ -64,6 +64,11 @@ impl Heap {
         matches!(self.text_form(class), TextForm::String | TextForm::Box(_) | TextForm::Rendered(..))
     }
 
+    /// Whether `stored_text` can give anything for an instance.
+    pub fn has_stored_text(&self, class: ClassId) -> bool {
+        !matches!(self.text_form(class), TextForm::None | TextForm::Box(_) | TextForm::Rendered(..))
+    }
+
     /// The primitive in an `Integer`, a `Double` or another box.
     #[inline]
     pub fn boxed(&self, object: &Object) -> Option<Value> {
@@ -103,7 +108,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// An object's text, if the snapshot has it as characters.
-    pub(super) fn stored_text(&self, object: &Object<'a>) -> Option<Text<'a>> {
+    pub fn stored_text(&self, object: &Object<'a>) -> Option<Text<'a>> {
         match self.text_form(object.class) {
             TextForm::String => self.string(object),
             TextForm::Chars => self.array_text(object, None),

@@ -5,6 +5,7 @@ use datafusion::common::Result;
 use super::functions::Reading;
 use super::functions::steps::find_field;
 use crate::heap::{ClassSet, Heap, Object};
+use crate::sql::Content;
 use crate::sql::field_values::{PerClass, value_array};
 use crate::sql::functions::graph::retained_sizes;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
@@ -72,4 +73,5 @@ fn text() -> Column<Subjects> {
         let texts = rows.iter().zip(&arrays).map(|(string, array)| scan.heap.string_text(string, array.as_ref()?));
         Ok(text_array(texts.map(|text| Some(text.map(|text| text.to_str()).unwrap_or_default()))))
     })
+    .holding(Content::Text)
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, AsArray, Float64Array, RecordBatch, StructArray};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, Float64Array, RecordBatch, StructArray};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::arrow::error::ArrowError;
 use datafusion::arrow::json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 
 use super::{Format, Out, Result, ResultWriter, Style, escape};
-use crate::sql::present::Presentation;
+use crate::sql::functions::values::is_shown;
+use crate::sql::reference::{Reference, is_reference, references};
 
 pub(super) struct Json<'a> {
     out: Out<'a>,
@@ -25,10 +26,10 @@ impl<'a> Json<'a> {
 
 impl ResultWriter for Json<'_> {
     fn write(&mut self, batch: &RecordBatch) -> Result {
-        let rows = StructArray::from(Presentation::Textual.batch(batch)?);
+        let rows: ArrayRef = Arc::new(StructArray::from(batch.clone()));
         let field = Arc::new(Field::new("", rows.data_type().clone(), false));
-        let options = EncoderOptions::default().with_explicit_nulls(true).with_encoder_factory(Arc::new(Fractions));
-        let mut encoder = make_encoder(&field, &rows, &options)?;
+        let options = EncoderOptions::default().with_explicit_nulls(true).with_encoder_factory(Arc::new(OwnEncoders));
+        let mut encoder = make_encoder(&field, rows.as_ref(), &options)?;
         let mut object = Vec::new();
         for row in 0..rows.len() {
             object.clear();
@@ -57,23 +58,52 @@ impl ResultWriter for Json<'_> {
     }
 }
 
-/// Writes NaN and the infinities as text, where Arrow would write null.
+/// Encodes references and values, and writes NaN and the infinities as text, where Arrow would write null.
 #[derive(Debug)]
-struct Fractions;
+struct OwnEncoders;
 
-impl EncoderFactory for Fractions {
+impl EncoderFactory for OwnEncoders {
     fn make_default_encoder<'a>(
         &self,
         _: &'a FieldRef,
         array: &'a dyn Array,
-        _: &'a EncoderOptions,
+        options: &'a EncoderOptions,
     ) -> std::result::Result<Option<NullableEncoder<'a>>, ArrowError> {
-        if !array.data_type().is_floating() {
-            return Ok(None);
+        let encoder: Box<dyn Encoder + 'a> = match array.data_type() {
+            of if of.is_floating() => {
+                let values = cast(array, &DataType::Float64)?.as_primitive().clone();
+                Box::new(FractionEncoder { values, is_single: *of == DataType::Float32 })
+            }
+            of if is_reference(of) => Box::new(AddressEncoder(references(array).collect())),
+            of if is_shown(of) => {
+                let parts = array.as_struct().fields().iter().zip(array.as_struct().columns());
+                let parts = parts.map(|(field, part)| make_encoder(field, part.as_ref(), options));
+                Box::new(ValueEncoder(parts.collect::<std::result::Result<_, _>>()?))
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(NullableEncoder::new(encoder, array.nulls().cloned())))
+    }
+}
+
+struct AddressEncoder(Vec<Option<Reference>>);
+
+impl Encoder for AddressEncoder {
+    fn encode(&mut self, row: usize, out: &mut Vec<u8>) {
+        let text = self.0[row].map_or("null".into(), |reference| format!("\"{}\"", reference.address));
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+/// Writes each cell in the type of the part that has it.
+struct ValueEncoder<'a>(Vec<NullableEncoder<'a>>);
+
+impl Encoder for ValueEncoder<'_> {
+    fn encode(&mut self, row: usize, out: &mut Vec<u8>) {
+        match self.0.iter_mut().find(|part| !part.is_null(row)) {
+            Some(part) => part.encode(row, out),
+            None => out.extend_from_slice(b"null"),
         }
-        let values = cast(array, &DataType::Float64)?.as_primitive().clone();
-        let encoder = FractionEncoder { values, is_single: *array.data_type() == DataType::Float32 };
-        Ok(Some(NullableEncoder::new(Box::new(encoder), array.nulls().cloned())))
     }
 }
 

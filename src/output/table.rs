@@ -1,6 +1,6 @@
 //! A table for people to read. On a terminal, and only there, cells are shortened to fit and sizes rounded.
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::datatypes::FieldRef;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -9,7 +9,8 @@ use super::readable::is_bytes;
 use super::{Out, Result, ResultWriter, Style, escape};
 use crate::sql::Snapshots;
 use crate::sql::functions::format_bytes;
-use crate::sql::present::Presentation;
+use crate::sql::functions::values::is_shown;
+use crate::sql::present::{Presentation, merged};
 use crate::sql::reference::{REFERENCE, Reference, references};
 use crate::sql::types::text_array;
 
@@ -34,7 +35,8 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(style: Style, no_rows: &RecordBatch, snapshots: &'a Snapshots, out: Out<'a>) -> Self {
-        let is_numeric = no_rows.columns().iter().map(|column| column.data_type().is_numeric()).collect();
+        let may_be_numeric = |column: &ArrayRef| column.data_type().is_numeric() || is_shown(column.data_type());
+        let is_numeric = no_rows.columns().iter().map(may_be_numeric).collect();
         let is_rounded =
             |field: &FieldRef| style.escapes_controls() && field.data_type().is_integer() && is_bytes(field.name());
         let mut table = Self {
@@ -68,7 +70,7 @@ impl<'a> Table<'a> {
     }
 
     /// Each reference with what it points to.
-    fn described(&self, column: &ArrayRef) -> Result<ArrayRef> {
+    fn described(&self, column: &ArrayRef) -> datafusion::common::Result<ArrayRef> {
         let describe = |Reference { snapshot, address }| -> datafusion::common::Result<String> {
             let snapshot = self.snapshots.get(snapshot)?;
             Ok(format!("{address} {}", snapshot.heap().lookup()?.label(address)))
@@ -133,13 +135,27 @@ fn shorten(text: &str, width: usize) -> String {
     text.chars().take_while(fits).chain(['…']).collect()
 }
 
+/// Whether a column of values has text, a boolean or an address in it.
+fn has_other_than_numbers(column: &ArrayRef) -> bool {
+    let is_other = |part: &ArrayRef| !part.data_type().is_numeric() && part.null_count() < part.len();
+    column.as_struct_opt().is_some_and(|parts| parts.columns().iter().any(is_other))
+}
+
 impl ResultWriter for Table<'_> {
     fn write(&mut self, batch: &RecordBatch) -> Result {
+        if self.widths.is_none() {
+            self.is_numeric.iter_mut().zip(batch.columns()).for_each(|(is_numeric, column)| {
+                *is_numeric &= !has_other_than_numbers(column);
+            });
+        }
         let columns = headings(batch).zip(batch.columns()).map(|(heading, column)| {
             Ok((
                 heading,
                 if *column.data_type() == REFERENCE {
                     self.described(column)?
+                } else if is_shown(column.data_type()) {
+                    let is_address = |part: &ArrayRef| *part.data_type() == REFERENCE;
+                    merged(column, |part| if is_address(part) { self.described(part) } else { Ok(part.clone()) })?
                 } else {
                     Presentation::Textual.array(column)?
                 },

@@ -7,7 +7,7 @@ use datafusion::sql::sqlparser::parser::ParserError;
 
 use super::Unreadable;
 use super::functions::MISMATCH;
-use super::reference::REFERENCE;
+use super::reference::{REFERENCE, VALUE};
 use crate::error::SnapshotError;
 
 pub(super) const REFERENCE_HINT: &str =
@@ -116,9 +116,11 @@ fn in_terms_of_references(message: &str) -> String {
     if let Some(mismatch) = message.split(MISMATCH).nth(1) {
         return mismatch.to_owned();
     }
-    let arrow_name = REFERENCE.to_string();
-    match message.lines().find(|line| line.contains(&arrow_name)) {
-        Some(line) => format!("{}\nhint: {REFERENCE_HINT}", line.replace(&arrow_name, "reference")),
+    let [address, value] = [REFERENCE, VALUE].map(|of| of.to_string());
+    match message.lines().find(|line| line.contains(&address) || line.contains(&value)) {
+        Some(line) => {
+            format!("{}\nhint: {REFERENCE_HINT}", line.replace(&address, "reference").replace(&value, "value"))
+        }
         None => message.trim_end().to_owned(),
     }
 }

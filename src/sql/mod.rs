@@ -2,11 +2,10 @@
 
 pub(crate) mod catalog;
 pub(crate) mod class_names;
-mod comparisons;
 mod container;
 mod copy;
+mod corrections;
 mod dialect;
-mod dots;
 mod double_counting;
 pub(crate) mod error;
 pub(crate) mod field_values;
@@ -14,9 +13,12 @@ pub(crate) mod functions;
 mod late_calls;
 mod memory;
 mod metadata;
-mod misuse;
+mod nested;
+mod partial_reads;
 pub(crate) mod present;
 pub(crate) mod reference;
+mod resolver;
+mod rewriting;
 pub(crate) mod scan;
 mod session;
 mod snapshots;
@@ -24,13 +26,16 @@ pub(crate) mod tables;
 mod top_retainers;
 mod totals;
 pub(crate) mod types;
+mod values;
 
 pub(crate) use dialect::{Parameter, Parameters, statements};
 pub use error::QueryError;
+pub(crate) use memory::Content;
 pub use session::Session;
 pub(crate) use session::SessionOptions;
 pub(crate) use snapshots::{
     FleetOptions, MAX_SNAPSHOTS, MAX_SNAPSHOTS_AT_ONCE, Member, Recipe, SnapshotId, Snapshots, Unreadable,
 };
+pub(crate) use values::Showing;
 #[cfg(feature = "cluster")]
 pub(crate) use {copy::presenters, top_retainers::TopRetainers};

@@ -1,14 +1,16 @@
-//! Prepares values for leaving the program: references become addresses, and text stays text.
+//! Prepares results for leaving the program: references become addresses or values, and text stays text.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch, UInt64Array, make_array, new_empty_array};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch, UInt64Array, new_empty_array};
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 
-use super::reference::{REFERENCE, Reference, references};
+use super::functions::values::is_shown;
+use super::nested::map_leaves;
+use super::reference::{is_reference, references};
 use super::types::{SqlType, text_array};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +39,11 @@ impl Presentation {
             Some(SqlType::Text) if self == Self::Spreadsheet => Ok(text_array(
                 cast(array, &DataType::Utf8View)?.as_string_view().iter().map(|text| Some(self.text(text?))),
             )),
-            _ => self.without_references(array),
+            _ if is_shown(array.data_type()) => merged(array, |part| self.array(part)),
+            _ => {
+                let as_text = &mut |shown: &ArrayRef| merged(shown, |part| Self::Textual.array(part));
+                self.addresses(&map_leaves(array, &is_shown, as_text)?)
+            }
         }
     }
 
@@ -46,38 +52,25 @@ impl Presentation {
         if self == Self::Spreadsheet && starts_formula { format!("'{text}").into() } else { text.into() }
     }
 
-    fn without_references(self, array: &ArrayRef) -> Result<ArrayRef> {
-        if *array.data_type() == REFERENCE {
-            let addresses = references(array).map(|reference| reference.map(|Reference { address, .. }| address));
-            return Ok(match self {
+    /// Turns references into addresses, and leaves all else.
+    fn addresses(self, array: &ArrayRef) -> Result<ArrayRef> {
+        map_leaves(array, &is_reference, &mut |leaf| {
+            let addresses = references(leaf).map(|reference| Some(reference?.address));
+            Ok(match self {
                 Self::Columnar => Arc::new(addresses.map(|address| Some(address?.get())).collect::<UInt64Array>()),
                 _ => text_array(addresses.map(|address| Some(address?.to_string()))),
-            });
-        }
-        if !array.data_type().is_nested() {
-            return Ok(array.clone());
-        }
-        let data = array.to_data();
-        let children = data.child_data().iter().map(|child| self.without_references(&make_array(child.clone())));
-        let children = children.collect::<Result<Vec<_>>>()?;
-        let retyped = |field: &FieldRef, child: &ArrayRef| {
-            Arc::new(Field::clone(field).with_data_type(child.data_type().clone()))
-        };
-        let data_type = match array.data_type() {
-            DataType::List(item) => DataType::List(retyped(item, &children[0])),
-            DataType::LargeList(item) => DataType::LargeList(retyped(item, &children[0])),
-            DataType::FixedSizeList(item, size) => DataType::FixedSizeList(retyped(item, &children[0]), *size),
-            DataType::Map(entries, sorted) => DataType::Map(retyped(entries, &children[0]), *sorted),
-            DataType::Struct(fields) => {
-                DataType::Struct(fields.iter().zip(&children).map(|(field, child)| retyped(field, child)).collect())
-            }
-            _ => return Ok(array.clone()),
-        };
-        Ok(make_array(
-            data.into_builder()
-                .data_type(data_type)
-                .child_data(children.iter().map(|child| child.to_data()).collect())
-                .build()?,
-        ))
+            })
+        })
     }
+}
+
+/// Shown values as one column of text. Each row has its value in one of the parts.
+pub(crate) fn merged(shown: &ArrayRef, present: impl Fn(&ArrayRef) -> Result<ArrayRef>) -> Result<ArrayRef> {
+    let used = shown.as_struct().columns().iter().filter(|part| part.null_count() < part.len());
+    let parts = used.map(|part| Ok(cast(&present(part)?, &DataType::Utf8View)?)).collect::<Result<Vec<_>>>()?;
+    let cell = |row| parts.iter().find(|part| part.is_valid(row)).map(|part| part.as_string_view().value(row));
+    Ok(match &parts[..] {
+        [only] if only.null_count() == shown.null_count() => only.clone(),
+        _ => text_array((0..shown.len()).map(|row| cell(row).filter(|_| shown.is_valid(row)))),
+    })
 }

@@ -1,19 +1,36 @@
 //! A reference as an Arrow value: the snapshot's number, then the address, both big-endian.
 //!
-//! It has a type of its own because metadata on an integer does not survive `CASE`, `min` or
-//! `unnest`, and would let `sum` use the address silently.
+//! Each of the two kinds has a type of its own, because metadata on a column does not survive `CASE`, `min` or
+//! `unnest`, and an integer would let `sum` use the address silently.
 
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, NullBufferBuilder};
 use datafusion::arrow::datatypes::DataType;
-use datafusion::common::ScalarValue;
+use datafusion::common::{Result, ScalarValue};
 
-use super::SnapshotId;
+use super::{SnapshotId, nested};
 use crate::heap::Address;
 
-const WIDTH: usize = 10;
+pub(crate) const WIDTH: usize = 10;
+/// An address: it is compared by identity, and printed in hex.
 pub(crate) const REFERENCE: DataType = DataType::FixedSizeBinary(WIDTH as i32);
+/// A Java value: it is compared and printed by its text or box. Its last byte only sets the type apart.
+pub(crate) const VALUE: DataType = DataType::FixedSizeBinary(WIDTH as i32 + 1);
+
+/// Whether the type is a reference of either kind.
+pub(crate) fn is_reference(of: &DataType) -> bool {
+    *of == REFERENCE || is_value(of)
+}
+
+pub(crate) fn is_value(of: &DataType) -> bool {
+    *of == VALUE
+}
+
+/// Whether the type is a value, or a list or struct with one in it.
+pub(crate) fn has_values(of: &DataType) -> bool {
+    nested::leaf_types(of).into_iter().any(is_value)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Reference {
@@ -23,10 +40,18 @@ pub(crate) struct Reference {
 
 impl Reference {
     #[inline]
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (snapshot, address) = bytes.split_first_chunk()?;
-        let address = Address::new(u64::from_be_bytes(address.try_into().ok()?))?;
+        let address = Address::new(u64::from_be_bytes(*address.first_chunk()?))?;
         Some(Self { snapshot: SnapshotId(u16::from_be_bytes(*snapshot)), address })
+    }
+
+    #[inline]
+    pub fn to_bytes(self) -> [u8; WIDTH] {
+        let mut bytes = [0; WIDTH];
+        bytes[..2].copy_from_slice(&self.snapshot.0.to_be_bytes());
+        bytes[2..].copy_from_slice(&self.address.get().to_be_bytes());
+        bytes
     }
 
     pub fn from_scalar(scalar: &ScalarValue) -> Option<Self> {
@@ -37,7 +62,7 @@ impl Reference {
     }
 }
 
-/// The values of an array of references; all `None` for an array of another type.
+/// The items of an array of references of either kind; all `None` for an array of another type.
 #[inline]
 pub(crate) fn references(array: &dyn Array) -> impl Iterator<Item = Option<Reference>> {
     let typed = array.as_fixed_size_binary_opt();
@@ -47,15 +72,36 @@ pub(crate) fn references(array: &dyn Array) -> impl Iterator<Item = Option<Refer
 }
 
 pub(crate) fn reference_array(snapshot: SnapshotId, addresses: impl IntoIterator<Item = Option<Address>>) -> ArrayRef {
-    let addresses = addresses.into_iter();
-    let mut values: Vec<u8> = Vec::with_capacity(addresses.size_hint().0 * WIDTH);
-    let mut nulls = NullBufferBuilder::new(addresses.size_hint().0);
-    let mut value = [0; WIDTH];
-    value[..2].copy_from_slice(&snapshot.0.to_be_bytes());
-    for address in addresses {
-        value[2..].copy_from_slice(&address.map_or(0, Address::get).to_be_bytes());
-        values.extend_from_slice(&value);
-        nulls.append(address.is_some());
+    array_of::<WIDTH>(addresses.into_iter().map(|address| Some(Reference { snapshot, address: address? })))
+}
+
+/// An array of `kind`, which is `REFERENCE` or `VALUE`.
+pub(crate) fn array_of_kind(kind: &DataType, references: impl Iterator<Item = Option<Reference>>) -> ArrayRef {
+    if is_value(kind) { array_of::<{ WIDTH + 1 }>(references) } else { array_of::<WIDTH>(references) }
+}
+
+fn array_of<const N: usize>(references: impl Iterator<Item = Option<Reference>>) -> ArrayRef {
+    let mut items: Vec<[u8; N]> = Vec::with_capacity(references.size_hint().0);
+    let mut nulls = NullBufferBuilder::new(references.size_hint().0);
+    for reference in references {
+        let mut item = [0; N];
+        item[..WIDTH].copy_from_slice(&reference.map_or([0; WIDTH], Reference::to_bytes));
+        items.push(item);
+        nulls.append(reference.is_some());
     }
-    Arc::new(FixedSizeBinaryArray::new(WIDTH as i32, values.into(), nulls.finish()))
+    Arc::new(FixedSizeBinaryArray::new(N as i32, items.into_flattened().into(), nulls.finish()))
+}
+
+/// Tables and functions make addresses. This turns them into values where the column's type says so.
+pub(crate) fn as_declared(array: ArrayRef, declared: &DataType) -> Result<ArrayRef> {
+    if array.data_type() == declared || !has_values(declared) {
+        return Ok(array);
+    }
+    with_kind(&array, &VALUE)
+}
+
+/// The array with all its references of one kind.
+pub(crate) fn with_kind(array: &ArrayRef, kind: &DataType) -> Result<ArrayRef> {
+    let is_other_kind = |of: &DataType| is_reference(of) && of != kind;
+    nested::map_leaves(array, &is_other_kind, &mut |leaf| Ok(array_of_kind(kind, references(leaf))))
 }

@@ -6,22 +6,24 @@ use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::error::DataFusionError;
 use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::logical_expr::planner::ExprPlanner;
+use datafusion::optimizer::analyzer::resolve_grouping_function::ResolveGroupingFunction;
+use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use datafusion::optimizer::{Analyzer, AnalyzerRule};
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use datafusion::sql::parser::Statement;
 
 use super::catalog::{CATALOG, Catalog, SCHEMA, catalog_list};
-use super::comparisons::Comparisons;
-use super::dots::Dots;
+use super::corrections::Corrections;
 use super::double_counting::WarnOfDoubleCounting;
 use super::late_calls::LateCalls;
-use super::misuse::RefuseMisuse;
+use super::partial_reads::PartialReads;
+use super::rewriting::RevealConversions;
 use super::scan::HeapTable;
 use super::tables::instances;
 use super::top_retainers::TopRetainers;
 use super::totals::TotalsByClass;
-use super::{Parameters, QueryError, Snapshots, copy, dialect, functions, memory, metadata};
+use super::values::{ByValue, Comparisons, RefuseMisuse};
+use super::{Parameters, QueryError, Snapshots, copy, dialect, functions, memory, metadata, resolver};
 use crate::heap::Facet;
 
 /// Runs queries on a snapshot.
@@ -29,7 +31,7 @@ pub struct Session {
     context: SessionContext,
     snapshots: Snapshots,
     catalog: Arc<Catalog>,
-    dots: Arc<Dots>,
+    widest: memory::Widest,
     options: SessionOptions,
 }
 
@@ -58,11 +60,18 @@ impl Session {
         if memory_limit.is_some() {
             config = memory::prefer_spilling(config);
         }
-        let (dots, comparisons) = (Arc::new(Dots::new(&snapshots)), Arc::new(Comparisons(snapshots.clone())));
-        let mut rules: Vec<Arc<dyn AnalyzerRule + Send + Sync>> = vec![comparisons.clone()];
-        rules.extend(Analyzer::new().rules);
-        rules.push(Arc::new(RefuseMisuse));
-        rules.push(Arc::new(WarnOfDoubleCounting(snapshots.monitor().clone())));
+        let rules: Vec<Arc<dyn AnalyzerRule + Send + Sync>> = vec![
+            // It finds the arguments of `grouping` among the keys, so it must see both as they were written.
+            Arc::new(ResolveGroupingFunction::new()),
+            Arc::new(Comparisons(snapshots.clone())),
+            Arc::new(Corrections),
+            Arc::new(ByValue(snapshots.clone())),
+            Arc::new(PartialReads(snapshots.clone())),
+            Arc::new(RevealConversions),
+            Arc::new(TypeCoercion::new()),
+            Arc::new(RefuseMisuse),
+            Arc::new(WarnOfDoubleCounting(snapshots.monitor().clone())),
+        ];
 
         let mut state = SessionStateBuilder::new()
             .with_config(config)
@@ -73,15 +82,14 @@ impl Session {
             .with_optimizer_rule(Arc::new(TopRetainers));
         *state.runtime_env() = memory_limit.map(memory::runtime).transpose()?;
         *state.analyzer() = Some(Analyzer::with_rules(rules));
-        // The first planner to answer wins.
-        let planners: [Arc<dyn ExprPlanner>; 2] = [dots.clone(), comparisons];
-        state.expr_planners().get_or_insert_default().splice(0..0, planners);
+        // The resolver adds them for each statement, behind itself.
+        *state.expr_planners() = None;
 
         let context = SessionContext::new_with_state(state.build());
         functions::all().for_each(|function| context.register_udf(function.udf(&snapshots)));
         functions::graph::AGGREGATES.iter().for_each(|aggregate| context.register_udaf(aggregate.udaf(&snapshots)));
         context.register_udtf(instances::NAME, Arc::new(instances::InstancesFunction(snapshots.clone())));
-        Ok(Self { context, snapshots, catalog, dots, options })
+        Ok(Self { context, snapshots, catalog, widest: memory::Widest::default(), options })
     }
 
     pub(crate) fn context(&self) -> &SessionContext {
@@ -97,12 +105,13 @@ impl Session {
         mut statement: Statement,
         parameters: &Parameters,
     ) -> Result<LogicalPlan, QueryError> {
-        dialect::translate(&mut statement, parameters, &self.catalog)?;
+        let sites = dialect::translate(&mut statement, parameters, &self.catalog)?;
         let state = self.context.state();
         if let Some(plan) = metadata::plan(&statement, &self.catalog, &state).await? {
             return Ok(plan);
         }
-        let plan = self.dots.plan(statement, &state).await.map_err(|error| self.explain_missing_column(error))?;
+        let plan = resolver::plan(statement, sites, &self.snapshots, state).await;
+        let plan = self.with_copied_values(plan.map_err(|error| self.explain_missing_column(error))?).await?;
         Ok(copy::guard(plan, self.options.raw)?)
     }
 
@@ -123,10 +132,20 @@ impl Session {
     ) -> Result<(SchemaRef, Vec<SendableRecordBatchStream>), QueryError> {
         let columns: Vec<&str> = table.offered_columns().collect();
         let rows = self.context.read_table(Arc::new(table.clone()))?.select_columns(&columns)?;
-        Ok((rows.schema().inner().clone(), rows.execute_stream_partitioned().await?))
+        Ok((rows.schema().inner().clone(), self.fitted(rows)?.execute_stream_partitioned().await?))
     }
 
     pub(super) async fn start(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
-        Ok(self.context.execute_logical_plan(plan).await?.execute_stream().await?)
+        Ok(self.fitted(self.context.execute_logical_plan(plan).await?)?.execute_stream().await?)
+    }
+
+    /// Gives a query batches that fit into the memory limit.
+    fn fitted(&self, query: DataFrame) -> Result<DataFrame, QueryError> {
+        let Some(limit) = self.snapshots.main().query_memory() else { return Ok(query) };
+        let (mut state, plan) = query.into_parts();
+        let (share, most) = (limit.bytes / state.config().target_partitions(), state.config().batch_size());
+        let rows = self.widest.batch_rows(&state.optimize(&plan)?, self.snapshots.main().heap(), share, most)?;
+        *state.config_mut() = state.config().clone().with_batch_size(rows);
+        Ok(DataFrame::new(state, plan))
     }
 }

@@ -7,7 +7,7 @@ use datafusion::arrow::buffer::OffsetBuffer;
 use datafusion::arrow::datatypes::{DataType, Field};
 use datafusion::common::Result;
 
-use super::reference::REFERENCE;
+use super::reference::{REFERENCE, VALUE, is_reference};
 use crate::heap::ValueType;
 
 /// The SQL type that a Java type reads as.
@@ -52,14 +52,14 @@ impl SqlType {
 
     /// The type of a Java field or element that reads as this.
     pub fn of_java_value(self) -> DataType {
-        self.arrow()
+        if self == Self::Reference { VALUE } else { self.arrow() }
     }
 
     pub fn of_arrow(data_type: &DataType) -> Option<Self> {
         match data_type {
             DataType::Dictionary(_, values) => Self::of_arrow(values),
             DataType::Boolean => Some(Self::Boolean),
-            _ if *data_type == REFERENCE => Some(Self::Reference),
+            _ if is_reference(data_type) => Some(Self::Reference),
             _ if data_type.is_string() => Some(Self::Text),
             _ if data_type.is_integer() => Some(Self::Integer),
             _ => data_type.is_numeric().then_some(Self::Fraction),
@@ -92,6 +92,7 @@ pub(crate) fn type_name(data_type: &DataType) -> String {
         DataType::Timestamp(..) => "timestamp".into(),
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => "binary".into(),
         _ if *data_type == REFERENCE => "reference".into(),
+        _ if *data_type == VALUE => "value".into(),
         _ if data_type.is_string() => "text".into(),
         _ => data_type.to_string().to_lowercase(),
     }

@@ -14,3 +14,4 @@ mod reader;
 mod shell;
 mod sql_logic;
 mod support;
+mod values;

@@ -167,6 +167,7 @@ fn written(value: &Parameter) -> String {
         Parameter::Fraction(fraction) => format!("{fraction:?}"),
         Parameter::Boolean(boolean) => boolean.to_string(),
         Parameter::Address(address) => format!("{address:#x}"),
+        Parameter::Numeral(written) => written.clone(),
         Parameter::Text(text) if text.contains('\'') => format!("\"{}\"", text.replace('\n', " ")),
         Parameter::Text(text) => format!("'{}'", text.replace('\n', " ")),
     }

@@ -9,10 +9,12 @@ use datafusion::common::Result;
 use super::Reading;
 use super::resolver::{java_text, specific_names, texts};
 use crate::heap::{Heap, Lookup, Object, Shape, Value};
+use crate::sql::Content;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::types::{SqlType, boolean_array, text_array};
 
-const OF_OBJECT: Function = Function { returns: Returns::Always(SqlType::Text), ..Function::OF_REFERENCE };
+const OF_OBJECT: Function =
+    Function { returns: Returns::Always(SqlType::Text), content: |_| Some(Content::Text), ..Function::OF_REFERENCE };
 
 /// `toString(x)`
 pub(in crate::oql) const TO_STRING: Function = Function {

@@ -18,6 +18,8 @@ use crate::oql::syntax::{JAVASCRIPT_HINT, ast};
 use crate::sql::QueryError;
 use crate::sql::error::suggestion;
 use crate::sql::functions::Parameter;
+use crate::sql::functions::values::AS_ADDRESS;
+use crate::sql::reference::has_values;
 
 /// Each takes one argument.
 #[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
@@ -118,6 +120,9 @@ impl<'a> Scope<'a> {
         if copying_levels(&call) > MAX_COPYING_LEVELS {
             return Err(place.problem(format!("coalesce is nested more than {MAX_COPYING_LEVELS} deep")).into());
         }
+        // OQL goes by identity, also for the fields that SQL takes as values.
+        let call =
+            if has_values(&self.sql_type(&call, place)?) { self.context.call(&AS_ADDRESS, [call]) } else { call };
         let data_type = self.sql_type(&call, place)?;
         Ok(Typed::from_sql(call, &data_type))
     }

@@ -66,12 +66,12 @@ impl Context<'_> {
             let problem = place.problem(format!("${name} has no value{close}"));
             return Err(problem.hint(format!("give it one with -v {name}=VALUE")).into());
         };
-        Ok(match value.clone() {
+        Ok(match value.on_its_own() {
             Parameter::Integer(value) => Literal::Long(value),
             Parameter::Fraction(value) => Literal::Double(value),
             Parameter::Boolean(value) => Literal::Boolean(value),
             Parameter::Address(value) => Literal::Address(value),
-            Parameter::Text(value) => Literal::Text(value),
+            Parameter::Text(value) | Parameter::Numeral(value) => Literal::Text(value),
         })
     }
 

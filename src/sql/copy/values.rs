@@ -6,10 +6,28 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 use datafusion::logical_expr::dml::CopyTo;
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, LogicalPlanBuilder, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+    ColumnarValue, Expr, LogicalPlan, LogicalPlanBuilder, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
+    Volatility,
 };
 
+use super::writing::running_copy;
 use crate::sql::present::Presentation;
+use crate::sql::{QueryError, Session, Showing};
+
+impl Session {
+    /// Has a `COPY` read the values that it writes. Any other plan stays as it is.
+    pub(in crate::sql) async fn with_copied_values(&self, mut plan: LogicalPlan) -> Result<LogicalPlan, QueryError> {
+        if let Some(copy) = running_copy(&mut plan) {
+            let showing = match copy.file_type.get_ext().as_str() {
+                "parquet" | "arrow" => Showing::Columns,
+                "json" => Showing::ColumnsOrCells,
+                _ => Showing::Cells,
+            };
+            copy.input = Arc::new(self.show_values(LogicalPlan::clone(&copy.input), showing).await?);
+        }
+        Ok(plan)
+    }
+}
 
 pub(super) fn presented(mut copy: CopyTo, raw: bool) -> Result<CopyTo> {
     let presentation = match copy.file_type.get_ext().as_str() {

@@ -33,7 +33,7 @@ impl Session {
     }
 }
 
-fn running_copy(plan: &mut LogicalPlan) -> Option<&mut CopyTo> {
+pub(super) fn running_copy(plan: &mut LogicalPlan) -> Option<&mut CopyTo> {
     match plan {
         LogicalPlan::Copy(copy) => Some(copy),
         LogicalPlan::Analyze(analyze) => running_copy(Arc::make_mut(&mut analyze.input)),

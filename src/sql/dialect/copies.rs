@@ -9,7 +9,10 @@ use foldhash::HashSet;
 
 const MAX_PARTS: usize = 100_000;
 /// The planner turns each into a `CASE` that tests an argument and then gives it.
-const COPYING_FUNCTIONS: [&str; 3] = ["coalesce", "nvl", "ifnull"];
+const COPYING_FUNCTIONS: [&str; 4] = ["coalesce", "nvl", "ifnull", "nullif"];
+/// These use an argument twice in another way.
+const DOUBLING_FUNCTIONS: [&str; 7] =
+    ["arg_min", "arg_max", "min_by", "max_by", "array_agg", "array_distinct", "list_distinct"];
 
 #[derive(Default)]
 pub(super) struct Copies {
@@ -29,6 +32,7 @@ fn copied_parts(expr: &Expr) -> Vec<&Expr> {
             let FunctionArguments::List(list) = &call.args else { return Vec::new() };
             list.args.iter().rev().skip(1).filter_map(plain_argument).collect()
         }
+        Expr::Function(call) if DOUBLING_FUNCTIONS.contains(&&*call.name.to_string().to_lowercase()) => vec![expr],
         _ => Vec::new(),
     }
 }

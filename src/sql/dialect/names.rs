@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 
 use datafusion::common::{DataFusionError, Result};
 use datafusion::sql::sqlparser::ast::{Ident, ObjectName, Query, Statement, TableFactor, VisitorMut};
-use foldhash::HashSet;
 
 use super::flow;
 use super::qualifiers::Qualifiers;
@@ -13,20 +12,36 @@ use crate::sql::tables::class_instances::Extent;
 
 pub(super) struct Names<'a> {
     catalog: &'a Catalog,
-    common_tables: HashSet<String>,
+    /// Of the queries that the visit is within, the innermost last.
+    common_tables: Vec<CommonTables>,
     pub qualifiers: Qualifiers,
     /// The columns of the statement's tables, and the names of its class tables.
     spellings: Vec<String>,
 }
 
+/// The `WITH` clause of one query.
+struct CommonTables {
+    names: Vec<String>,
+    is_recursive: bool,
+    /// How many of the query's subqueries are done. The first ones are the definitions.
+    visited: usize,
+}
+
+impl CommonTables {
+    /// A definition sees the earlier ones, and itself if it may be recursive.
+    fn has(&self, name: &String) -> bool {
+        self.names.iter().take(self.visited + usize::from(self.is_recursive)).any(|known| known == name)
+    }
+}
+
 /// The name that DataFusion takes an identifier for.
-fn folded(ident: &Ident) -> String {
+pub(super) fn folded(ident: &Ident) -> String {
     if ident.quote_style.is_some() { ident.value.clone() } else { ident.value.to_lowercase() }
 }
 
 impl<'a> Names<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, common_tables: HashSet::default(), qualifiers: Qualifiers::default(), spellings: Vec::new() }
+        Self { catalog, common_tables: Vec::new(), qualifiers: Qualifiers::default(), spellings: Vec::new() }
     }
 
     /// How many of a path's first parts name a table: none, an alias or table, or a snapshot and a table.
@@ -52,11 +67,18 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// The column that a name stands for.
+    pub fn spelling(&self, ident: &Ident) -> String {
+        let mut respelt = ident.clone();
+        self.respell(&mut respelt);
+        folded(&respelt)
+    }
+
     /// A name that is no table is a class, which needs no quotes.
     fn resolve(&mut self, name: &mut ObjectName) -> Result<()> {
         let parts: Vec<&Ident> = name.0.iter().filter_map(|part| part.as_ident()).collect();
         let path: Vec<String> = parts.iter().map(|part| folded(part)).collect();
-        if matches!(&path[..], [only] if self.common_tables.contains(only)) {
+        if matches!(&path[..], [only] if self.common_tables.iter().any(|tables| tables.has(only))) {
             return Ok(());
         }
         let is_reserved = |first: &str| [SCHEMA, INSTANCEOF].contains(&first);
@@ -102,7 +124,11 @@ impl VisitorMut for Names<'_> {
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<DataFusionError> {
         let common_tables = query.with.as_ref().map_or(&[][..], |with| &with.cte_tables);
-        self.common_tables.extend(common_tables.iter().map(|cte| folded(&cte.alias.name)));
+        self.common_tables.push(CommonTables {
+            names: common_tables.iter().map(|cte| folded(&cte.alias.name)).collect(),
+            is_recursive: query.with.as_ref().is_some_and(|with| with.recursive),
+            visited: 0,
+        });
         self.qualifiers.enter_query();
         self.qualifiers.hide_from_next(common_tables.len());
         ControlFlow::Continue(())
@@ -110,6 +136,8 @@ impl VisitorMut for Names<'_> {
 
     fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<DataFusionError> {
         self.qualifiers.leave_query();
+        self.common_tables.pop();
+        self.common_tables.last_mut().into_iter().for_each(|outer| outer.visited += 1);
         ControlFlow::Continue(())
     }
 

@@ -1,43 +1,36 @@
-//! The pass that rewrites letter case, hex literals, parameters and dots.
+//! The pass that rewrites letter case, hex literals, parameters and dots, and marks the resolver's sites.
 
 use std::ops::ControlFlow;
 
 use datafusion::common::{DataFusionError, Result, plan_datafusion_err};
 use datafusion::sql::sqlparser::ast::{
-    AccessExpr, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentList, FunctionArguments, Ident,
-    JoinConstraint, JoinOperator, ObjectName, ObjectNamePart, Query, Select, SelectItem,
-    SelectItemQualifiedWildcardKind, Subscript, TableAlias, TableFactor, Value, VisitorMut,
+    AccessExpr, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, JoinConstraint, JoinOperator,
+    ObjectNamePart, Query, Select, SelectItem, SelectItemQualifiedWildcardKind, TableAlias, TableFactor, UnaryOperator,
+    Value, VisitorMut,
 };
 
-use super::names::Names;
-use super::{Parameter, Parameters, flow};
-use crate::sql::functions::HEX;
+use super::marks::{self, subscript, subscript_name};
+use super::names::{Names, folded};
+use super::{Parameter, Parameters, flow, using};
+use crate::sql::functions::{HEX, UNTYPED_PARAMETER};
+use crate::sql::resolver::{Scope, Site, Sites, UsingColumn};
 
 pub(super) struct Rewrite<'a> {
     pub names: Names<'a>,
     pub parameters: &'a Parameters,
+    pub sites: &'a mut Sites,
+    /// The queries that the visit is within, the innermost last, each with the columns that its joins merge.
+    pub queries: Vec<(Scope, Vec<UsingColumn>)>,
 }
 
 impl VisitorMut for Rewrite<'_> {
     type Break = DataFusionError;
 
-    /// The parser takes the steps of `f(x).a.b` for expressions, which must not be respelt as columns.
     fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<DataFusionError> {
         if let Expr::CompoundFieldAccess { root, access_chain } = expr {
-            if let Expr::Identifier(first) = &**root {
-                let mut parts = vec![first.clone()];
-                while let Some(AccessExpr::Dot(Expr::Identifier(next))) = access_chain.first() {
-                    parts.push(next.clone());
-                    access_chain.remove(0);
-                }
-                **root = Expr::CompoundIdentifier(parts);
-            }
-            for access in access_chain {
-                if let AccessExpr::Dot(Expr::Identifier(name)) = access {
-                    *access = step(&name.value);
-                }
-            }
+            separate_steps(root, access_chain);
         }
+        marks::compared_operands(expr).into_iter().for_each(|operand| self.leave_parameter_untyped(operand));
         ControlFlow::Continue(())
     }
 
@@ -50,11 +43,13 @@ impl VisitorMut for Rewrite<'_> {
             cte.alias.columns.iter_mut().for_each(|column| self.names.respell(&mut column.name));
         }
         self.names.qualifiers.enter_query();
+        self.queries.push((self.sites.new_scope(), Vec::new()));
         ControlFlow::Continue(())
     }
 
     fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<DataFusionError> {
         self.names.qualifiers.leave_query();
+        self.queries.pop();
         ControlFlow::Continue(())
     }
 
@@ -63,18 +58,40 @@ impl VisitorMut for Rewrite<'_> {
             match item {
                 SelectItem::ExprWithAlias { alias, .. } => self.names.respell(alias),
                 SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
-                    self.respell_all(name)
+                    for part in &mut name.0 {
+                        if let ObjectNamePart::Identifier(ident) = part {
+                            self.names.respell(ident);
+                        }
+                    }
                 }
                 _ => {}
             }
         }
-        for join in select.from.iter_mut().flat_map(|from| &mut from.joins) {
-            use JoinOperator::{FullOuter, Inner, Join, Left, LeftOuter, Right, RightOuter};
-            if let Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on) | FullOuter(on) =
-                &mut join.join_operator
-                && let JoinConstraint::Using(columns) = on
-            {
-                columns.iter_mut().for_each(|column| self.respell_all(column));
+        flow(using::merged_columns(select, &self.names).map(|merged| {
+            using::select_computed(&mut select.projection, &merged, &self.names);
+            self.queries.last_mut().into_iter().for_each(|query| query.1.clone_from(&merged));
+        }))
+    }
+
+    fn post_visit_select(&mut self, select: &mut Select) -> ControlFlow<DataFusionError> {
+        use JoinOperator::{FullOuter, Inner, Join, Left, LeftOuter, Right, RightOuter};
+        let joins = select.from.iter_mut().flat_map(|from| &mut from.joins);
+        let join_conditions = joins.filter_map(|join| match &mut join.join_operator {
+            Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on) | FullOuter(on) => {
+                if let JoinConstraint::On(condition) = on {
+                    Some(condition)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        });
+        let conditions = [&mut select.selection, &mut select.having, &mut select.qualify].into_iter().flatten();
+        conditions.chain(join_conditions).for_each(|condition| self.mark(condition, Site::Condition));
+        // What follows is ORDER BY, where the select list's own names come first.
+        for item in &select.projection {
+            if let (SelectItem::ExprWithAlias { alias, .. }, Some((_, merged))) = (item, self.queries.last_mut()) {
+                merged.retain(|column| column.name != folded(alias));
             }
         }
         ControlFlow::Continue(())
@@ -87,64 +104,146 @@ impl VisitorMut for Rewrite<'_> {
         }
         ControlFlow::Continue(())
     }
+
+    fn post_visit_table_factor(&mut self, table: &mut TableFactor) -> ControlFlow<DataFusionError> {
+        if let TableFactor::UNNEST { array_exprs, .. } = table {
+            array_exprs.iter_mut().for_each(|list| self.mark(list, Site::List));
+        }
+        ControlFlow::Continue(())
+    }
 }
 
 impl Rewrite<'_> {
-    fn rewrite(&self, expr: &mut Expr) -> Result<()> {
+    fn site(&mut self, site: Site) -> String {
+        self.sites.add(self.queries.last().map_or(Scope::default(), |query| query.0), site)
+    }
+
+    fn mark(&mut self, expr: &mut Expr, site: Site) {
+        marks::mark(expr, self.site(site));
+    }
+
+    fn step(&mut self, name: &str) -> AccessExpr {
+        subscript(self.site(Site::Step(name.into())))
+    }
+
+    fn rewrite(&mut self, expr: &mut Expr) -> Result<()> {
         match expr {
-            Expr::Identifier(name) => self.names.respell(name),
+            Expr::Identifier(name) => *expr = self.path(vec![name.clone()]),
             Expr::CompoundIdentifier(parts) => *expr = self.path(std::mem::take(parts)),
+            Expr::CompoundFieldAccess { access_chain, .. } => {
+                *access_chain = std::mem::take(access_chain).into_iter().flat_map(|one| self.access(one)).collect();
+            }
             Expr::Value(value) => match &value.value {
                 Value::Number(number, _) if number.starts_with("0x") => {
-                    let address = u64::from_str_radix(&number[2..], 16);
-                    *expr =
-                        hex(address
-                            .map_err(|_| plan_datafusion_err!("{number} is not a hex number of up to 64 bits"))?);
+                    let refusal = |_| plan_datafusion_err!("{number} is not a hex number of up to 64 bits");
+                    *expr = hex(u64::from_str_radix(&number[2..], 16).map_err(refusal)?);
                 }
-                Value::Placeholder(name) => *expr = self.parameter(name.trim_start_matches('$'))?,
+                Value::Placeholder(name) => *expr = self.parameter(name)?,
                 _ => {}
             },
-            Expr::Function(call) => {
-                if let Some(step) = untyped_field(call) {
-                    *expr = step;
-                }
+            Expr::Function(call) if call.name.to_string().eq_ignore_ascii_case("unnest") => {
+                arguments(call).into_iter().for_each(|list| self.mark(list, Site::List));
             }
+            Expr::Function(call) => match untyped_field(call) {
+                Some((object, name)) => {
+                    *expr = object;
+                    self.mark(expr, Site::Step(name));
+                }
+                None => self.mark(expr, Site::Operation),
+            },
+            // DataFusion checks these operands before it builds the operation.
+            Expr::UnaryOp { expr: operand, .. } if matches!(**operand, Expr::Value(_) | Expr::Interval(_)) => {}
+            Expr::UnaryOp { op: UnaryOperator::Not, expr: operand } => self.mark(operand, Site::Condition),
+            Expr::UnaryOp { expr: operand, .. } => self.mark(operand, Site::Number),
+            _ if marks::is_operation(expr) => self.mark(expr, Site::Operation),
             _ => {}
         }
         Ok(())
     }
 
-    /// A column, then a subscript for each step. Only subscripts reach our planner in every clause.
-    fn path(&self, mut column: Vec<Ident>) -> Expr {
+    /// A name in brackets is a step. Any other subscript is of a list.
+    fn access(&mut self, access: AccessExpr) -> Vec<AccessExpr> {
+        match subscript_name(&access) {
+            Some(name) => vec![self.step(name)],
+            None => vec![subscript(self.site(Site::List)), access, subscript(self.site(Site::Operation))],
+        }
+    }
+
+    /// A column, then a subscript for each step.
+    fn path(&mut self, mut column: Vec<Ident>) -> Expr {
         let qualifiers = self.names.qualifier_length(&column);
         let steps = column.split_off(column.len().min(1 + qualifiers));
         column.iter_mut().for_each(|part| self.names.respell(part));
-        let root = if qualifiers > 0 { Expr::CompoundIdentifier(column) } else { Expr::Identifier(column.remove(0)) };
+        let root = if qualifiers > 0 { Expr::CompoundIdentifier(column) } else { self.bare_column(column.remove(0)) };
         if steps.is_empty() {
             return root;
         }
-        Expr::CompoundFieldAccess {
-            root: Box::new(root),
-            access_chain: steps.iter().map(|name| step(&name.value)).collect(),
+        let access_chain = steps.iter().map(|name| self.step(&name.value)).collect();
+        Expr::CompoundFieldAccess { root: Box::new(root), access_chain }
+    }
+
+    fn bare_column(&mut self, name: Ident) -> Expr {
+        let mut merged = self.queries.last().into_iter().flat_map(|query| &query.1);
+        let Some(column) = merged.find(|column| column.name == folded(&name)).cloned() else {
+            return Expr::Identifier(name);
+        };
+        let mut expr = Expr::value(Value::Null);
+        self.mark(&mut expr, Site::UsingColumn(column));
+        expr
+    }
+
+    fn value_of(&self, placeholder: &str) -> Result<&Parameter> {
+        let name = placeholder.trim_start_matches('$');
+        self.parameters
+            .get(name)
+            .ok_or_else(|| plan_datafusion_err!("${name} has no value: give it one with -v {name}=VALUE"))
+    }
+
+    fn parameter(&self, placeholder: &str) -> Result<Expr> {
+        Ok(match self.value_of(placeholder)? {
+            Parameter::Address(address) => hex(*address),
+            other => Expr::value(literal(other)),
+        })
+    }
+
+    /// A value such as `01234` does not say whether it is text or a number; the other operand does.
+    fn leave_parameter_untyped(&self, operand: &mut Expr) {
+        let Expr::Value(value) = operand else { return };
+        let Value::Placeholder(name) = &value.value else { return };
+        if let Some((typed, text)) = self.value_of(name).ok().and_then(Parameter::readings) {
+            *operand = marks::call(UNTYPED_PARAMETER.name, [literal(&typed), Value::SingleQuotedString(text)]);
         }
     }
+}
 
-    fn parameter(&self, name: &str) -> Result<Expr> {
-        let missing = || plan_datafusion_err!("${name} has no value: give it one with -v {name}=VALUE");
-        Ok(Expr::value(match self.parameters.get(name).ok_or_else(missing)? {
-            Parameter::Integer(integer) => Value::Number(integer.to_string(), false),
-            Parameter::Fraction(fraction) => Value::Number(format!("{fraction:?}"), false),
-            Parameter::Boolean(boolean) => Value::Boolean(*boolean),
-            Parameter::Text(text) => Value::SingleQuotedString(text.clone()),
-            Parameter::Address(address) => return Ok(hex(*address)),
-        }))
+fn literal(parameter: &Parameter) -> Value {
+    match parameter {
+        Parameter::Integer(integer) => Value::Number(integer.to_string(), false),
+        Parameter::Fraction(fraction) => Value::Number(format!("{fraction:?}"), false),
+        Parameter::Address(address) => Value::Number((*address as i64).to_string(), false),
+        Parameter::Boolean(boolean) => Value::Boolean(*boolean),
+        Parameter::Text(text) => Value::SingleQuotedString(text.clone()),
+        Parameter::Numeral(_) => literal(&parameter.on_its_own()),
     }
+}
 
-    fn respell_all(&self, name: &mut ObjectName) {
-        for part in &mut name.0 {
-            if let ObjectNamePart::Identifier(ident) = part {
-                self.names.respell(ident);
-            }
+fn hex(number: u64) -> Expr {
+    marks::call(HEX.name, [literal(&Parameter::Address(number))])
+}
+
+/// The parser takes the steps of `f(x).a.b` for expressions, which must not be respelt as columns.
+fn separate_steps(root: &mut Expr, access_chain: &mut Vec<AccessExpr>) {
+    if let Expr::Identifier(first) = root {
+        let mut parts = vec![first.clone()];
+        while let Some(AccessExpr::Dot(Expr::Identifier(next))) = access_chain.first() {
+            parts.push(next.clone());
+            access_chain.remove(0);
+        }
+        *root = Expr::CompoundIdentifier(parts);
+    }
+    for access in access_chain {
+        if let AccessExpr::Dot(Expr::Identifier(name)) = access {
+            *access = subscript(name.value.clone());
         }
     }
 }
@@ -160,35 +259,19 @@ pub(super) fn alias_of(table: &mut TableFactor) -> Option<&mut TableAlias> {
     }
 }
 
-fn step(name: &str) -> AccessExpr {
-    AccessExpr::Subscript(Subscript::Index { index: Expr::value(Value::SingleQuotedString(name.into())) })
+fn arguments(call: &mut Function) -> Vec<&mut Expr> {
+    let FunctionArguments::List(list) = &mut call.args else { return Vec::new() };
+    let plain = list.args.iter_mut().filter_map(|argument| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    });
+    plain.collect()
 }
 
 /// `field(r, 'name')` is typed as `r.name` is.
-fn untyped_field(call: &Function) -> Option<Expr> {
-    use FunctionArg::Unnamed;
-    use FunctionArgExpr::Expr as Argument;
-    let FunctionArguments::List(list) = &call.args else { return None };
-    let [Unnamed(Argument(object)), Unnamed(Argument(Expr::Value(name)))] = &list.args[..] else { return None };
-    let Value::SingleQuotedString(name) = &name.value else { return None };
+fn untyped_field(call: &mut Function) -> Option<(Expr, String)> {
     let is_field = call.name.to_string().eq_ignore_ascii_case("field");
-    is_field.then(|| Expr::CompoundFieldAccess { root: Box::new(object.clone()), access_chain: vec![step(name)] })
-}
-
-fn hex(number: u64) -> Expr {
-    let argument = FunctionArgExpr::Expr(Expr::value(Value::Number((number as i64).to_string(), false)));
-    Expr::Function(Function {
-        name: vec![Ident::new(HEX.name)].into(),
-        args: FunctionArguments::List(FunctionArgumentList {
-            duplicate_treatment: None,
-            args: vec![FunctionArg::Unnamed(argument)],
-            clauses: Vec::new(),
-        }),
-        uses_odbc_syntax: false,
-        parameters: FunctionArguments::None,
-        filter: None,
-        null_treatment: None,
-        over: None,
-        within_group: Vec::new(),
-    })
+    let [object, Expr::Value(name)] = &arguments(call)[..] else { return None };
+    let Value::SingleQuotedString(name) = &name.value else { return None };
+    is_field.then(|| (Expr::clone(object), name.clone()))
 }

@@ -1,7 +1,8 @@
-//! Cuts a script into statements and parses each, with hex literals made into numbers.
+//! Cuts a script into statements and parses each, after mending the tokens that the parser misreads.
 
 use datafusion::sql::parser::{DFParserBuilder, Statement};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
+use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
 
 use super::limits::MAX_DEPTH;
@@ -12,6 +13,9 @@ use crate::{quotes, script_size};
 /// This also bounds the depth of a syntax tree, before anything walks it.
 const MAX_TOKENS: usize = 20_000;
 
+pub(super) const IS_DISTINCT_FROM: &str = "IS DISTINCT FROM";
+pub(super) const IS_NOT_DISTINCT_FROM: &str = "IS NOT DISTINCT FROM";
+
 /// Parses lazily, so that the statements before a faulty one can run.
 pub(crate) fn statements(
     script: &str,
@@ -21,7 +25,7 @@ pub(crate) fn statements(
     if let Err(error) = Tokenizer::new(&GenericDialect, script).tokenize_with_location_into_buf(&mut tokens) {
         return Err(curly_quote_among(&tokens).unwrap_or_else(|| explain(&error, script)));
     }
-    let mut tokens = with_hex_numbers(tokens).into_iter().peekable();
+    let mut tokens = with_distinct_operators(with_hex_numbers(tokens)).into_iter().peekable();
     let parts = std::iter::from_fn(move || {
         tokens.peek()?;
         Some(tokens.by_ref().take_while(|token| token.token != Token::SemiColon).collect::<Vec<_>>())
@@ -36,7 +40,7 @@ fn is_significant(token: &TokenWithSpan) -> bool {
 fn parse(tokens: Vec<TokenWithSpan>) -> Result<Statement, QueryError> {
     let significant: Vec<_> = tokens.iter().filter(|token| is_significant(token)).map(|token| &token.token).collect();
     if significant.len() > MAX_TOKENS {
-        return Err(QueryError::Syntax(format!("the statement has more than {MAX_TOKENS} words and signs")));
+        return Err(QueryError::Syntax(format!("the statement has more than {MAX_TOKENS} tokens")));
     }
     if retries::are_too_many(&significant) {
         return Err(QueryError::Syntax("CAST, NOT, ARRAY and the like are nested too deeply".into()));
@@ -79,6 +83,32 @@ fn with_hex_numbers(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
             _ => {}
         }
         result.push(token);
+    }
+    result
+}
+
+/// The parser takes all that follows `IS DISTINCT FROM` for its operand, `AND` and `OR` too. An operator of our own
+/// binds as it should: less than `=`, and more than `NOT`.
+fn with_distinct_operators(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    use Keyword::{DISTINCT, FROM, IS, NOT};
+    let (mut result, mut keywords) = (Vec::<TokenWithSpan>::with_capacity(tokens.len()), Vec::new());
+    let mut start = 0;
+    for token in tokens {
+        match &token.token {
+            Token::Word(word) if word.keyword == IS => (keywords, start) = (vec![IS], result.len()),
+            Token::Word(word) if !keywords.is_empty() => keywords.push(word.keyword),
+            Token::Whitespace(_) => {}
+            _ => keywords.clear(),
+        }
+        result.push(token);
+        let operator = match keywords[..] {
+            [IS, DISTINCT, FROM] => IS_DISTINCT_FROM,
+            [IS, NOT, DISTINCT, FROM] => IS_NOT_DISTINCT_FROM,
+            _ => continue,
+        };
+        result.truncate(start + 1);
+        result[start].token = Token::CustomBinaryOperator(operator.into());
+        keywords.clear();
     }
     result
 }

@@ -9,6 +9,7 @@ use datafusion::logical_expr::ColumnarValue;
 
 use super::{Call, Function, Parameter, Returns};
 use crate::heap::{Object, ValueType};
+use crate::sql::Content;
 
 pub(crate) const BYTES: Function = Function {
     name: "bytes",
@@ -18,6 +19,7 @@ pub(crate) const BYTES: Function = Function {
     parameters: &[Parameter::Reference, Parameter::Integer, Parameter::Integer],
     optional: 2,
     returns: Returns::Computed(|_, _| Ok(DataType::LargeBinary)),
+    content: |arguments| (arguments.len() < 3).then_some(Content::Array),
     evaluate,
     ..Function::OF_REFERENCE
 };

@@ -23,7 +23,7 @@ pub(crate) const FIELD: Function = Function {
         [_, Some(_), Some(name)] => {
             // Also where no row gets this far: an empty result would pass for an answer.
             heap.require(Facet::FieldValues)?;
-            Ok(parse_type(name)?.arrow())
+            Ok(parse_type(name)?.of_java_value())
         }
         _ => plan_err!("the name and type in field(r, 'name', 'type') must be literal text"),
     }),
@@ -35,11 +35,11 @@ pub(crate) const FIELD: Function = Function {
     ..Function::OF_REFERENCE
 };
 
-/// `r.name`. Without a type it has none yet, or reaches no such field.
+/// `r.name`. Without a type, it reaches no such field.
 pub(crate) const STEP: Function = Function {
     name: "__step",
     returns: Returns::Computed(|_: &Heap, literals| match literals {
-        [_, _, Some(name)] => Ok(parse_type(name)?.arrow()),
+        [_, _, Some(name)] => Ok(parse_type(name)?.of_java_value()),
         _ => Ok(DataType::Null),
     }),
     heading: Some(|arguments| {

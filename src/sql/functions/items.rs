@@ -6,14 +6,14 @@ use datafusion::common::{Result, exec_err};
 use super::bytes::is_named;
 use super::{Call, Function, Returns};
 use crate::heap::{Address, Lookup, Object, ValueType};
-use crate::sql::reference::{REFERENCE, reference_array};
+use crate::sql::reference::{VALUE, reference_array};
 use crate::sql::types::{list_array, list_of};
 
 pub(super) const ITEMS: Function = Function {
     name: "items",
-    description: "The list of addresses in an object array or a known collection, else NULL. \
+    description: "The list of what is in an object array or a known collection, else NULL. \
                   For a map these are its keys, followed by those of a `Properties`' defaults.",
-    returns: Returns::Computed(|_, _| Ok(list_of(REFERENCE))),
+    returns: Returns::Computed(|_, _| Ok(list_of(VALUE))),
     evaluate,
     ..Function::OF_REFERENCE
 };

@@ -6,6 +6,7 @@ mod call;
 mod class_name;
 mod class_named;
 mod content_hash;
+pub(crate) mod elements;
 mod field;
 mod find_bytes;
 mod format_bytes;
@@ -13,8 +14,8 @@ pub(crate) mod graph;
 mod instance_of;
 mod is_zeroed;
 mod items;
+mod literals;
 mod map_get;
-mod meanings;
 mod object_at;
 mod read_object;
 mod require;
@@ -24,6 +25,7 @@ mod stable_name;
 mod static_field;
 mod to_string;
 mod udf;
+pub(crate) mod values;
 
 pub(crate) use address_of::ADDRESS_OF;
 pub(crate) use bytes::BYTES;
@@ -31,8 +33,9 @@ pub(crate) use call::Call;
 pub(super) use field::ARRAY_LENGTH;
 pub(crate) use field::{FIELD_TYPE, STEP};
 pub(crate) use format_bytes::format_bytes;
-pub(crate) use meanings::{BOX_VALUE, HEX, TEXT_OF, WATCH_IDENTITY};
+pub(crate) use literals::{HEX, PASTED, UNTYPED_PARAMETER};
 pub(super) use require::require_oom_mark;
+pub(crate) use to_string::{TO_STRING, TO_STRING_START};
 pub(super) use udf::MISMATCH;
 pub(crate) use udf::{Function, Parameter, Returns};
 
@@ -44,7 +47,9 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Function> {
 /// Those that only the planner puts in.
 #[cfg(feature = "cluster")]
 pub(crate) fn planned() -> impl Iterator<Item = &'static Function> {
-    [&STEP, &FIELD_TYPE, &TEXT_OF, &BOX_VALUE, &WATCH_IDENTITY].into_iter()
+    use elements::{ELEMENT, ELEMENT_TYPE, ELEMENTS};
+    let others = [&STEP, &FIELD_TYPE, &PASTED, &ELEMENTS, &ELEMENT, &ELEMENT_TYPE, &TO_STRING_START];
+    values::FUNCTIONS.iter().copied().chain(others)
 }
 
 const FUNCTIONS: &[&Function] = &[
@@ -53,7 +58,7 @@ const FUNCTIONS: &[&Function] = &[
     &instance_of::INSTANCE_OF,
     &ADDRESS_OF,
     &object_at::OBJECT_AT,
-    &to_string::TO_STRING,
+    &TO_STRING,
     &bytes::BYTES,
     &find_bytes::FIND_BYTES,
     &content_hash::CONTENT_HASH,
@@ -70,4 +75,5 @@ const FUNCTIONS: &[&Function] = &[
     &class_named::CLASS_PATTERN,
     &require::REQUIRE,
     &HEX,
+    &UNTYPED_PARAMETER,
 ];

@@ -17,7 +17,7 @@ pub(crate) const STATIC_FIELD: Function = Function {
     parameters: &[Parameter::Text, Parameter::Text, Parameter::Snapshot],
     optional: 1,
     returns: Returns::Computed(|heap, literals| match literals {
-        [Some(class), Some(name), ..] => Ok(SqlType::from(find(heap, class, name)?.value_type()).arrow()),
+        [Some(class), Some(name), ..] => Ok(SqlType::from(find(heap, class, name)?.value_type()).of_java_value()),
         _ => plan_err!("the arguments of static_field must be literal text; the table static_fields has all of them"),
     }),
     evaluate,
@@ -39,6 +39,9 @@ fn find(heap: &Heap, class: &str, name: &str) -> Result<Value> {
     let mut values =
         candidates.iter().filter_map(|&id| heap.lineage(id).find_map(|id| heap.class(id).static_value(name)));
     let Some(first) = values.next() else {
+        if candidates.iter().any(|&id| heap.class(id).is_blanked) {
+            heap.require_contents()?;
+        }
         let statics = candidates.iter().flat_map(|&id| &heap.class(id).statics).map(|field| field.name.as_str());
         return plan_err!("{class} has no static field {name}{}", suggestion(name, statics));
     };

@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 
 use super::{Call, Function, Parameter, Returns};
 use crate::heap::Object;
+use crate::sql::Content;
 use crate::sql::types::{SqlType, text_array};
 
 pub(crate) const TO_STRING: Function = Function {
@@ -18,14 +19,27 @@ pub(crate) const TO_STRING: Function = Function {
     parameters: &[Parameter::Reference, Parameter::Text],
     optional: 1,
     returns: Returns::Computed(|_, literals| {
-        if let [_, Some(name)] = literals {
+        if let [_, Some(name), ..] = literals {
             Charset::named(name)?;
         }
         Ok(SqlType::Text.arrow())
     }),
+    content: |arguments| Some(if arguments.len() > 1 { Content::Array } else { Content::Text }),
     evaluate,
     ..Function::OF_REFERENCE
 };
+
+/// At least so many characters of `to_string(r, 'charset')` as the third argument says. The planner puts it in, so
+/// that a preview does not decode a huge array.
+pub(crate) const TO_STRING_START: Function = Function {
+    name: "__to_string_start",
+    parameters: &[Parameter::Reference, Parameter::Text, Parameter::Integer],
+    content: |_| None,
+    ..TO_STRING
+};
+
+/// No charset takes more for a character, with the escape sequence before it.
+const MAX_CHARACTER_BYTES: usize = 8;
 
 #[derive(Clone, Copy)]
 enum Charset {
@@ -60,9 +74,14 @@ impl Charset {
 fn evaluate(call: &Call) -> Result<ArrayRef> {
     let (lookup, objects) = (call.values()?, call.objects(0)?);
     let charset = call.constant_text(1)?.map(Charset::named).transpose()?;
-    let decoded = |object| charset.and_then(|charset| Some(charset.decode(lookup.bytes(object)?)));
+    // One more character is read, since the last may be cut in two.
+    let wanted = call.counts(2, usize::MAX)?.first().copied().flatten().unwrap_or(0).saturating_add(1);
+    let decoded = |object| {
+        let (charset, bytes) = (charset?, lookup.bytes(object)?);
+        Some(charset.decode(&bytes[..bytes.len().min(wanted.saturating_mul(MAX_CHARACTER_BYTES))]))
+    };
     let identity = |object: &Object| format!("{}@{}", lookup.class(object.class).name, object.address).into();
-    let texts = lookup.texts(&objects).into_iter().zip(&objects);
+    let texts = lookup.texts_up_to(&objects, wanted.saturating_mul(2)).into_iter().zip(&objects);
     Ok(text_array(texts.map(|(text, object)| {
         text.or_else(|| object.as_ref().map(|object| decoded(object).unwrap_or_else(|| identity(object))))
     })))

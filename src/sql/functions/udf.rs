@@ -14,9 +14,10 @@ use datafusion::logical_expr::{
 
 use super::{BYTES, Call};
 use crate::heap::Heap;
-use crate::sql::reference::{REFERENCE, references};
+use crate::sql::nested::{map_leaf_types, map_leaves};
+use crate::sql::reference::{REFERENCE, as_declared, is_reference, references};
 use crate::sql::types::{SqlType, type_name};
-use crate::sql::{SnapshotId, Snapshots};
+use crate::sql::{Content, SnapshotId, Snapshots};
 
 #[derive(Debug)]
 pub(crate) struct Function {
@@ -30,6 +31,10 @@ pub(crate) struct Function {
     pub returns: Returns,
     /// A column heading other than `name(arguments)`.
     pub heading: Option<Heading>,
+    /// The planner puts it in, and a heading shows only its first argument.
+    pub is_conversion: bool,
+    /// What of the heap a result holds whole, given the arguments.
+    pub content: fn(&[Expr]) -> Option<Content>,
     pub evaluate: fn(&Call) -> Result<ArrayRef>,
 }
 
@@ -52,6 +57,13 @@ pub(crate) enum Returns {
     Always(SqlType),
     /// Gets each argument that is literal text. It runs often, so it must be cheap.
     Computed(fn(&Heap, &[Option<&str>]) -> Result<DataType>),
+    AsFirstArgument,
+    /// The first argument, with a result in place of each part of it that is `of` a type. So the function reaches
+    /// into lists and structs, and sees one flat array at a time.
+    ForEach {
+        of: fn(&DataType) -> bool,
+        gives: fn(&[Option<&str>]) -> Result<DataType>,
+    },
 }
 
 impl Function {
@@ -64,6 +76,8 @@ impl Function {
         optional: 0,
         returns: Returns::Always(SqlType::Reference),
         heading: None,
+        is_conversion: false,
+        content: |_| None,
         evaluate: |call| call.array(0),
     };
 
@@ -71,19 +85,48 @@ impl Function {
         // DataFusion makes a literal of a constant call, and spells that out byte by byte whenever it needs a name.
         let is_large = self.name == BYTES.name;
         let signature = Signature::user_defined(if is_large { Volatility::Volatile } else { Volatility::Immutable });
-        ScalarUDF::new_from_impl(HeapUdf { function: self, snapshots: snapshots.clone(), signature })
+        ScalarUDF::new_from_impl(HeapUdf {
+            function: self,
+            snapshots: snapshots.clone(),
+            signature,
+            is_hidden: self.is_conversion,
+        })
     }
 
     pub fn call(&'static self, snapshots: &Snapshots, arguments: Vec<Expr>) -> Expr {
         self.udf(snapshots).call(arguments)
     }
+
+    /// The definition behind a function, if it is one of ours.
+    pub fn of(udf: &ScalarUDF) -> Option<&'static Self> {
+        Some(udf.inner().downcast_ref::<HeapUdf>()?.function)
+    }
+
+    /// A conversion with its own name in its heading. Any other expression stays as it is.
+    pub fn revealed(mut expr: Expr) -> Expr {
+        if let Expr::ScalarFunction(call) = &mut expr
+            && let Some(hidden) = call.func.inner().downcast_ref::<HeapUdf>().filter(|udf| udf.is_hidden)
+        {
+            call.func = Arc::new(ScalarUDF::new_from_impl(HeapUdf { is_hidden: false, ..hidden.clone() }));
+        }
+        expr
+    }
+
+    /// The arguments, if the expression calls this function.
+    pub fn arguments_in<'a>(&self, expr: &'a Expr) -> Option<&'a [Expr]> {
+        match expr {
+            Expr::ScalarFunction(call) if Self::of(&call.func)?.name == self.name => Some(&call.args),
+            _ => None,
+        }
+    }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct HeapUdf {
     function: &'static Function,
     snapshots: Snapshots,
     signature: Signature,
+    is_hidden: bool,
 }
 
 impl PartialEq for HeapUdf {
@@ -130,6 +173,7 @@ impl ScalarUDFImpl for HeapUdf {
 
     fn schema_name(&self, args: &[Expr]) -> Result<String> {
         match self.function.heading.and_then(|heading| heading(args)) {
+            _ if self.is_hidden => Ok(args[0].schema_name().to_string()),
             Some(heading) => Ok(heading),
             None => Ok(format!("{}({})", self.name(), args.iter().map(as_written).collect::<Vec<_>>().join(", "))),
         }
@@ -153,11 +197,12 @@ impl ScalarUDFImpl for HeapUdf {
     }
 
     fn return_field_from_args(&self, args: ReturnFieldArgs) -> Result<FieldRef> {
+        let literals: Vec<_> = args.scalar_arguments.iter().map(|argument| (*argument)?.try_as_str()?).collect();
         let data_type = match self.function.returns {
             Returns::Always(sql_type) => sql_type.arrow(),
+            Returns::AsFirstArgument => args.arg_fields[0].data_type().clone(),
+            Returns::ForEach { of, gives } => map_leaf_types(args.arg_fields[0].data_type(), &of, &gives(&literals)?),
             Returns::Computed(compute) => {
-                let literals: Vec<_> =
-                    args.scalar_arguments.iter().map(|argument| (*argument)?.try_as_str()?).collect();
                 match self.snapshot_parameter().and_then(|position| *literals.get(position)?) {
                     Some(name) => compute(self.snapshots.get(self.snapshots.id_named(name)?)?.heap(), &literals)?,
                     None => self.snapshots.find(|snapshot| compute(snapshot.heap(), &literals))?,
@@ -169,8 +214,11 @@ impl ScalarUDFImpl for HeapUdf {
 
     fn invoke_with_args(&self, args: ScalarFunctionArgs) -> Result<ColumnarValue> {
         let is_constant = args.args.iter().all(|argument| matches!(argument, ColumnarValue::Scalar(_)));
-        let result =
-            self.evaluate(&args.args, if is_constant { 1 } else { args.number_rows }, args.return_field.data_type())?;
+        let (rows, returns) = (if is_constant { 1 } else { args.number_rows }, args.return_field.data_type());
+        let result = match self.function.returns {
+            Returns::ForEach { of, gives } => self.evaluate_for_each(&args.args, rows, of, gives)?,
+            _ => as_declared(self.evaluate(&args.args, rows, returns)?, returns)?,
+        };
         Ok(if is_constant {
             ColumnarValue::Scalar(ScalarValue::try_from_array(&result, 0)?)
         } else {
@@ -208,11 +256,29 @@ impl HeapUdf {
             (Some(None), _) if self.snapshots.spans_all() => {
                 plan_err!("there are several snapshots, so name one: {name}({usage})")
             }
-            (None, Some(first)) if self.snapshots.spans_all() && first.data_type() == REFERENCE => {
+            (None, Some(first)) if self.snapshots.spans_all() && is_reference(&first.data_type()) => {
                 Ok(references(&first.to_array(rows)?).map(|reference| Some(reference?.snapshot)).collect())
             }
             _ => Ok(Vec::new()),
         }
+    }
+
+    /// The arguments after the first must be constant.
+    fn evaluate_for_each(
+        &self,
+        arguments: &[ColumnarValue],
+        rows: usize,
+        of: fn(&DataType) -> bool,
+        gives: fn(&[Option<&str>]) -> Result<DataType>,
+    ) -> Result<ArrayRef> {
+        let literals = arguments.iter().map(|argument| match argument {
+            ColumnarValue::Scalar(constant) => constant.try_as_str()?,
+            ColumnarValue::Array(_) => None,
+        });
+        let returns = gives(&literals.collect::<Vec<_>>())?;
+        map_leaves(&arguments[0].to_array(rows)?, &of, &mut |leaf| {
+            self.evaluate(&[&[ColumnarValue::Array(leaf.clone())], &arguments[1..]].concat(), leaf.len(), &returns)
+        })
     }
 
     /// Splits the rows by their snapshot, so that a function sees one heap.

@@ -8,6 +8,7 @@ use datafusion::common::Result;
 
 use super::{Fact, Scan, Table};
 use crate::heap::{Address, Facet, Object};
+use crate::sql::Content;
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, boolean_array, fraction_array, integer_array, text_array};
 
@@ -18,6 +19,8 @@ pub(crate) struct ColumnInfo {
     pub description: String,
     pub fact: Option<Fact>,
     pub needs: Option<Facet>,
+    /// What of the heap a cell holds whole.
+    pub content: Option<Content>,
 }
 
 type Build<T> = Box<dyn for<'a> Fn(&Scan<'a>, &[<T as Table>::Row<'a>]) -> Result<ArrayRef> + Send + Sync>;
@@ -35,8 +38,14 @@ impl<T: Table> Column<T> {
         data_type: DataType,
         build: impl for<'a> Fn(&Scan<'a>, &[T::Row<'a>]) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Self {
-        let info =
-            ColumnInfo { name: name.into(), data_type, description: description.into(), fact: None, needs: None };
+        let info = ColumnInfo {
+            name: name.into(),
+            data_type,
+            description: description.into(),
+            fact: None,
+            needs: None,
+            content: None,
+        };
         Self { info, build: Box::new(build) }
     }
 
@@ -59,6 +68,11 @@ impl<T: Table> Column<T> {
     /// column is NULL and there is a warning, so that `select *` still works.
     pub fn needing(mut self, facet: Facet) -> Self {
         self.info.needs = Some(facet);
+        self
+    }
+
+    pub fn holding(mut self, content: Content) -> Self {
+        self.info.content = Some(content);
         self
     }
 

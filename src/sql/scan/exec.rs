@@ -14,9 +14,11 @@ use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, Sched
 use datafusion::physical_plan::statistics::StatisticsArgs;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
+use futures::channel::mpsc;
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 
 use super::Rows;
-use super::reading::{Reading, Request, flatten};
+use super::reading::{Reading, Request};
 use crate::sql::{MAX_SNAPSHOTS_AT_ONCE, SnapshotId};
 
 /// A smaller scan stays in one partition, and so in the order of the file.
@@ -30,8 +32,6 @@ pub(super) struct HeapScanExec {
     row_count: Precision<usize>,
     properties: Arc<PlanProperties>,
 }
-
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 impl HeapScanExec {
     pub fn new(request: Request, limit: Option<usize>, threads: usize) -> Result<Self> {
@@ -62,16 +62,22 @@ impl HeapScanExec {
         })
     }
 
-    fn batches(&self, partition: usize) -> Batches {
+    /// Rows borrow from their snapshot, so a future holds both while their batches are read.
+    fn batches(&self, partition: usize) -> impl Stream<Item = Result<RecordBatch>> + use<> {
         let (request, stride) = (self.request.clone(), self.properties.partitioning.partition_count());
-        if let Some(reading) = &self.reading {
-            return Box::new(reading.clone().batches(partition, stride));
-        }
-        let snapshots = request.selection.snapshots.clone().into_iter().skip(partition).step_by(stride);
-        let readings = snapshots.flat_map(move |id| flatten(open(&request, id)));
-        Box::new(
-            readings.flat_map(|reading| flatten(reading.map(|reading| reading.batches(0, 1))).map(Result::flatten)),
-        )
+        let (reading, (mut sender, batches)) = (self.reading.clone(), mpsc::channel(0));
+        let send_all = async move {
+            if let Some(reading) = reading {
+                return reading.send(partition, stride, &mut sender).await;
+            }
+            for &id in request.selection.snapshots.iter().skip(partition).step_by(stride) {
+                if let Some(reading) = open(&request, id)? {
+                    reading.send(0, 1, &mut sender).await?;
+                }
+            }
+            Ok(())
+        };
+        stream::select(batches, stream::once(send_all).filter_map(|outcome| future::ready(outcome.err().map(Err))))
     }
 }
 
@@ -113,16 +119,15 @@ impl ExecutionPlan for HeapScanExec {
     }
 
     fn execute(&self, partition: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (mut batches, mut rows_left) = (self.batches(partition), self.limit.unwrap_or(usize::MAX));
-        let limited = std::iter::from_fn(move || {
-            let batch = (rows_left > 0).then(|| batches.next())??;
-            Some(batch.map(|batch| {
+        let start = (Box::pin(self.batches(partition)), self.limit.unwrap_or(usize::MAX));
+        let limited = stream::try_unfold(start, |(mut batches, rows_left)| async move {
+            let batch = if rows_left > 0 { batches.try_next().await? } else { None };
+            Ok(batch.map(|batch| {
                 let rows = batch.num_rows().min(rows_left);
-                rows_left -= rows;
-                batch.slice(0, rows)
+                (batch.slice(0, rows), (batches, rows_left - rows))
             }))
         });
-        Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), futures::stream::iter(limited)))))
+        Ok(make_cooperative(Box::pin(RecordBatchStreamAdapter::new(self.schema(), limited))))
     }
 }
 

@@ -21,7 +21,7 @@ use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, Object};
 use crate::snapshot::Snapshot;
 
 pub(crate) trait Table: Sized + Send + Sync + 'static {
-    type Row<'a>;
+    type Row<'a>: Send;
 
     const ROWS: Rows;
 
@@ -29,6 +29,11 @@ pub(crate) trait Table: Sized + Send + Sync + 'static {
     const NEEDS: Option<Facet> = None;
 
     fn columns(&self) -> Vec<Column<Self>>;
+
+    /// About how much the columns that hold whole content take for the row.
+    fn content_bytes(_: &Self::Row<'_>) -> usize {
+        0
+    }
 
     /// The classes whose instances give rows.
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {

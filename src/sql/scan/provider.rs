@@ -18,15 +18,20 @@ use super::selection::{Pushdown, Selection};
 use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
 use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, ValueType};
 use crate::sql::Snapshots;
+use crate::sql::reference::as_declared;
 
 const SNAPSHOT: &str = "snapshot";
-const BATCH_ROWS: usize = 8192;
+/// A batch ends with the row that takes its content past this.
+const BATCH_CONTENT_BYTES: usize = 4 << 20;
+
+type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch>> + Send + 'a>;
 
 /// A `Table` without its row type.
 pub(super) trait AnyTable: Any + Send + Sync {
     fn classes(&self, heap: &Heap) -> Result<ClassSet>;
     fn check_named(&self, lookup: Lookup, address: Address) -> Result<()>;
-    fn read(&self, scan: &Scan, request: &Request) -> Result<Vec<RecordBatch>>;
+    /// Each batch is built only when it is asked for.
+    fn read<'a>(&'a self, scan: &'a Scan<'a>, request: &'a Request) -> Result<Batches<'a>>;
 }
 
 impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
@@ -38,16 +43,28 @@ impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
         self.0.check_named(lookup, address)
     }
 
-    fn read<'a>(&self, scan: &Scan<'a>, request: &Request) -> Result<Vec<RecordBatch>> {
+    fn read<'a>(&'a self, scan: &'a Scan<'a>, request: &'a Request) -> Result<Batches<'a>> {
         let mut rows = Vec::with_capacity(scan.objects.len());
         self.0.rows(scan, &mut rows)?;
-        let batch = |rows: &[T::Row<'a>]| {
-            let arrays =
-                request.columns.iter().map(|&column| (self.1[column].build)(scan, rows)).collect::<Result<_>>()?;
+        let batch = move |rows: &[T::Row<'a>]| {
+            let build = |column: &Column<T>| as_declared((column.build)(scan, rows)?, &column.info.data_type);
+            let arrays = request.columns.iter().map(|&column| build(&self.1[column])).collect::<Result<_>>()?;
             let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
             Ok(RecordBatch::try_new_with_options(request.schema.clone(), arrays, &options)?)
         };
-        rows.chunks(BATCH_ROWS).map(batch).collect()
+        let has_content = request.columns.iter().any(|&column| self.1[column].info.content.is_some());
+        let mut done = 0;
+        Ok(Box::new(std::iter::from_fn(move || {
+            let next = rows[done..].chunks(request.batch_rows).next()?;
+            let mut bytes = 0;
+            let is_last = |row| {
+                bytes += T::content_bytes(row);
+                bytes > BATCH_CONTENT_BYTES
+            };
+            let next = has_content.then(|| next.iter().position(is_last)).flatten().map_or(next, |last| &next[..=last]);
+            done += next.len();
+            Some(batch(next))
+        })))
     }
 }
 
@@ -134,7 +151,7 @@ impl HeapTable {
     fn request(&self, state: &dyn Session, projection: Option<&Vec<usize>>, filters: &[Expr]) -> Result<Request> {
         let columns: Vec<usize> = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
         let (schema, selection) = (Arc::new(self.schema.project(&columns)?), Selection::new(self, filters, state)?);
-        Ok(Request { table: self.clone(), columns, schema, selection })
+        Ok(Request { table: self.clone(), columns, schema, selection, batch_rows: state.config().batch_size() })
     }
 
     /// Whether the filter needs no more than an object's class.

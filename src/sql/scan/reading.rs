@@ -6,6 +6,8 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::Result;
 use datafusion::common::stats::Precision;
+use futures::SinkExt;
+use futures::channel::mpsc::Sender;
 
 use super::selection::Selection;
 use super::{HeapTable, Rows, Scan};
@@ -25,6 +27,7 @@ pub(super) struct Request {
     pub columns: Vec<usize>,
     pub schema: SchemaRef,
     pub selection: Selection,
+    pub batch_rows: usize,
 }
 
 pub(super) struct Reading {
@@ -54,30 +57,26 @@ impl Reading {
         self.groups.iter().map(Vec::len).sum()
     }
 
-    /// The batches of every `stride`th group from `first` on. They end after an error.
-    pub fn batches(self: Arc<Self>, first: usize, stride: usize) -> impl Iterator<Item = Result<RecordBatch>> {
-        let mut next = Some((first, 0));
-        let windows = std::iter::from_fn(move || {
-            let (group, first_element) = next.take().filter(|&(group, _)| group < self.groups.len())?;
-            Some(self.read(group, first_element).map(|(batches, goes_on)| {
-                next = Some(if goes_on { (group, first_element + ELEMENT_WINDOW) } else { (group + stride, 0) });
-                batches
-            }))
-        });
-        windows.flat_map(flatten)
-    }
-
-    /// The batches of one group for one window of elements, and whether any array goes on past it.
-    fn read(&self, group: usize, first_element: u32) -> Result<(Vec<RecordBatch>, bool)> {
+    /// Sends the batches of every `stride`th group from `first` on, as long as they are wanted.
+    pub async fn send(&self, first: usize, stride: usize, out: &mut Sender<Result<RecordBatch>>) -> Result<()> {
         let Request { table, columns, .. } = &*self.request;
-        let objects = self.objects(group)?;
-        let elements = first_element..first_element.saturating_add(ELEMENT_WINDOW);
-        let goes_on = table.rows == Rows::PerElement
-            && objects.iter().any(|object| !object.data.is_empty() && object.length() > Some(elements.end));
         let only_facts = columns.iter().all(|&column| table.columns[column].fact.is_some());
         let (snapshot, heap) = (&*self.snapshot, self.snapshot.heap());
-        let scan = Scan { id: self.id, snapshot, heap, objects: &objects, elements, only_facts };
-        Ok((table.table.read(&scan, &self.request)?, goes_on))
+        for group in (first..self.groups.len()).step_by(stride) {
+            let objects = self.objects(group)?;
+            let lengths = objects.iter().filter(|object| !object.data.is_empty()).filter_map(Object::length);
+            let longest = if table.rows == Rows::PerElement { lengths.max().unwrap_or(0) } else { 0 };
+            for start in (0..longest.max(1)).step_by(ELEMENT_WINDOW as usize) {
+                let elements = start..start.saturating_add(ELEMENT_WINDOW);
+                let scan = Scan { id: self.id, snapshot, heap, objects: &objects, elements, only_facts };
+                for batch in table.table.read(&scan, &self.request)? {
+                    if out.send(Ok(batch?)).await.is_err() {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     fn objects(&self, group: usize) -> Result<Vec<Object<'_>>> {
@@ -104,12 +103,6 @@ impl Reading {
         selection.retain(self.id, snapshot.heap(), &mut objects)?;
         Ok(objects)
     }
-}
-
-/// The items, or else the error as the one item.
-pub(super) fn flatten<T>(items: Result<impl IntoIterator<Item = T>>) -> impl Iterator<Item = Result<T>> {
-    let (items, error) = items.map_or_else(|error| (None, Some(error)), |items| (Some(items), None));
-    items.into_iter().flatten().map(Ok).chain(error.map(Err))
 }
 
 fn group_chunks(

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch};
-use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
+use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::catalog::Session;
 use datafusion::common::cast::as_boolean_array;
 use datafusion::common::tree_node::TreeNode;
@@ -98,8 +99,10 @@ impl Test {
 
     fn retain<T>(&self, items: &mut Vec<T>, column: impl Fn(Fact, &[T]) -> Result<ArrayRef>) -> Result<()> {
         let arrays = self.facts.iter().map(|&fact| column(fact, items)).collect::<Result<_>>()?;
-        let verdicts =
-            self.predicate.evaluate(&RecordBatch::try_new(self.schema.clone(), arrays)?)?.into_array(items.len())?;
+        // A filter that the table has accepted may since have been simplified to a constant, which names no column.
+        let options = RecordBatchOptions::new().with_row_count(Some(items.len()));
+        let facts = RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?;
+        let verdicts = cast(&self.predicate.evaluate(&facts)?.into_array(items.len())?, &DataType::Boolean)?;
         let mut verdicts = as_boolean_array(&verdicts)?.iter();
         items.retain(|_| verdicts.next() == Some(Some(true)));
         Ok(())

@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::{ClassSet, Facet, Heap, Object, STRING_CLASS, Text};
+use crate::sql::Content;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct Strings;
@@ -23,6 +24,7 @@ impl Table for Strings {
         vec![
             C::fact("address", "The string.", Fact::Address, |row, _| row.string),
             C::text("value", "Its text. A lone surrogate reads as U+FFFD.", |row, _| Some(row.text?.to_str()))
+                .holding(Content::Text)
                 .needing(Facet::FieldValues),
             C::integer("length", "As Java counts it, in UTF-16 units.", |row, _| Some(row.text?.length() as i64))
                 .needing(Facet::FieldValues),
@@ -32,6 +34,10 @@ impl Table for Strings {
             })
             .needing(Facet::FieldValues),
         ]
+    }
+
+    fn content_bytes(row: &Row) -> usize {
+        row.text.map_or(0, |text| text.length())
     }
 
     fn classes(&self, heap: &Heap) -> Result<ClassSet> {

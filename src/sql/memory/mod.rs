@@ -1,4 +1,6 @@
-//! Holds DataFusion's sorts, groups and joins to a memory limit.
+//! Holds DataFusion's sorts, groups, joins and batches to a memory limit.
+
+mod wide_rows;
 
 use std::sync::Arc;
 
@@ -6,6 +8,9 @@ use datafusion::common::Result;
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::SessionConfig;
+
+pub(crate) use wide_rows::Content;
+pub(super) use wide_rows::Widest;
 
 use crate::snapshot::MemoryLimit;
 
