@@ -19,6 +19,7 @@ pub fn oql(input: &[u8]) {
     }
     let java = pattern::with_class_name_signs(script);
     pattern::as_sql_like(&java);
+    pattern::has_sql_wildcards(&java);
     if java.len() <= MAX_COMPILED {
         pattern::compile(&java, problem::Place::default()).ok();
     }

@@ -175,11 +175,12 @@ impl Vocabulary {
     }
 
     fn columns(&self, table: &str) -> Vec<String> {
-        if let Some(table) = FixedTable::named(&table.to_lowercase()) {
+        let name = table.trim_matches('"');
+        if let Some(table) = FixedTable::named(&if name == table { name.to_lowercase() } else { name.into() }) {
             return table.open(&self.snapshots).columns.iter().map(|column| column.name.clone()).collect();
         }
         let heap = self.heap();
-        let classes = class_names::resolve(heap, table).map_or(&[][..], |name| heap.classes_named(name));
+        let classes = class_names::resolve(heap, name).map_or(&[][..], |name| heap.classes_named(name));
         let fields = classes.iter().flat_map(|&class| heap.fields_of(class)).map(|&slot| heap.field(slot).name.clone());
         fields.chain([THIS.to_owned()]).collect()
     }
@@ -220,7 +221,7 @@ fn sources(line: &str) -> Vec<(&str, &str)> {
         |token: &Token| ["as", "instanceof", INSTANCEOF].iter().any(|filler| filler.eq_ignore_ascii_case(token.text));
     let words: Vec<Token> = tokens(line).filter(|token| token.is_significant() && !is_filler(token)).collect();
     let source = |at: usize| {
-        let table = words.get(at + 1)?.text.trim_start_matches(INSTANCEOF).trim_matches('"');
+        let table = words.get(at + 1)?.text.trim_start_matches(INSTANCEOF);
         Some((table, words.get(at + 2).map_or("", |alias| alias.text)))
     };
     (0..words.len()).filter(|&at| introduces_table(&words[at])).filter_map(source).collect()

@@ -6,6 +6,7 @@ use datafusion::logical_expr::{Expr, cast, ident, lit};
 use super::scope::{Scope, Subject};
 use super::typed::{Nulls, Type, Typed};
 use super::{Context, Result};
+use crate::heap::Facet;
 use crate::oql::functions::{Reading, checked, model, names};
 use crate::oql::problem::{Place, Problem};
 use crate::oql::subjects;
@@ -42,6 +43,16 @@ fn literal(literal: &Literal) -> Typed {
     Typed::never_null(expr, of)
 }
 
+fn literal_of(parameter: Parameter) -> Literal {
+    match parameter {
+        Parameter::Integer(value) => Literal::Long(value),
+        Parameter::Fraction(value) => Literal::Double(value),
+        Parameter::Boolean(value) => Literal::Boolean(value),
+        Parameter::Address(value) => Literal::Address(value),
+        Parameter::Text(value) | Parameter::Numeral(value) => Literal::Text(value),
+    }
+}
+
 impl Context<'_> {
     /// The value of a literal or a parameter.
     pub(super) fn constant(&self, expr: &ast::Expr) -> Result<Option<Literal>> {
@@ -53,7 +64,7 @@ impl Context<'_> {
     }
 
     pub(super) fn constant_text(&self, expr: &ast::Expr) -> Result<String> {
-        match self.constant(expr)? {
+        match self.readings(expr).map(|(_, text)| Literal::Text(text)).or(self.constant(expr)?) {
             Some(Literal::Text(text)) => Ok(text),
             Some(Literal::Char(character)) => Ok(character.into()),
             _ => Err(expr.place.problem(format!("{expr} must be text in quotes, or a parameter with text")).into()),
@@ -66,13 +77,21 @@ impl Context<'_> {
             let problem = place.problem(format!("${name} has no value{close}"));
             return Err(problem.hint(format!("give it one with -v {name}=VALUE")).into());
         };
-        Ok(match value.on_its_own() {
-            Parameter::Integer(value) => Literal::Long(value),
-            Parameter::Fraction(value) => Literal::Double(value),
-            Parameter::Boolean(value) => Literal::Boolean(value),
-            Parameter::Address(value) => Literal::Address(value),
-            Parameter::Text(value) | Parameter::Numeral(value) => Literal::Text(value),
-        })
+        Ok(literal_of(value.on_its_own()))
+    }
+
+    /// A parameter such as 007 is the text as typed beside text, and a number beside a number.
+    pub(super) fn parameter_beside(&self, expr: &ast::Expr, other: &Type) -> Option<Typed> {
+        let (typed, text) = self.readings(expr)?;
+        match other {
+            Type::Text | Type::Char => Some(literal(&Literal::Text(text))),
+            _ => other.is_number().then(|| literal(&literal_of(typed))),
+        }
+    }
+
+    fn readings(&self, expr: &ast::Expr) -> Option<(Parameter, String)> {
+        let Kind::Parameter(name) = &*expr.kind else { return None };
+        self.parameters.get(name)?.readings()
     }
 
     /// A value as Java's `String.valueOf` gives it, but NULL for null.
@@ -163,6 +182,7 @@ impl<'a> Scope<'a> {
     /// A value that is compared with text, or matched against a pattern.
     pub fn text(&self, value: Typed, written: &ast::Expr) -> Result<Typed> {
         if value.of == Type::Object {
+            self.context.heap.require(Facet::FieldValues)?;
             self.context.heap.require_contents()?;
         }
         if self.is_string(&value) {

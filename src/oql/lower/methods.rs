@@ -115,7 +115,7 @@ impl<'a> Scope<'a> {
 
     /// NULL where the receiver is, as for any method.
     fn equals(&mut self, receiver: Typed, other: &'a ast::Expr) -> Result<Expr> {
-        let argument = self.value(other)?;
+        let argument = self.context.parameter_beside(other, &receiver.of).map_or_else(|| self.value(other), Ok)?;
         if receiver.of == Type::Object {
             self.refuse_values(&argument, other, "equals")?;
         }
@@ -143,7 +143,7 @@ impl<'a> Scope<'a> {
     }
 
     fn text_argument(&mut self, expr: &'a ast::Expr) -> Result<Typed> {
-        let value = self.value(expr)?;
+        let value = self.context.parameter_beside(expr, &Type::Text).map_or_else(|| self.value(expr), Ok)?;
         match value.of {
             Type::Text | Type::Char | Type::Null => Ok(value.required(expr, "a method")),
             _ => Err(mismatch(expr, &value.of, "text").into()),

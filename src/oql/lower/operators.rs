@@ -30,6 +30,19 @@ fn is_null(value: Typed) -> Expr {
     }
 }
 
+/// `toString` gives a word for null, so a test of it for null is about its argument.
+fn tested_for_null<'a>(side: &'a ast::Expr, other: &ast::Expr) -> &'a ast::Expr {
+    match (&*side.kind, &*other.kind) {
+        (Kind::Call(call), Kind::Literal(Literal::Null)) if call.name == "toString" => {
+            match call.arguments.as_deref() {
+                Some([argument]) => argument,
+                _ => side,
+            }
+        }
+        _ => side,
+    }
+}
+
 /// A constant such as 0.1 as the float that is written so, unless it is out of a float's range.
 fn narrowed(value: Typed) -> Typed {
     match value.expr.as_literal() {
@@ -45,7 +58,7 @@ impl<'a> Scope<'a> {
         let test = match operator {
             Operator::And | Operator::Or => self.logic(left, operator, right)?,
             Operator::Equal | Operator::Unequal => {
-                let (one, other) = (self.lower(left)?, self.lower(right)?);
+                let (one, other) = self.operands(tested_for_null(left, right), tested_for_null(right, left))?;
                 let is_equal = self.equal(one, other, right)?;
                 if operator == Operator::Equal { is_equal } else { !is_equal }
             }
@@ -68,6 +81,13 @@ impl<'a> Scope<'a> {
         let right = self.condition(right)?;
         self.guards.pop();
         if operator == Operator::And { and_then(left, right) } else { or_else(left, right) }
+    }
+
+    fn operands(&mut self, left: &'a ast::Expr, right: &'a ast::Expr) -> Result<(Typed, Typed)> {
+        let (one, other) = (self.lower(left)?, self.lower(right)?);
+        let one = self.context.parameter_beside(left, &other.of).unwrap_or(one);
+        let other = self.context.parameter_beside(right, &one.of).unwrap_or(other);
+        Ok((one, other))
     }
 
     /// Brings a value as near to the type of the one beside it as it can come.
@@ -141,8 +161,11 @@ impl<'a> Scope<'a> {
     }
 
     fn order(&mut self, left: &'a ast::Expr, operator: plan::Operator, right: &'a ast::Expr) -> Result<Expr> {
-        let (one, other) = (self.lower(left)?, self.lower(right)?);
-        let (one, other) = self.pair(one, other, right)?;
+        let (one, other) = self.operands(left, right)?;
+        let (one, other) = (self.settle(one)?, self.settle(other)?);
+        // By its text, a box with 100 would come before "30".
+        let is_text = |side: &Typed| matches!(side.of, Type::Text | Type::Char);
+        let (one, other) = if is_text(&one) || is_text(&other) { (one, other) } else { self.pair(one, other, right)? };
         let is_ordered = |of: &Type| {
             of.is_number() || matches!(of, Type::Text | Type::Char | Type::Boolean | Type::Null | Type::Other)
         };

@@ -60,7 +60,7 @@ impl<'a> Scope<'a> {
     fn is_among(&mut self, value: Typed, items: &'a [ast::Expr], written: &ast::Expr) -> Result<Expr> {
         let (mut groups, mut tests): (Vec<(Expr, Vec<Expr>)>, _) = (Vec::new(), Vec::new());
         for item in items {
-            let member = self.value(item)?;
+            let member = self.context.parameter_beside(item, &value.of).map_or_else(|| self.value(item), Ok)?;
             if let (Type::Object, [_]) = (&member.of, items) {
                 let problem = item.place.problem(format!("{item} is one object, where IN needs a list"));
                 return Err(problem.hint(format!("write {item}[0:-1] for its elements, or = for itself")).into());

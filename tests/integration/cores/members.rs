@@ -16,6 +16,7 @@ fn interfaces_methods_roots_and_export() {
             ["core|true|12|false"]
         );
         assert_eq!(rows("select count(*) from instanceof.\"Depot$Labelled\""), ["50"]);
+        assert_eq!(sandbox.query(&[CORE, "--oql"], "SELECT count(*) FROM INSTANCEOF Depot$Labelled").rows(), ["50"]);
         assert_eq!(
             rows("select count(*) from instanceof.\"java.util.Map\" where this = static_field('Depot', 'crates')"),
             ["1"]

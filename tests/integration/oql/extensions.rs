@@ -114,6 +114,17 @@ fn parameters_are_values() {
 }
 
 #[test]
+fn a_parameter_takes_the_type_of_what_it_is_compared_with() {
+    let count = |value: &str, test: &str| {
+        let query = format!("SELECT count(*) FROM Library$Member m WHERE {test}");
+        Sandbox::new().query(&[DEMO, "--oql", "-v", &format!("x={value}")], &query).rows().remove(0)
+    };
+    assert_eq!(count("007", r#"m.id = $x AND "00" + m.id = $x AND m.id IN ($x)"#), "1");
+    assert_eq!(count("7", "toString(m.id) = $x AND toString(m.id) LIKE $x AND toString(m.name).endsWith($x)"), "1");
+    assert_eq!(count("27", "toString(m.age) = $x"), "2");
+}
+
+#[test]
 fn a_file_may_have_a_bom_crlf_comments_and_several_queries() {
     let sandbox = Sandbox::new();
     let script = "\u{feff}-- it's one\r\n--\r\nsElEcT /* ; */ c.BOOKS AS n\r\n\r\nFROM OBJECTS Library c;;\r\n\

@@ -36,6 +36,14 @@ fn beside_an_object_it_is_itself() {
 }
 
 #[test]
+fn the_text_of_null_is_tested_for_null() {
+    expect(&[
+        ("SELECT count(*) FROM Library$Member m WHERE toString(m.age) = null", "10"),
+        ("SELECT count(*) FROM Library$Member m WHERE toString(m.age) IS NOT NULL", "90"),
+    ]);
+}
+
+#[test]
 fn more_objects_have_text_than_in_mat() {
     expect(&[
         ("SELECT min(toString(r.printed)) FROM Library$Receipt r", "2023-11-14T22:13:20Z"),
@@ -100,6 +108,7 @@ fn a_test_that_could_never_hold_is_an_error() {
         ("SELECT * FROM Library$Book b WHERE b IN b.borrower.loans", "[0:-1]"),
         ("SELECT * FROM Library$Member m WHERE m.city.equals(m.sponsor.city)", "would go by its address"),
         ("SELECT m.id FROM Library$Member m ORDER BY m.name", "would go by its address"),
+        (r#"SELECT * FROM Library$Member m WHERE m.age > "100""#, "x.value"),
         ("SELECT max(m.age) FROM Library$Member m", "would go by its address"),
     ]);
 }
