@@ -55,6 +55,8 @@ impl Session {
             .with_default_catalog_and_schema(CATALOG, SCHEMA)
             .with_create_default_catalog_and_schema(false)
             .with_information_schema(true)
+            // It serves only files with nested columns, and breaks a recursive query that reads a struct's member.
+            .set_bool("datafusion.optimizer.enable_leaf_expression_pushdown", false)
             .set_str("datafusion.sql_parser.default_null_ordering", "nulls_last");
         let memory_limit = snapshots.main().query_memory();
         if memory_limit.is_some() {

@@ -3,7 +3,7 @@
 use twox_hash::XxHash3_64;
 
 use super::{Function, Returns};
-use crate::heap::{Object, ValueType};
+use crate::heap::{Object, Text, ValueType};
 use crate::sql::types::{SqlType, integer_array};
 
 pub(super) const CONTENT_HASH: Function = Function {
@@ -21,11 +21,18 @@ pub(super) const CONTENT_HASH: Function = Function {
         };
         let arrays = lookup.objects(objects.iter().map(|object| lookup.string_array(object.as_ref()?)));
         Ok(integer_array(objects.iter().zip(arrays).map(|(object, array)| match array {
-            Some(array) => {
-                Some(XxHash3_64::oneshot(lookup.string_text(object.as_ref()?, &array)?.to_str().as_bytes()) as i64)
-            }
+            Some(array) => lookup.string_text(object.as_ref()?, &array).map(of_text),
             None => of_array(object.as_ref()?),
         })))
     },
     ..Function::OF_REFERENCE
 };
+
+/// A JVM stores equal texts in the same form, so there is no need to decode them.
+fn of_text(text: Text) -> i64 {
+    let hash = match text {
+        Text::Latin1(bytes) => XxHash3_64::oneshot_with_seed(1, bytes),
+        Text::Utf16(bytes, _) => XxHash3_64::oneshot_with_seed(2, bytes),
+    };
+    hash as i64
+}
