@@ -13,6 +13,7 @@ use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use datafusion::sql::parser::Statement;
 
 use super::catalog::{CATALOG, Catalog, SCHEMA, catalog_list};
+use super::container::ExpectContainers;
 use super::corrections::Corrections;
 use super::double_counting::WarnOfDoubleCounting;
 use super::late_calls::LateCalls;
@@ -81,6 +82,7 @@ impl Session {
             .with_catalog_list(catalog_list(&catalog)?)
             .with_optimizer_rule(Arc::new(TotalsByClass))
             .with_optimizer_rule(Arc::new(LateCalls))
+            .with_optimizer_rule(Arc::new(ExpectContainers))
             .with_optimizer_rule(Arc::new(TopRetainers));
         *state.runtime_env() = memory_limit.map(memory::runtime).transpose()?;
         *state.analyzer() = Some(Analyzer::with_rules(rules));

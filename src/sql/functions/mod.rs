@@ -48,7 +48,8 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Function> {
 #[cfg(feature = "cluster")]
 pub(crate) fn planned() -> impl Iterator<Item = &'static Function> {
     use elements::{ELEMENT, ELEMENT_TYPE, ELEMENTS};
-    let others = [&STEP, &FIELD_TYPE, &PASTED, &ELEMENTS, &ELEMENT, &ELEMENT_TYPE, &TO_STRING_START];
+    let others =
+        [&STEP, &FIELD_TYPE, &PASTED, &ELEMENTS, &ELEMENT, &ELEMENT_TYPE, &TO_STRING_START, &super::container::EXPECT];
     values::FUNCTIONS.iter().copied().chain(others)
 }
 

@@ -18,6 +18,7 @@ use super::selection::{Pushdown, Selection};
 use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
 use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, ValueType};
 use crate::sql::Snapshots;
+use crate::sql::container::Container;
 use crate::sql::reference::as_declared;
 
 const SNAPSHOT: &str = "snapshot";
@@ -76,6 +77,8 @@ pub(crate) enum Role {
     AllObjects,
     /// Its `elements` are those of the array at its `address`, so a part of them can be read from there.
     Arrays(ValueType),
+    /// Its rows are the content of the object in its address column.
+    Content(Container),
     Other,
 }
 

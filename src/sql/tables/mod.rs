@@ -24,6 +24,7 @@ mod threads;
 mod value_columns;
 
 use super::Snapshots;
+use super::container::Container;
 use super::scan::{HeapTable, Role};
 use crate::heap::ValueType;
 
@@ -76,7 +77,12 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("object_arrays", arrays of Object, "Every array of references."),
     fixed!("fields", fields::Fields, "Each field of each instance."),
     fixed!("static_fields", static_fields::StaticFields, "Each static field of each class."),
-    fixed!("array_elements", array_elements::ArrayElements, "Each element of each array."),
+    fixed!(
+        "array_elements",
+        array_elements::ArrayElements,
+        Role::Content(Container::Array),
+        "Each element of each array."
+    ),
     fixed!("strings", strings::Strings, "Every string, with its text."),
     fixed!("gc_roots", gc_roots::GcRoots, "What keeps objects alive from outside the heap."),
     fixed!("threads", threads::Threads, "Live threads, virtual ones too."),
@@ -84,7 +90,12 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("methods", methods::Methods, "The methods of each class, in cores and processes."),
     fixed!("refs", refs::Refs, "Every reference from one object to another."),
     fixed!("collections", collections::Collections, "Every list, set, map and queue of a known class."),
-    fixed!("map_entries", map_entries::MapEntries, "Each entry of each map."),
-    fixed!("collection_elements", collection_elements::CollectionElements, "Each element of each list, set and queue."),
+    fixed!("map_entries", map_entries::MapEntries, Role::Content(Container::Map), "Each entry of each map."),
+    fixed!(
+        "collection_elements",
+        collection_elements::CollectionElements,
+        Role::Content(Container::Sequence),
+        "Each element of each list, set and queue."
+    ),
     fixed!("holders", holders::Holders, "The live heap, shared out among the fields that hold at least 0.1% of it."),
 ];

@@ -41,6 +41,13 @@ fn a_named_object_must_be_of_the_right_kind() {
     fails(format!("select * from collection_elements where collection = {MAP}.table"), "array_elements");
     fails(format!("select * from map_entries where map = map_get({MAP}, 'member-3').loans"), "collection_elements");
     fails(format!("select count(*) from map_entries where map = map_get({MAP}, 'member-3')"), "no known map");
+    let loans = "(select loans from Library.Member where id = 3)";
+    fails(format!("select count(*) from map_entries e where e.map = {loans}"), "collection_elements");
+    fails(format!("select * from array_elements where {loans} = address and idx = 0"), "is no array");
+    assert_eq!(
+        sandbox.rows(DEMO, &format!("select count(*) from collection_elements where collection = {loans}")),
+        ["2"]
+    );
     fails("select * from map_entries where map = 0x18".into(), "there is no object at 0x18");
     fails(format!("select map_get({MAP}.table, 1)"), "no known map");
     fails(format!("select items(map_get({MAP}, 'member-3'))"), "no object array or known collection");
