@@ -40,7 +40,7 @@ fn a_long_script_is_refused_and_not_cut() {
 
 #[test]
 fn too_many_parts() {
-    sql("(".repeat(1_000_000)).assert_fails(1, "more than 20000 words and signs");
+    sql("(".repeat(1_000_000)).assert_fails(1, "more than 20000 tokens");
     sql(format!("1{}", "+1".repeat(9_000))).assert_fails(1, "more than 128 deep");
     run("q.sql", &format!("select 1{}", " union all select 1".repeat(4_000))).assert_fails(1, "more than 256 tables");
     let doubling: String =

@@ -36,7 +36,7 @@ fn a_table_says_what_references_point_to() {
         &["table"],
         r#"select b.title, b.genre, b.borrower.age, b.borrower, repeat('x', 500) from "Library$Book" b where id = 1"#,
     );
-    for part in [" \"Volume 1\" ", " HISTORY ", " 21 ", " Library$Member ", &"x".repeat(500), "(1 row)"] {
+    for part in ["\nVolume 1 ", " HISTORY ", " 21 ", " Library$Member ", &"x".repeat(500), "(1 row)"] {
         assert!(table.contains(part), "{part} in {table}");
     }
 }

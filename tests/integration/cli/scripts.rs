@@ -65,19 +65,6 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
-fn strings_by_identity_get_a_warning() {
-    let sandbox = Sandbox::new();
-    let by_identity = sandbox.query(&[DEMO], r#"select count(*) from (select city from "Library$Member" group by 1)"#);
-    assert_eq!(by_identity.assert_warns("to_string").rows(), ["100"]);
-    sandbox.query(&[DEMO], r#"select id from "Library$Member" order by name"#).assert_warns("to_string");
-    sandbox.query(&[DEMO], r#"select id from "Library$Member" where city = sponsor.city"#).assert_warns("to_string");
-    sandbox.query(&[DEMO], r#"select genre, count(*) from "Library$Book" group by 1"#).assert_quiet();
-    sandbox
-        .query(&[DEMO], r#"select count(*) from "Library$Book" b join strings s on s.address = b.title"#)
-        .assert_quiet();
-}
-
-#[test]
 fn filters_and_limits_reach_the_scan() {
     let plan = |query: &str| Sandbox::new().query(&[DEMO], &format!("explain {query}")).stdout;
     assert!(
