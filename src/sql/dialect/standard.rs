@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use datafusion::common::{DataFusionError, Result, plan_err};
 use datafusion::sql::sqlparser::ast::{
     BinaryOperator, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgumentClause, FunctionArguments,
-    GroupByExpr, Ident, OrderByExpr, OrderByOptions, Select, SelectFlavor, SelectItem, Value, VisitorMut,
+    GroupByExpr, Ident, OrderByExpr, OrderByOptions, Select, SelectFlavor, SelectItem, UnaryOperator, Value,
+    VisitorMut,
 };
 
 use super::flow;
@@ -28,7 +29,7 @@ impl VisitorMut for Standard {
                 _ => {}
             },
             Expr::Function(call) => flow(rewrite_call(call))?,
-            _ => {}
+            _ => compare_rows(expr).into_iter().for_each(|compared| *expr = compared),
         }
         ControlFlow::Continue(())
     }
@@ -36,6 +37,44 @@ impl VisitorMut for Standard {
 
 fn take(operand: &mut Expr) -> Box<Expr> {
     Box::new(std::mem::replace(operand, Expr::value(Value::Null)))
+}
+
+/// DataFusion compares rows as structs, in which NULL equals NULL. SQL compares them column by column.
+fn compare_rows(expr: &Expr) -> Option<Expr> {
+    let is_small = |column: &Expr| matches!(column, Expr::Identifier(_) | Expr::CompoundIdentifier(_) | Expr::Value(_));
+    let (row, others, negated) = match expr {
+        Expr::BinaryOp { left, op: op @ (BinaryOperator::Eq | BinaryOperator::NotEq), right } => {
+            (left, std::slice::from_ref(&**right), *op == BinaryOperator::NotEq)
+        }
+        Expr::InList { expr, list, negated } => (expr, &list[..], *negated),
+        _ => return None,
+    };
+    let Expr::Tuple(row) = &**row else { return None };
+    // The row is repeated for each of the others, which must not multiply with nesting.
+    (others.len() == 1 || row.iter().all(is_small)).then_some(())?;
+    let equal = |other: &Expr| match other {
+        Expr::Tuple(other) if other.len() == row.len() => {
+            let columns =
+                row.iter().zip(other).map(|(one, other)| binary(one.clone(), BinaryOperator::Eq, other.clone()));
+            joined(columns.collect(), &BinaryOperator::And)
+        }
+        _ => None,
+    };
+    let any = joined(others.iter().map(equal).collect::<Option<_>>()?, &BinaryOperator::Or)?;
+    Some(if negated { Expr::UnaryOp { op: UnaryOperator::Not, expr: Box::new(any) } } else { any })
+}
+
+fn binary(left: Expr, op: BinaryOperator, right: Expr) -> Expr {
+    Expr::BinaryOp { left: Box::new(left), op, right: Box::new(right) }
+}
+
+/// The tree is balanced, since a list may be thousands long.
+fn joined(mut conditions: Vec<Expr>, op: &BinaryOperator) -> Option<Expr> {
+    if conditions.len() <= 1 {
+        return conditions.pop();
+    }
+    let later = conditions.split_off(conditions.len() / 2);
+    Some(binary(joined(conditions, op)?, op.clone(), joined(later, op)?))
 }
 
 fn complete(select: &mut Select) -> Result<()> {
@@ -89,11 +128,8 @@ fn rewrite_call(call: &mut Function) -> Result<()> {
     let (Some(FunctionArg::Unnamed(FunctionArgExpr::Expr(by))), 1) = (list.args.pop(), list.args.len()) else {
         return plan_err!("{name} takes two arguments: the result, and what it is chosen by");
     };
-    let is_known = Box::new(Expr::IsNotNull(Box::new(by.clone())));
-    call.filter = Some(match call.filter.take() {
-        Some(given) => Box::new(Expr::BinaryOp { left: given, op: BinaryOperator::And, right: is_known }),
-        None => is_known,
-    });
+    let conditions = call.filter.take().map(|given| *given).into_iter().chain([Expr::IsNotNull(Box::new(by.clone()))]);
+    call.filter = joined(conditions.collect(), &BinaryOperator::And).map(Box::new);
     let order = OrderByExpr { expr: by, options: OrderByOptions { asc, nulls_first: Some(false) }, with_fill: None };
     list.clauses.insert(0, FunctionArgumentClause::OrderBy(vec![order]));
     call.name = vec![Ident::new("first_value")].into();

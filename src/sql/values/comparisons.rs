@@ -57,10 +57,16 @@ impl Comparisons {
             Some(SqlType::Text) => TEXT_OF.call(&self.0, vec![expr]),
             Some(SqlType::Reference) | None if !has_values(&side.data_type) => expr,
             Some(SqlType::Reference) | None => {
-                // Only the values of one side become addresses where both have a mix of the kinds.
-                let own = leaf_types(&side.data_type);
-                let meets_address = own.iter().zip(&others).any(|pair| pair == (&&VALUE, &&REFERENCE));
-                (if meets_address { &AS_ADDRESS } else { &KEY }).call(&self.0, vec![expr])
+                let own = leaf_types(&side.data_type).into_iter().zip(others);
+                let met: Vec<&DataType> = own.filter(|(own, _)| **own == VALUE).map(|(_, other)| other).collect();
+                if met.iter().all(|&other| *other == VALUE || other.is_null()) {
+                    KEY.call(&self.0, vec![expr])
+                } else if met.iter().all(|&other| *other == REFERENCE) {
+                    AS_ADDRESS.call(&self.0, vec![expr])
+                } else {
+                    // A key must meet nothing but a key, so the comparison is left to be refused.
+                    expr
+                }
             }
             Some(of) => BOX_VALUE.call(&self.0, vec![expr, lit(of.to_string())]),
         }
