@@ -7,7 +7,9 @@ use datafusion::common::tree_node::Transformed;
 use datafusion::common::{Column, DFSchema, Result};
 use datafusion::functions_aggregate::expr_fn::{first_value, min};
 use datafusion::logical_expr::utils::grouping_set_to_exprlist;
-use datafusion::logical_expr::{Aggregate, Distinct, Expr, GroupingSet, LogicalPlan, Projection, Sort, SortExpr, when};
+use datafusion::logical_expr::{
+    Aggregate, Distinct, Expr, Filter, GroupingSet, LogicalPlan, Projection, Sort, ident, when,
+};
 use datafusion::optimizer::AnalyzerRule;
 
 use super::{on_values, type_of};
@@ -115,20 +117,46 @@ impl ByValue {
     }
 
     /// The keys become columns, since a sort evaluates its expressions again at each merge.
-    fn sort(&self, sort: Sort) -> Result<LogicalPlan> {
+    fn sort(&self, mut sort: Sort) -> Result<LogicalPlan> {
         let outputs = columns(sort.input.schema());
-        let mut widened = outputs.clone();
-        let mut by_key = |(position, by): (usize, &SortExpr)| match self.key(&by.expr, &sort.input) {
-            key if key == by.expr => by.clone(),
-            key => {
-                let name = format!("__key{position}");
-                widened.push(key.alias(&name));
-                by.with_expr(Expr::Column(Column::new_unqualified(name)))
+        for (number, by) in sort.expr.iter_mut().enumerate() {
+            let (key, name) = (self.key(&by.expr, &sort.input), format!("__key{number}"));
+            if key != by.expr {
+                let grouped = with_group_key(&sort.input, &by.expr, &name).transpose()?;
+                sort.input =
+                    grouped.map_or_else(|| project(columns(sort.input.schema()), key, &name, &sort.input), Ok)?;
+                by.expr = ident(name);
             }
-        };
-        let expr = sort.expr.iter().enumerate().map(&mut by_key).collect();
-        let input = Arc::new(LogicalPlan::Projection(Projection::try_new(widened, sort.input)?));
-        let sorted = LogicalPlan::Sort(Sort { expr, input, fetch: sort.fetch });
-        Projection::try_new(outputs, Arc::new(sorted)).map(LogicalPlan::Projection)
+        }
+        Projection::try_new(outputs, Arc::new(LogicalPlan::Sort(sort))).map(LogicalPlan::Projection)
+    }
+}
+
+fn project(mut exprs: Vec<Expr>, added: Expr, name: &str, input: &Arc<LogicalPlan>) -> Result<Arc<LogicalPlan>> {
+    exprs.push(added.alias(name));
+    Ok(Arc::new(LogicalPlan::Projection(Projection::try_new(exprs, input.clone())?)))
+}
+
+/// The plan with one more column, if the value has been grouped by: the key of its group. Reading the values again,
+/// in no order, would take longer than the grouping did.
+fn with_group_key(plan: &LogicalPlan, value: &Expr, name: &str) -> Option<Result<Arc<LogicalPlan>>> {
+    match plan {
+        LogicalPlan::Filter(filter) => Some(
+            with_group_key(&filter.input, value, name)?
+                .map(|input| Arc::new(LogicalPlan::Filter(Filter::new(filter.predicate.clone(), input)))),
+        ),
+        LogicalPlan::Projection(Projection { expr, input, schema, .. }) => {
+            let position = schema.maybe_index_of_column(value.try_as_col()?)?;
+            let source = expr[position].clone().unalias();
+            if UNPACKED.arguments_in(&source).is_some() {
+                let key = Expr::Column(input.schema().qualified_field(position).into());
+                return Some(project(expr.clone(), key, name, input));
+            }
+            Some(
+                with_group_key(input, &source, name)?
+                    .and_then(|input| project(expr.clone(), ident(name), name, &input)),
+            )
+        }
+        _ => None,
     }
 }

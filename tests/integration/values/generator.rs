@@ -102,7 +102,11 @@ impl Generator {
     pub fn query(&mut self) -> String {
         let (column, second, (left, right)) = (self.column(), self.column(), self.pair());
         let order = format!("{} nulls {}", self.one(&["asc", "desc"]), self.one(&["first", "last"]));
-        match self.0.u8(..13) {
+        match self.0.u8(..14) {
+            13 => format!(
+                "select {column}, {second} b, count(*) from Part group by 1, 2 having count(*) < 9 \
+                 order by 1 {order}, 2 nulls last limit 7"
+            ),
             0..=2 => format!("select p.id from Part p where {}", self.condition("p", 2)),
             3 => format!("select p.id, p.{column}, {} t, {} n from Part p", self.text("p"), self.number("p")),
             4 => format!("select p.{column}, {} m, {} n from Part p group by 1", self.measure(), self.measure()),
