@@ -14,7 +14,7 @@ use datafusion::sql::parser::Statement;
 
 use super::catalog::{CATALOG, Catalog, SCHEMA, catalog_list};
 use super::container::ExpectContainers;
-use super::corrections::Corrections;
+use super::corrections::{Corrections, KeepOrder};
 use super::double_counting::WarnOfDoubleCounting;
 use super::late_calls::LateCalls;
 use super::partial_reads::PartialReads;
@@ -80,6 +80,7 @@ impl Session {
             .with_config(config)
             .with_default_features()
             .with_catalog_list(catalog_list(&catalog)?)
+            .with_physical_optimizer_rule(Arc::new(KeepOrder))
             .with_optimizer_rule(Arc::new(TotalsByClass))
             .with_optimizer_rule(Arc::new(LateCalls))
             .with_optimizer_rule(Arc::new(ExpectContainers))

@@ -1,6 +1,7 @@
 //! Rewrites the plans for which DataFusion gives other rows than standard SQL, or none.
 
 mod multisets;
+mod order;
 mod subqueries;
 
 use datafusion::common::Result;
@@ -8,6 +9,7 @@ use datafusion::common::config::ConfigOptions;
 use datafusion::common::tree_node::Transformed;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::optimizer::AnalyzerRule;
+pub(super) use order::KeepOrder;
 
 #[derive(Debug)]
 pub(super) struct Corrections;

@@ -71,3 +71,22 @@ fn parquet_has_plain_columns_where_the_values_allow() {
     sandbox.run(&[DEMO, "-o", "none.parquet", "-c", "select age from Library.Member where id < 0"]).assert_quiet();
     assert_eq!(read("none.parquet", "arrow_typeof(min(age))"), ["Int64"]);
 }
+
+#[test]
+fn many_batches_keep_their_order() {
+    let (sandbox, mut values) = (Sandbox::new(), Values::new());
+    let items: Vec<Value> = (0..70_000).map(|number| values.boxed(Value::Int(number))).collect();
+    let heap = values.into_cells(&items, &sandbox);
+    let wanted: Vec<String> = (0..70_000).rev().map(|number: i32| number.to_string()).collect();
+    let run = |query: &str| sandbox.query(&[heap, "--threads", "4"], query);
+    assert!(run("select item from Cell order by item desc").rows() == wanted);
+    assert!(run("select to_string(item) from Cell order by -id limit 60000 offset 5").rows() == wanted[5..60_005]);
+    run("copy (select item from Cell order by -id) to 'out.csv'").assert_quiet();
+    assert!(String::from_utf8(sandbox.read("out.csv")).unwrap().lines().skip(1).eq(&wanted));
+    // Threads that share the last step may happen to finish in order.
+    assert!(
+        !run("explain select item from Cell order by -id")
+            .stdout
+            .contains("RoundRobinBatch(4), input_partitions=1, maintains_sort_order")
+    );
+}
