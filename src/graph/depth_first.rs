@@ -1,4 +1,6 @@
-//! The depth-first search that gives each reachable object a rank from 1. Rank 0 is a root above all roots.
+//! The depth-first search that dominators start from: preorder numbers, the search tree, and the non-tree edges.
+//!
+//! A virtual root, with the preorder number 0, has an edge to each root. The reachable objects are numbered from 1.
 
 use super::Strength;
 use super::levels::Level;
@@ -8,18 +10,18 @@ use crate::error::Result;
 use crate::index::{FlatMut, Pages, Store, prefetch};
 
 pub(super) const TOP: u32 = 0;
-/// In entries of four bytes.
+/// So many entries of four bytes fill a cache line.
 const CACHE_LINE: u32 = 16;
 const BATCH: usize = 256;
 
 /// Where the search starts, and what it follows.
 pub(super) struct Start<'a> {
-    /// They must be distinct, also from `class_held`.
+    /// No object may be here twice, or also in `class_held`.
     pub roots: &'a [u32],
     /// Further roots. What only they lead to takes nothing from the objects in `parts_of_classes`.
     pub class_held: &'a [u32],
     pub parts_of_classes: Option<Marks>,
-    /// `Some` if only strong references are followed: how many others there can be.
+    /// If only strong references are to be followed, this is the most weaker ones that there can be.
     pub most_referents: Option<usize>,
 }
 
@@ -30,13 +32,13 @@ impl<'a> Start<'a> {
 }
 
 pub(super) struct Search {
-    /// By object. One that was not seen still has the start of its row.
+    /// The preorder number of each object in `seen`. Any other object still has the start of its row here.
     pub ranks: FlatMut<u32>,
     pub seen: Marks,
-    /// By rank.
+    /// The parent in the search tree, by preorder number and as one.
     pub parents: FlatMut<u32>,
-    /// The references outside the search tree, as the ranks of target and source.
-    pub crossings: Stack<[u32; 2]>,
+    /// The edges that are not in the search tree, as the preorder numbers of target and source.
+    pub non_tree_edges: Stack<[u32; 2]>,
     /// The references that were too weak to follow, unless their target had been seen.
     pub referents: Stack<Referent>,
 }
@@ -50,43 +52,43 @@ pub(super) struct Referent {
 }
 
 impl Referent {
-    /// That of the paths that end with it.
+    /// The level of the paths that end with this reference.
     pub fn level(&self) -> Level {
         Level(self.level as u8)
     }
 }
 
-/// Each start of a row is read once, so the object's rank takes its place.
+/// `ranks` arrives holding the start of each object's row. A start is read once, and the preorder number replaces it.
 pub(super) fn search(store: &Store, mut ranks: FlatMut<u32>, entries: &[u32], start: &Start) -> Result<Search> {
     let count = ranks.len();
     let mut parents = store.zeroed::<u32>(count + 1)?;
     let mut referents = Stack::new(store, start.most_referents.unwrap_or(0))?;
-    let mut crossings = Crossings {
+    let mut non_tree_edges = NonTreeEdges {
         list: Stack::new(store, entries.len())?,
-        ranked: 0,
-        under_top: Marks::new(store, count)?,
+        translated: 0,
+        under_virtual_root: Marks::new(store, count)?,
         spared: None,
     };
     // The search keeps just one thread busy, so another gets its memory ready: no more than it is likely to use.
-    let likely_crossings = entries.len().saturating_sub(count).min(count / 2);
-    let pages = [parents.pages(count), crossings.list.pages(likely_crossings)];
+    let likely_edges = entries.len().saturating_sub(count).min(count / 2);
+    let pages = [parents.pages(count), non_tree_edges.list.pages(likely_edges)];
     let (outcome, ()) = rayon::join(
-        || descend(store, &mut ranks, entries, start, &mut parents, &mut crossings, &mut referents),
+        || descend(store, &mut ranks, entries, start, &mut parents, &mut non_tree_edges, &mut referents),
         || Pages::populate(&pages),
     );
     let (last_rank, seen) = outcome?;
     parents.truncate(last_rank as usize + 1);
-    Ok(Search { ranks, seen, parents, crossings: crossings.list, referents })
+    Ok(Search { ranks, seen, parents, non_tree_edges: non_tree_edges.list, referents })
 }
 
-/// Returns the last rank, and the objects that have one.
+/// Returns the last preorder number, and the objects that have one.
 fn descend<'a>(
     store: &Store,
     ranks: &mut [u32],
     entries: &[u32],
     start: &'a Start,
     parents: &mut [u32],
-    crossings: &mut Crossings<'a>,
+    non_tree_edges: &mut NonTreeEdges<'a>,
     referents: &mut Stack<Referent>,
 ) -> Result<(u32, Marks)> {
     let phase = store.monitor().phase("Following references", ranks.len() as u64);
@@ -94,13 +96,13 @@ fn descend<'a>(
     let (roots, defers) = (start.roots.iter().chain(start.class_held), start.most_referents.is_some());
     for &root in roots.clone() {
         seen.insert(root);
-        crossings.under_top.insert(root);
+        non_tree_edges.under_virtual_root.insert(root);
     }
     let mut last_rank = TOP;
     for (nth, &root) in roots.enumerate() {
         last_rank += 1;
         if nth == start.roots.len() {
-            crossings.spared = start.parts_of_classes.as_ref().map(|parts| (parts, last_rank));
+            non_tree_edges.spared = start.parts_of_classes.as_ref().map(|parts| (parts, last_rank));
         }
         phase.pass(last_rank as usize)?;
         let (root_rank, mut rank) = (last_rank, last_rank);
@@ -109,7 +111,7 @@ fn descend<'a>(
             let Some((target, strength)) = row.next() else {
                 let Some(resumed) = unfinished.pop() else { break };
                 [rank, row.at] = resumed;
-                row.distant().into_iter().for_each(|target| expect(target, ranks, &seen));
+                row.distant().into_iter().for_each(|target| prefetch_visit(target, ranks, &seen));
                 continue;
             };
             if strength != Strength::Strong && defers {
@@ -129,63 +131,68 @@ fn descend<'a>(
                 // Objects that refer to each other mostly lie close together.
                 prefetch(entries, row.at.wrapping_add(CACHE_LINE));
                 prefetch(ranks, target + CACHE_LINE);
-                row.upcoming().for_each(|target| expect(target, ranks, &seen));
+                row.upcoming().for_each(|target| prefetch_visit(target, ranks, &seen));
             } else {
-                crossings.add(target, rank, ranks, root_rank);
+                non_tree_edges.add(target, rank, ranks, root_rank);
             }
         }
-        crossings.rank_targets(ranks, root_rank);
+        non_tree_edges.translate_targets(ranks, root_rank);
     }
     Ok((last_rank, seen))
 }
 
 #[inline(always)]
-fn expect(object: u32, ranks: &[u32], seen: &Marks) {
+fn prefetch_visit(object: u32, ranks: &[u32], seen: &Marks) {
     prefetch(ranks, object);
     seen.prefetch(object);
 }
 
-/// Collects references to objects that have been seen. Their ranks are fetched in batches, so the search does not wait.
-struct Crossings<'a> {
+/// Collects the non-tree edges. The preorder numbers of their targets are fetched in batches, so that the search does
+/// not wait for memory.
+///
+/// Many edges need not be kept. An edge into the tree of an earlier root shows that two roots reach its target by paths
+/// with no other object in common. The target's semidominator is then the virtual root, and none is lower. So that
+/// edge is kept as one from the virtual root, and later edges to the same target are dropped, as are edges to roots.
+struct NonTreeEdges<'a> {
     list: Stack<[u32; 2]>,
-    /// From here on, the list has targets as objects.
-    ranked: usize,
-    /// Once only the top can dominate an object, further references to it change nothing.
-    under_top: Marks,
-    /// References to these objects do not count, if they were ranked before this rank.
+    /// From this position on, the targets in the list are still object numbers.
+    translated: usize,
+    /// The objects that only the virtual root dominates, so that further edges to them change nothing.
+    under_virtual_root: Marks,
+    /// References to these objects do not count, if their preorder number is below this one.
     spared: Option<(&'a Marks, u32)>,
 }
 
-impl Crossings<'_> {
+impl NonTreeEdges<'_> {
     #[inline(always)]
     fn add(&mut self, target: u32, source_rank: u32, ranks: &[u32], root_rank: u32) {
         self.list.push([target, source_rank]);
-        if self.list.items().len() - self.ranked == BATCH {
-            self.rank_targets(ranks, root_rank);
+        if self.list.items().len() - self.translated == BATCH {
+            self.translate_targets(ranks, root_rank);
         }
     }
 
     #[inline(never)]
-    fn rank_targets(&mut self, ranks: &[u32], root_rank: u32) {
-        let batch = &mut self.list.items_mut()[self.ranked..];
+    fn translate_targets(&mut self, ranks: &[u32], root_rank: u32) {
+        let batch = &mut self.list.items_mut()[self.translated..];
         for &[target, _] in &*batch {
             prefetch(ranks, target);
-            self.under_top.prefetch(target);
+            self.under_virtual_root.prefetch(target);
         }
         let mut kept = 0;
         for at in 0..batch.len() {
             let [target, source_rank] = batch[at];
             let target_rank = ranks[target as usize];
             let is_spared = self.spared.is_some_and(|(spared, end)| target_rank < end && spared.contains(target));
-            let is_wanted = !self.under_top.contains(target) & !is_spared;
+            let is_wanted = !self.under_virtual_root.contains(target) & !is_spared;
             let has_two_roots = target_rank < root_rank;
             if is_wanted & has_two_roots {
-                self.under_top.insert(target);
+                self.under_virtual_root.insert(target);
             }
             batch[kept] = [target_rank, if has_two_roots { TOP } else { source_rank }];
             kept += usize::from(is_wanted);
         }
-        self.ranked += kept;
-        self.list.truncate(self.ranked);
+        self.translated += kept;
+        self.list.truncate(self.translated);
     }
 }

@@ -125,8 +125,8 @@ impl Late {
     }
 }
 
-/// Starts and entries for edges in which those of one source are adjacent.
-fn rows(store: &Store, nodes: usize, edges: [&[[u32; 2]]; 2]) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
+/// Turns lists of edges into compressed sparse rows: starts and entries. The edges of one source must be adjacent.
+pub(super) fn rows(store: &Store, nodes: usize, edges: [&[[u32; 2]]; 2]) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
     let mut at = NO_ROW as usize + 1;
     let (mut starts, mut entries) = (store.zeroed(nodes)?, store.zeroed(at + edges[0].len() + edges[1].len())?);
     for row in edges.into_iter().flat_map(|edges| edges.chunk_by(|one, other| one[0] == other[0])) {

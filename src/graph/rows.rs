@@ -1,4 +1,4 @@
-//! Turns one chunk's objects into rows of references.
+//! Turns one chunk's objects into compressed sparse rows: for each object, the numbers of those that it refers to.
 //!
 //! Whether a field is null, or a row empty, is too irregular for the processor to guess, so nothing here branches
 //! on either.
@@ -9,7 +9,7 @@ use super::{Strength, Via};
 use crate::heap::{Address, ClassId, Lookup, Object, Shape};
 
 const BATCH: usize = 512;
-/// Stands for an object that the snapshot lacks.
+/// This entry stands for an object that the snapshot lacks.
 const MISSING: u32 = u32::MAX;
 
 /// Chooses edges by the class and shape of their source. All elements of an array get one answer.
@@ -21,13 +21,13 @@ pub(super) struct RowMaker<'a, F> {
     lookup: Lookup<'a>,
     rules: &'a Rules,
     is_wanted: F,
-    /// By class, and with only the wanted edges.
+    /// The wanted edges of each class whose instances all have the same ones.
     fixed: Vec<Option<FixedEdges>>,
 }
 
 pub(super) struct Rows {
     pub entries: Vec<u32>,
-    /// For each object: where its row ends.
+    /// The end of each object's row in `entries`.
     pub ends: Vec<u32>,
 }
 
@@ -75,7 +75,8 @@ struct Batch<'a> {
     targets: [Option<Address>; BATCH],
     len: usize,
     entries: Vec<u32>,
-    /// The entries that are to give the strength of the next. Until then they repeat it, and so go missing with it.
+    /// The positions of the markers that precede weak references. Until `into_rows`, a marker holds a copy of its
+    /// reference's target, so that both are dropped if the snapshot lacks that object.
     strengths: Vec<(usize, Strength)>,
 }
 

@@ -23,7 +23,7 @@ impl Marks {
         prefetch(&self.0, object / 64);
     }
 
-    /// Whether it was new.
+    /// Returns whether the object was new to the set.
     #[inline(always)]
     pub fn insert(&mut self, object: u32) -> bool {
         let (word, bit) = (&mut self.0[object as usize / 64], 1 << (object % 64));
@@ -32,7 +32,7 @@ impl Marks {
         is_new
     }
 
-    /// Whether it was there.
+    /// Returns whether the object was in the set.
     #[inline(always)]
     pub fn remove(&mut self, object: u32) -> bool {
         let (word, bit) = (&mut self.0[object as usize / 64], 1 << (object % 64));
