@@ -50,9 +50,58 @@ pub enum SnapshotError {
     Cancelled,
 }
 
+/// The cause of a [`SnapshotError`], for a program to act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum SnapshotErrorKind {
+    /// The operating system refused something.
+    Io,
+    /// The cache or the temporary directory has no room, or cannot be written.
+    Storage,
+    /// The file is empty, or in no known format.
+    Foreign,
+    /// The bytes break their format's rules.
+    Damaged,
+    /// The snapshot does not record what was asked for, such as field values in a PHD or text in a redacted dump.
+    MissingFacet,
+    /// The snapshot exceeds a limit, such as that on its unpacked size or on the objects in the graph.
+    Limit,
+    /// The file shrank, was overwritten or replaced, or could not be read, while it was open.
+    Changed,
+    /// The archive holds several dumps, and none was chosen.
+    SeveralDumps,
+    /// A core needs the very `libjvm.so` that its process ran, and that was not found.
+    JvmNotFound,
+    /// Something else about the snapshot rules the request out.
+    Unsupported,
+    /// The work was interrupted on request.
+    Cancelled,
+}
+
 pub(crate) type Result<T, E = SnapshotError> = std::result::Result<T, E>;
 
 impl SnapshotError {
+    /// The cause, which is finer than the variant.
+    pub fn kind(&self) -> SnapshotErrorKind {
+        match self {
+            Self::Io { .. } => SnapshotErrorKind::Io,
+            Self::Storage { .. } => SnapshotErrorKind::Storage,
+            Self::Empty | Self::Foreign { .. } => SnapshotErrorKind::Foreign,
+            Self::Damaged { .. } => SnapshotErrorKind::Damaged,
+            Self::Unsupported(_) => SnapshotErrorKind::Unsupported,
+            Self::Cancelled => SnapshotErrorKind::Cancelled,
+        }
+    }
+
+    /// What the caller could do about it. The error's text ends with the same words.
+    pub fn hint(&self) -> Option<&str> {
+        None
+    }
+
+    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
+        Self::Unsupported(message.into())
+    }
+
     pub(crate) fn damaged(what: impl Into<String>, offset: usize) -> Self {
         Self::Damaged { what: what.into(), offset: offset as u64 }
     }

@@ -2,7 +2,8 @@
 //!
 //! Open a [`Snapshot`], hand it to a [`Session`], and read each result as Arrow record batches.
 //!
-//! ```
+#![cfg_attr(feature = "engine", doc = "```")]
+#![cfg_attr(not(feature = "engine"), doc = "```ignore")]
 //! use oopsql::arrow::array::AsArray;
 //! use oopsql::arrow::datatypes::Int64Type;
 //! use oopsql::{Address, ReadLimits, Session, Snapshot};
@@ -23,30 +24,46 @@
 //! }
 //! ```
 
+// Most of the lower layers exist for the engine. The default build is the one that finds unused code.
+#![cfg_attr(not(feature = "engine"), allow(dead_code, unused_imports))]
+
+#[cfg(feature = "engine")]
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod error;
+#[cfg(feature = "engine")]
 mod files;
 mod format;
 mod graph;
 mod heap;
 mod index;
+#[cfg(feature = "engine")]
 mod library;
 mod monitor;
+#[cfg(feature = "engine")]
 mod oql;
+#[cfg(feature = "engine")]
 mod output;
+#[cfg(feature = "engine")]
 mod queries;
 mod quotes;
+#[cfg(feature = "engine")]
 mod script_size;
 mod snapshot;
+#[cfg(feature = "engine")]
 mod sql;
+mod sys;
 
+#[cfg(feature = "engine")]
 #[doc(hidden)]
 pub use cli::main as run_command_line;
+#[cfg(feature = "engine")]
 pub use datafusion::arrow;
-pub use error::SnapshotError;
+pub use error::{SnapshotError, SnapshotErrorKind};
 pub use heap::{Address, ReadLimits};
+#[cfg(feature = "engine")]
 pub use library::Rows;
 pub use snapshot::Snapshot;
+#[cfg(feature = "engine")]
 pub use sql::{QueryError, Session};

@@ -21,6 +21,8 @@ mod quotes;
 mod script_size;
 #[path = "../../src/snapshot.rs"]
 mod snapshot;
+#[path = "../../src/sys/mod.rs"]
+mod sys;
 
 mod allocator;
 mod cache_files;

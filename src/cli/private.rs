@@ -2,6 +2,5 @@
 
 /// Also covers the files that DataFusion makes, for `COPY` and for spilling.
 pub(super) fn keep_new_files_private() {
-    // SAFETY: the call only sets a number of this process, and cannot fail.
-    unsafe { libc::umask(0o077) };
+    crate::sys::keep_new_files_private();
 }

@@ -26,11 +26,11 @@ mod worker;
 use std::fs::Metadata;
 use std::io;
 use std::net::SocketAddr;
-use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 use tonic::transport::server::TcpIncoming;
 
+use crate::sys;
 pub(crate) use address::{SchedulerAddress, host_text};
 pub(crate) use executor::ExecutorOptions;
 pub(crate) use order::Fleet;
@@ -66,10 +66,9 @@ fn listen(address: SocketAddr) -> io::Result<TcpIncoming> {
 }
 
 fn require_private(file: &Metadata) -> io::Result<()> {
-    // SAFETY: the call only reads a number of this process, and cannot fail.
-    if file.uid() != unsafe { libc::geteuid() } {
+    if !sys::is_own(file) {
         Err(io::Error::other("it belongs to another user"))
-    } else if file.mode() & 0o077 != 0 {
+    } else if sys::others_have_access(file) {
         Err(io::Error::other("other users have access to it: run chmod go= on it"))
     } else {
         Ok(())

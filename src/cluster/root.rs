@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::files::about;
-use crate::index::create_private_directory;
+use crate::sys::{self, create_private_directory};
 
 /// The executors' indexes and working files.
 const OWN_DIRECTORY: &str = ".oopsql";
@@ -50,30 +50,7 @@ impl Root {
 
     /// Has the kernel hold this thread, and all that it starts, to the root. That also covers the paths that no
     /// query names: a core's library, files beside a dump, and Ballista's shuffle files.
-    #[cfg(target_os = "linux")]
     pub fn confine(&self) -> io::Result<()> {
-        use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus};
-
-        /// For sizing memory, and for resolving host names.
-        const READABLE: [&str; 6] =
-            ["/proc", "/sys", "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/gai.conf"];
-        let (everything, reading) = (AccessFs::from_all(ABI::V3), AccessFs::from_read(ABI::V3));
-        let restrict = || {
-            Ruleset::default()
-                .handle_access(everything)?
-                .create()?
-                .add_rules(landlock::path_beneath_rules([&self.0], everything))?
-                .add_rules(landlock::path_beneath_rules(READABLE, reading))?
-                .restrict_self()
-        };
-        match restrict().map_err(io::Error::other)?.ruleset {
-            RulesetStatus::NotEnforced => Err(io::Error::other("the kernel offers no Landlock")),
-            _ => Ok(()),
-        }
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn confine(&self) -> io::Result<()> {
-        Err(io::Error::other("only Linux offers Landlock"))
+        sys::confine_to(&self.0)
     }
 }

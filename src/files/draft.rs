@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::about;
 use super::inputs::refuse_input;
 use super::temporary::{TemporaryDirectory, uninterrupted};
+use crate::sys;
 
 /// Of two drafts for one target, the later would replace the earlier.
 static TARGETS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -46,7 +47,7 @@ impl Draft {
         let nearest = target.ancestors().find(|ancestor| ancestor.is_dir()).ok_or(ErrorKind::NotFound)?;
         // Through a missing directory, `..` could lead to any file, unchecked.
         if target.strip_prefix(nearest).is_ok_and(|rest| rest.iter().any(|part| part == "..")) {
-            return Err(io::Error::from_raw_os_error(libc::ENOENT));
+            return Err(sys::no_such_file());
         }
         let room = TemporaryDirectory::within(&nearest.canonicalize()?)?;
         let mut targets = TARGETS.lock();
@@ -71,6 +72,7 @@ impl Draft {
         let each = |step: fn(&Self) -> io::Result<()>| {
             drafts.iter().try_for_each(|draft| step(draft).map_err(about(&draft.target)))
         };
+        each(|draft| make_private(&draft.path()))?;
         each(|draft| sync(&draft.path()))?;
         each(Self::check)?;
         uninterrupted(|| each(Self::rename))
@@ -97,7 +99,7 @@ impl Draft {
             let entries = fs::read_dir(self.path())?.collect::<io::Result<Vec<_>>>()?;
             return entries.iter().try_for_each(|entry| fs::rename(entry.path(), self.target.join(entry.file_name())));
         }
-        self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
+        self.target.parent().map_or(Ok(()), sys::create_private_directory)?;
         fs::rename(self.path(), &self.target)
     }
 }
@@ -106,6 +108,15 @@ impl Drop for Draft {
     fn drop(&mut self) {
         TARGETS.lock().retain(|target| *target != self.target);
     }
+}
+
+/// A result may quote a heap, and the umask of a program that embeds the library may let anyone read it.
+fn make_private(path: &Path) -> io::Result<()> {
+    let is_directory = path.is_dir();
+    let private = if is_directory { sys::private_directory_permissions() } else { sys::private_file_permissions() };
+    // A file system without permissions, such as FAT, refuses the change.
+    fs::set_permissions(path, private).ok();
+    if is_directory { fs::read_dir(path)?.try_for_each(|entry| make_private(&entry?.path())) } else { Ok(()) }
 }
 
 /// A network file system may report a full disk only here, and a crash must not leave an empty file for the old one.

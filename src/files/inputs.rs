@@ -2,47 +2,33 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
 use crate::format::{SIGNATURE_BYTES, is_companion, may_be_snapshot};
-
-/// It is the same under every name of a file. The time tells a new file from a deleted one whose inode it has.
-#[derive(PartialEq)]
-struct FileId {
-    device: u64,
-    inode: u64,
-    created: Option<SystemTime>,
-}
-
-impl FileId {
-    fn of(metadata: io::Result<Metadata>) -> Option<Self> {
-        let metadata = metadata.ok().filter(Metadata::is_file)?;
-        Some(Self { device: metadata.dev(), inode: metadata.ino(), created: metadata.created().ok() })
-    }
-}
+use crate::sys::{self, FileId};
 
 static INPUTS: Mutex<Vec<FileId>> = Mutex::new(Vec::new());
 
 /// Notes a file that is read, so that no result replaces it.
 pub(crate) fn protect(input: &Path) {
-    INPUTS.lock().extend(FileId::of(input.metadata()));
+    INPUTS.lock().extend(id_of(input.metadata()));
 }
 
 pub(crate) fn protect_standard_input() {
-    let input = io::stdin().as_fd().try_clone_to_owned();
-    INPUTS.lock().extend(FileId::of(input.and_then(|input| File::from(input).metadata())));
+    INPUTS.lock().extend(id_of(sys::standard_input_metadata()));
 }
 
 pub(super) fn refuse_input(target: &Path) -> io::Result<()> {
-    if FileId::of(target.metadata()).is_some_and(|id| INPUTS.lock().contains(&id)) {
+    if id_of(target.metadata()).is_some_and(|id| INPUTS.lock().contains(&id)) {
         return Err(io::Error::other("it is an input of this run, and is never overwritten"));
     }
     refuse_snapshot(target)
+}
+
+fn id_of(metadata: io::Result<Metadata>) -> Option<FileId> {
+    FileId::of(&metadata.ok()?)
 }
 
 /// Goes by content, so that it also covers links, and snapshots that are not open.

@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::fd::{BorrowedFd, RawFd};
 use std::path::{Path, PathBuf};
 
 use super::inputs::refuse_input;
+use crate::sys;
 
 pub(crate) enum Target {
     /// An absolute path that does not end in a link. It need not exist.
@@ -29,10 +29,10 @@ impl Target {
         let mut path = std::path::absolute(name)?;
         while let Some(directory) = path.parent().and_then(|parent| parent.canonicalize().ok()) {
             let last = path.file_name().unwrap_or_default();
-            if lists_descriptors(&directory) {
-                let is_own = Path::new("/dev/fd").canonicalize().is_ok_and(|own| own == directory);
+            if sys::lists_descriptors(&directory) {
+                let is_own = sys::lists_own_descriptors(&directory);
                 let number = last.to_str().and_then(|number| number.parse().ok()).filter(|_| is_own);
-                return number.map_or_else(append, inherited).map(Self::Stream);
+                return number.map_or_else(append, sys::inherited_descriptor).map(Self::Stream);
             }
             path = directory.join(last);
             let Ok(link) = fs::read_link(&path) else { break };
@@ -44,20 +44,4 @@ impl Target {
             _ => Ok(Self::File(path)),
         }
     }
-}
-
-fn lists_descriptors(directory: &Path) -> bool {
-    directory == Path::new("/dev/fd") || directory.starts_with("/proc") && directory.ends_with("fd")
-}
-
-/// A duplicate shares its position with the shell's descriptor, so neither writes over the other.
-fn inherited(number: RawFd) -> io::Result<File> {
-    // SAFETY: the call only reads a flag, and fails on a descriptor that is not open.
-    let flags = unsafe { libc::fcntl(number, libc::F_GETFD) };
-    // The files that this process opens for itself all close on exec.
-    if flags < 0 || flags & libc::FD_CLOEXEC != 0 {
-        return Err(io::Error::from_raw_os_error(libc::EBADF));
-    }
-    // SAFETY: the descriptor is open, and nothing in this process closes an inherited one.
-    Ok(unsafe { BorrowedFd::borrow_raw(number) }.try_clone_to_owned()?.into())
 }

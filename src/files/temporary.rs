@@ -1,11 +1,12 @@
 //! Temporary directories that are removed even when a signal ends the process.
 
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use parking_lot::Mutex;
+
+use crate::sys;
 
 const PREFIX: &str = ".oopsql-";
 /// Work that is still running may add a file to a directory while it is being removed.
@@ -26,7 +27,7 @@ impl TemporaryDirectory {
     pub fn within(parent: &Path) -> io::Result<Self> {
         let mut directories = DIRECTORIES.lock();
         directories.retain(|directory| directory.exists());
-        let private = fs::Permissions::from_mode(0o700);
+        let private = sys::private_directory_permissions();
         let made = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent);
         // The library's message names the random path, which means nothing to the user.
         let path = made.map_err(|error| io::Error::from(error.kind()))?.keep();

@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::time::SystemTime;
 
 use super::Input;
 use crate::error::{IoContext, Result, SnapshotError};
+use crate::sys;
 
 /// Another snapshot differs within these, by its time or its segments.
 const START_BYTES: u64 = 4096;
@@ -53,5 +53,5 @@ impl Stamp {
 
 fn read_start(file: &File, length: u64) -> io::Result<Vec<u8>> {
     let mut start = vec![0; length.min(START_BYTES) as usize];
-    file.read_exact_at(&mut start, 0).map(|()| start)
+    sys::read_exact_at(file, &mut start, 0).map(|()| start)
 }

@@ -3,15 +3,13 @@
 //! An entry is ours if it has a label. The label names the snapshot's file and the state that it was in,
 //! its time of change is the entry's last use, and each process that uses the entry holds a shared lock on it.
 
-use std::ffi::OsStr;
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::Identity;
+use crate::sys;
 
 const LABEL: &str = "oopsql-entry";
 
@@ -22,11 +20,11 @@ pub(super) struct Label(Vec<u8>);
 impl Label {
     pub fn new(snapshot: &Path, metadata: &Metadata) -> Self {
         let state = Identity::of_metadata(metadata).to_string();
-        Self([snapshot.as_os_str().as_bytes(), b"\0", state.as_bytes()].concat())
+        Self([snapshot.as_os_str().as_encoded_bytes(), b"\0", state.as_bytes()].concat())
     }
 
     fn snapshot(&self) -> &Path {
-        Path::new(OsStr::from_bytes(self.0.split(|&byte| byte == 0).next().unwrap_or_default()))
+        sys::path_from_bytes(self.0.split(|&byte| byte == 0).next().unwrap_or_default())
     }
 
     /// Whether the file was deleted, moved or changed. An empty label is about to be written.
@@ -49,7 +47,7 @@ pub(crate) struct Entry {
     pub last_used: SystemTime,
 }
 
-/// While this lives, nobody deletes the entry.
+/// A shared lock on an entry. While it lives, nobody deletes the entry.
 #[derive(Debug)]
 pub(super) struct Claim {
     label: File,
@@ -62,10 +60,9 @@ impl Claim {
     }
 
     pub fn create(directory: &Path, Label(text): &Label) -> io::Result<Self> {
-        let mut options = OpenOptions::new();
-        let claim =
-            Self::hold(options.write(true).create(true).truncate(false).mode(0o600).open(directory.join(LABEL))?)?;
-        claim.label.write_all_at(text, 0)?;
+        let file = sys::private_file_options().write(true).create(true).truncate(false).open(directory.join(LABEL))?;
+        let claim = Self::hold(file)?;
+        sys::write_all_at(&claim.label, text, 0)?;
         claim.label.set_len(text.len() as u64)?;
         Ok(claim)
     }
@@ -79,7 +76,7 @@ impl Claim {
 }
 
 impl Entry {
-    /// The most recently used comes first.
+    /// Lists the entries, with the most recently used first.
     pub(super) fn all(root: &Path) -> io::Result<Vec<Self>> {
         let children = match fs::read_dir(root) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
@@ -103,7 +100,7 @@ impl Entry {
         })
     }
 
-    /// False if the entry is in use. Files that others put there stay, and with them the directory.
+    /// Returns false if the entry is in use. Files that others put there stay, and with them the directory.
     pub fn delete(&self) -> io::Result<bool> {
         let label = File::open(self.directory.join(LABEL))?;
         if label.try_lock().is_err() {
@@ -135,7 +132,7 @@ pub(super) fn trim(root: &Path, limit: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// Those named as the store names them: `NAME-SEAL`, perhaps with `.lock` or `.partial`.
+/// The files that are named as the store names them: `NAME-SEAL`, perhaps with `.lock` or `.partial`.
 fn own_files(directory: &Path) -> io::Result<impl Iterator<Item = fs::DirEntry> + use<>> {
     let is_own = |name: &str| {
         let stem = name.strip_suffix(".lock").or(name.strip_suffix(".partial")).unwrap_or(name);

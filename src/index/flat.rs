@@ -8,45 +8,59 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
-use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
+use memmap2::{MmapOptions, MmapRaw};
 
 use super::Scratch;
 use super::budget::Reservation;
+use crate::sys::{self, Faults, Watch};
 
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A memory map, with its share of the memory limit if no file backs it.
 struct Region {
+    /// This field comes first, so that the watch ends before the addresses are given up.
+    _watch: Option<Watch>,
     map: MmapRaw,
     reservation: Option<Reservation>,
 }
 
-/// They make random access several times faster. A file that is read from disk under this advice is cached in
-/// them, and then costs next to nothing to map.
-fn prefer_huge_pages(_map: &MmapRaw) {
-    #[cfg(target_os = "linux")]
-    _map.advise(memmap2::Advice::HugePage).ok();
+impl Region {
+    fn new(map: MmapRaw, reservation: Option<Reservation>) -> Self {
+        Self { _watch: None, map, reservation }
+    }
+}
+
+fn map_read_only(file: &File) -> io::Result<MmapRaw> {
+    MmapOptions::new().map_raw_read_only(file).inspect(sys::prefer_huge_pages)
 }
 
 /// A shared, read-only part of a memory map.
 #[derive(Clone)]
 pub(crate) struct Bytes {
-    /// Lies within the region, and is handed out only for as long as `self` is borrowed.
+    /// The slice lies within the region, and is handed out only for as long as `self` is borrowed.
     view: &'static [u8],
     region: Arc<Region>,
 }
 
 impl Bytes {
-    /// Another process may change the file. All that is read from it is checked as untrusted, and
-    /// the command line turns the signal for a shrunken file into an error.
+    /// Maps a file of the cache, or a temporary one. Nobody else is expected to shorten it.
     pub fn map(file: &File) -> io::Result<Self> {
-        let map = MmapOptions::new().map_raw_read_only(file)?;
-        prefer_huge_pages(&map);
-        Ok(Self::new(map.len(), Region { map, reservation: None }))
+        let map = map_read_only(file)?;
+        Ok(Self::new(map.len(), Region::new(map, None)))
+    }
+
+    /// Maps a file that another process may change, so all that is read from it must be checked as untrusted.
+    /// If the file shrinks or its disk fails, the map reads as zeros and `faults` says so.
+    pub fn map_watched(file: &File, faults: &Faults) -> io::Result<Self> {
+        let map = map_read_only(file)?;
+        // SAFETY: the map is read-only, and a region drops its watch before its map.
+        let watch = unsafe { faults.watch(&map) };
+        Ok(Self::new(map.len(), Region { _watch: Some(watch), map, reservation: None }))
     }
 
     fn new(len: usize, region: Region) -> Self {
-        // SAFETY: the map has at least `len` bytes, stays in place while `region` lives, and is not written again.
+        // SAFETY: the map has at least `len` bytes, stays in place while `region` lives, and is not written through
+        // any other reference. Another process can change a mapped file, as with any use of a file map.
         Self { view: unsafe { std::slice::from_raw_parts(region.map.as_ptr(), len) }, region: Arc::new(region) }
     }
 
@@ -57,7 +71,7 @@ impl Bytes {
 
 impl From<memmap2::Mmap> for Bytes {
     fn from(map: memmap2::Mmap) -> Self {
-        Self::new(map.len(), Region { map: map.into(), reservation: None })
+        Self::new(map.len(), Region::new(map.into(), None))
     }
 }
 
@@ -73,7 +87,7 @@ impl Deref for Bytes {
 /// A read-only array.
 #[derive(Clone)]
 pub(crate) struct Flat<T: 'static> {
-    /// Lies within the region, and is handed out only for as long as `self` is borrowed.
+    /// The slice lies within the region, and is handed out only for as long as `self` is borrowed.
     view: &'static [T],
     _region: Arc<Region>,
 }
@@ -102,46 +116,42 @@ pub(crate) struct FlatMut<T> {
 }
 
 impl<T: Pod> FlatMut<T> {
-    /// A map cannot be empty.
+    /// An empty array takes the room of one item, since a map cannot be empty.
     pub(super) fn byte_count(len: usize) -> usize {
         len.max(1).saturating_mul(size_of::<T>())
     }
 
     pub(super) fn in_memory(len: usize, reservation: Reservation) -> io::Result<Self> {
         let map = MmapOptions::new().len(Self::byte_count(len)).no_reserve_swap().map_anon()?.into();
-        prefer_huge_pages(&map);
-        Ok(Self { region: Region { map, reservation: Some(reservation) }, len, element: PhantomData })
+        sys::prefer_huge_pages(&map);
+        Ok(Self { region: Region::new(map, Some(reservation)), len, element: PhantomData })
     }
 
     /// The file must be empty.
     pub(super) fn in_file(len: usize, scratch: &Scratch) -> io::Result<Self> {
-        scratch.allocate(Self::byte_count(len) as u64)?;
-        Ok(Self {
-            region: Region { map: MmapRaw::map_raw(&scratch.file)?, reservation: None },
-            len,
-            element: PhantomData,
-        })
+        sys::allocate(&scratch.file, Self::byte_count(len) as u64)?;
+        Ok(Self { region: Region::new(MmapRaw::map_raw(&scratch.file)?, None), len, element: PhantomData })
     }
 
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
-    /// The same memory as another array, if it is memory and has the room. It is not cleared.
+    /// Reuses the memory for another array, without clearing it. Returns `None` if it is too small, or is a file.
     pub(super) fn recast<U: Pod>(mut self, len: usize) -> Option<FlatMut<U>> {
         let bytes = FlatMut::<U>::byte_count(len);
-        let Region { map, reservation } = &mut self.region;
+        let Region { map, reservation, .. } = &mut self.region;
         let reservation = reservation.as_mut().filter(|reservation| reservation.bytes() >= bytes)?;
         reservation.shrink_to(bytes);
         let spare = bytes.next_multiple_of(HUGE_PAGE);
         if spare < map.len() {
             // SAFETY: the array is consumed, and the new one ends before the pages that are given back.
-            unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, spare, map.len() - spare) }.ok();
+            unsafe { sys::release(map, spare) };
         }
         Some(FlatMut { region: self.region, len, element: PhantomData })
     }
 
-    /// Those of the first `len` items, unless they are in a file.
+    /// The pages that hold the first `len` items. An array in a file has none to populate.
     pub fn pages(&self, len: usize) -> Pages {
         let bytes = if self.region.reservation.is_some() { len.min(self.len) * size_of::<T>() } else { 0 };
         Pages { start: self.region.map.as_ptr().addr(), bytes }
@@ -159,17 +169,12 @@ pub(crate) struct Pages {
 }
 
 impl Pages {
-    /// Has the system provide the memory now, a little of each in turn, while other threads may be using it.
+    /// Has the system provide the memory now, a huge page of each array in turn. Other threads may be using it.
     pub fn populate(all: &[Self]) {
         let most = all.iter().map(|pages| pages.bytes).max().unwrap_or(0);
         for offset in (0..most).step_by(HUGE_PAGE) {
             for pages in all.iter().filter(|pages| offset < pages.bytes) {
-                let (_start, _bytes) = (pages.start + offset, HUGE_PAGE.min(pages.bytes - offset));
-                #[cfg(target_os = "linux")]
-                // SAFETY: this advice changes no content, whatever is mapped there by now.
-                unsafe {
-                    libc::madvise(std::ptr::without_provenance_mut(_start), _bytes, libc::MADV_POPULATE_WRITE);
-                }
+                sys::populate(pages.start + offset..pages.start + pages.bytes.min(offset + HUGE_PAGE));
             }
         }
     }

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::fs::Metadata;
 use std::hash::{Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
+
+use crate::sys;
 
 const SAMPLE_BYTES: usize = 4096;
 const SAMPLES: usize = 16;
@@ -17,13 +18,11 @@ const HASH_BLOCK: usize = 4 << 20;
 pub(crate) struct Identity(pub(super) u64);
 
 impl Identity {
-    /// Any write changes a file's change time.
     pub(super) fn of_metadata(metadata: &Metadata) -> Self {
-        let times = (metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec());
-        Self(0).and((metadata.ino(), metadata.len(), times))
+        Self(0).and(sys::change_marks(metadata))
     }
 
-    /// The samples cover file systems with coarse clocks.
+    /// Samples of the content tell apart two states that a file system with a coarse clock gives the same times.
     pub fn of_file(metadata: &Metadata, bytes: &[u8]) -> Self {
         let mut hasher = XxHash3_64::with_seed(Self::of_metadata(metadata).0);
         bytes.len().hash(&mut hasher);

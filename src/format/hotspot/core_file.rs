@@ -1,7 +1,5 @@
 //! Linux core files, as the kernel and gcore write them.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use object::LittleEndian as LE;
@@ -68,7 +66,7 @@ fn find_libjvm(note: &[u8]) -> Option<(u64, PathBuf)> {
     let count = usize::try_from(words(note).next()?).ok()?;
     let (entries, paths) = note.get(16..)?.split_at_checked(count.checked_mul(ENTRY)?)?;
     entries.chunks(ENTRY).zip(paths.split(|&byte| byte == 0)).find_map(|(entry, path)| {
-        let path = library::libjvm_path(OsStr::from_bytes(path))?;
+        let path = library::libjvm_path(path)?;
         Some((words(entry).next().filter(is_pointer)?, path))
     })
 }

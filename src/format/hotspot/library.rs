@@ -1,9 +1,7 @@
 //! Finds libjvm and its exported symbols: in memory, with its file standing in for missing pages.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -14,6 +12,7 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use super::memory::{ADDRESS_LIMIT, Image, Memory, Registers, Segment};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::index::Bytes;
+use crate::sys;
 
 const FILE_NAME: &str = "libjvm.so";
 const SYMBOL_PREFIX: &str = "gHotSpotVM";
@@ -37,8 +36,8 @@ pub(super) struct Library {
 }
 
 /// The path of a mapped file, if that is libjvm.
-pub(super) fn libjvm_path(mapped: &OsStr) -> Option<PathBuf> {
-    let path = Path::new(OsStr::from_bytes(mapped.as_bytes().strip_suffix(b" (deleted)").unwrap_or(mapped.as_bytes())));
+pub(super) fn libjvm_path(mapped: &[u8]) -> Option<PathBuf> {
+    let path = sys::path_from_bytes(mapped.strip_suffix(b" (deleted)").unwrap_or(mapped));
     path.ends_with(FILE_NAME).then(|| path.into())
 }
 

@@ -10,7 +10,6 @@ mod header;
 mod library;
 mod memory;
 mod methods;
-#[cfg(target_os = "linux")]
 mod process;
 mod renames;
 mod roots;
@@ -56,16 +55,10 @@ pub(super) fn open_core(content: Content, location: Option<&JvmLocation>) -> Res
     Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), store)
 }
 
-#[cfg(target_os = "linux")]
 pub(super) fn open_process(pid: u32, cache: &Cache) -> Result<Heap> {
     let (image, library) = process::capture(pid, cache)?;
     let (model, map) = read_model(&image, &library, Format::Process, cache.monitor())?;
     Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), cache.passing_store())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(super) fn open_process(_: u32, _: &Cache) -> Result<Heap> {
-    Err(SnapshotError::Unsupported("a running process can be read on Linux only".into()))
 }
 
 fn read_model(image: &Image, library: &Library, format: Format, monitor: &Monitor) -> Result<(Model, HeapMap)> {

@@ -1,10 +1,8 @@
 //! Lists the members of a zip or tar file, picks the snapshot among them, and takes members out.
 
-use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{BufReader, Cursor, Read};
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use zip::ZipArchive;
@@ -15,6 +13,7 @@ use super::{Container, MAX_LAYERS, sparse};
 use crate::error::{Result, SnapshotError};
 use crate::format::input::Content;
 use crate::format::{ReadOptions, SIGNATURE_BYTES, Signature};
+use crate::sys;
 
 /// Zip files that hold code, not dumps.
 const CODE_EXTENSIONS: [&str; 5] = ["jar", "war", "ear", "apk", "aar"];
@@ -167,11 +166,11 @@ impl Member {
         }
         let start = entry.raw_file_position() as usize;
         let stored = start..start.saturating_add(entry.size() as usize);
-        let mut path = PathBuf::from(OsStr::from_bytes(&entry.path_bytes()));
+        let mut path = PathBuf::from(sys::path_from_bytes(&entry.path_bytes()));
         let mut sparse_size = None;
         for extension in entry.pax_extensions().into_iter().flatten().flatten().flatten() {
             match extension.key_bytes() {
-                b"GNU.sparse.name" => path = OsStr::from_bytes(extension.value_bytes()).into(),
+                b"GNU.sparse.name" => path = sys::path_from_bytes(extension.value_bytes()).into(),
                 b"GNU.sparse.realsize" => sparse_size = extension.value().ok().and_then(|size| size.parse().ok()),
                 b"GNU.sparse.size" => {
                     return Err(SnapshotError::Unsupported(

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::FileExt;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,6 +10,7 @@ use crate::error::{IoContext, Result, SnapshotError};
 use crate::format::input::check_size;
 use crate::format::{ReadOptions, foreign, may_be_snapshot};
 use crate::monitor::{Monitor, Phase};
+use crate::sys;
 
 const BLOCK: u64 = 1 << 20;
 const WRITING: &str = "write the unpacked snapshot";
@@ -57,7 +57,7 @@ impl<'a> Sink<'a> {
             .par_iter()
             // Most of a core is zeros, which take no room as a hole.
             .filter(|(block, _)| block.iter().any(|&byte| byte != 0))
-            .try_for_each(|&(block, at)| self.file.write_all_at(block, at))
+            .try_for_each(|&(block, at)| sys::write_all_at(self.file, block, at))
             .trying_to(WRITING)?;
         self.phase.advance(consumed.saturating_sub(std::mem::replace(&mut self.consumed, consumed)) as u64)
     }

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 
 use rayon::prelude::*;
 
@@ -13,6 +12,7 @@ use crate::format::hotspot::memory::{Extent, Memory, WORD, words};
 use crate::format::hotspot::spaces::join;
 use crate::index::{Bytes, Scratch};
 use crate::monitor::Monitor;
+use crate::sys;
 
 const BLOCK: u64 = 1 << 20;
 const KEEPING: &str = "keep a copy of the process";
@@ -42,15 +42,13 @@ impl MemoryCopy {
 
 impl ProcessMemory {
     pub fn open(pid: u32) -> io::Result<Self> {
-        let open = |name: &str| File::open(format!("/proc/{pid}/{name}"));
-        // SAFETY: the call has no preconditions.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
-        Ok(Self { memory: open("mem")?, pages: open("pagemap")?, page_size })
+        let (memory, pages) = (sys::process::open_memory(pid)?, sys::process::open_page_map(pid)?);
+        Ok(Self { memory, pages, page_size: sys::page_size() })
     }
 
     pub fn is_set(&self, address: u64) -> bool {
         let mut byte = [0];
-        self.memory.read_exact_at(&mut byte, address).is_ok() && byte != [0]
+        sys::read_exact_at(&self.memory, &mut byte, address).is_ok() && byte != [0]
     }
 
     /// Fails if a copy of the mappings, as they are now, would not fit in the file or on its disk.
@@ -58,7 +56,7 @@ impl ProcessMemory {
         let (blocks, length) = blocks(mappings);
         let parts = blocks.par_iter().flat_map_iter(|&(block, is_anonymous)| self.parts(block, is_anonymous));
         let needed: u64 = parts.map(|part| part.end - part.start).sum();
-        let check = |file: &File| match scratch.room()? {
+        let check = |file: &File| match sys::free_space(file)? {
             room if room >= needed => file.set_len(length),
             room => Err(io::Error::other(format!(
                 "it takes {} MiB, and the disk has {} MiB left",
@@ -87,10 +85,10 @@ impl ProcessMemory {
         let mut byte_count = 0;
         for part in self.parts(block, is_anonymous) {
             let bytes = &mut buffer[..(part.end - part.start) as usize];
-            if self.memory.read_exact_at(bytes, block.address + part.start).is_err() {
+            if sys::read_exact_at(&self.memory, bytes, block.address + part.start).is_err() {
                 return Ok(None);
             }
-            file.write_all_at(bytes, block.offset + part.start)?;
+            sys::write_all_at(file, bytes, block.offset + part.start)?;
             byte_count += bytes.len() as u64;
         }
         Ok(Some(byte_count))
@@ -105,7 +103,7 @@ impl ProcessMemory {
     /// The runs of pages that were ever touched, as offsets into the block. Most of a JVM's never are.
     fn used_parts(&self, block: Extent) -> Option<Vec<Range<u64>>> {
         let mut entries = vec![0; (block.length / self.page_size * WORD) as usize];
-        self.pages.read_exact_at(&mut entries, block.address / self.page_size * WORD).ok()?;
+        sys::read_exact_at(&self.pages, &mut entries, block.address / self.page_size * WORD).ok()?;
         let used = (0..).zip(words(&entries)).filter(|(_, entry)| entry & PAGE_IN_USE != 0);
         Some(join(used.map(|(page, _)| page * self.page_size..(page + 1) * self.page_size).collect()))
     }

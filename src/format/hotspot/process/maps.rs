@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::format::hotspot::library::libjvm_path;
+use crate::sys;
 
 #[derive(Clone, Debug)]
 pub(super) struct Mapping {
@@ -15,7 +16,7 @@ pub(super) struct Mapping {
 }
 
 pub(super) fn read(pid: u32) -> io::Result<Vec<Mapping>> {
-    let text = std::fs::read(format!("/proc/{pid}/maps"))?;
+    let text = sys::process::read_mappings(pid)?;
     Ok(String::from_utf8_lossy(&text).lines().filter_map(Mapping::parse).collect())
 }
 
@@ -45,7 +46,7 @@ impl Mapping {
     }
 
     fn is_libjvm(&self) -> bool {
-        libjvm_path(self.name.as_ref()).is_some()
+        libjvm_path(self.name.as_bytes()).is_some()
     }
 
     /// Such memory is all zeros until it is written.

@@ -2,26 +2,30 @@
 
 mod copy;
 mod maps;
-mod pause;
 
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::library::Library;
-use super::memory::Image;
+use super::memory::{Image, Machine, Registers};
 use super::spaces::{self, Collector};
 use super::vm::Vm;
 use crate::error::{Result, SnapshotError};
 use crate::index::Cache;
 use crate::monitor::Monitor;
+use crate::sys;
 use copy::ProcessMemory;
 use maps::Mapping;
 
 /// After this long, a JVM that never stops collecting is copied as it is.
 const COLLECTION_PATIENCE: Duration = Duration::from_secs(5);
 const COLLECTION_POLL: Duration = Duration::from_millis(2);
+const MACHINE: Machine = if cfg!(target_arch = "aarch64") { Machine::Aarch64 } else { Machine::X86_64 };
 
 pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
+    if !sys::process::IS_SUPPORTED {
+        return Err(SnapshotError::unsupported("a running process can be read on Linux only"));
+    }
     let process = ProcessMemory::open(pid).map_err(explain)?;
     let (library, collecting_flag) = inspect(pid, &process, cache)?;
     let (file, monitor) = (cache.scratch_file()?, cache.monitor());
@@ -35,10 +39,11 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
     let (copy, registers) = loop {
         wait_while(is_collecting, monitor)?;
         let start = Instant::now();
-        let copied = pause::while_paused(pid, |registers| {
+        let copied = sys::process::while_paused(pid, |threads| {
             if is_collecting() {
                 return Ok(None);
             }
+            let registers = threads.iter().filter_map(|bytes| Registers::parse(MACHINE, bytes)).collect();
             Ok(Some((process.copy(&wanted_mappings()?, &file, monitor)?, registers)))
         });
         paused_for += start.elapsed();
@@ -84,9 +89,7 @@ fn explain(error: io::Error) -> SnapshotError {
              set to 0; a container needs the SYS_PTRACE capability. A process that a debugger holds cannot be traced"
                 .into(),
         ),
-        _ if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ESRCH)) => {
-            SnapshotError::Unsupported("there is no such process".into())
-        }
+        _ if sys::process::is_gone(&error) => SnapshotError::Unsupported("there is no such process".into()),
         _ => SnapshotError::Io { action: "read the process".into(), source: error },
     }
 }

@@ -9,15 +9,12 @@ use std::time::{Duration, Instant};
 
 use libc::{c_int, c_void, pid_t};
 
-use crate::format::hotspot::memory::{Machine, Registers};
-
 /// A thread that takes longer is stuck in the kernel, and stops before it runs any code of its own.
 const STOP_PATIENCE: Duration = Duration::from_millis(500);
 const STOP_POLL: Duration = Duration::from_micros(100);
-const MACHINE: Machine = if cfg!(target_arch = "aarch64") { Machine::Aarch64 } else { Machine::X86_64 };
 
-/// Runs `work`, with the registers of all threads, while none of them runs.
-pub(super) fn while_paused<T: Send>(pid: u32, work: impl FnOnce(Vec<Registers>) -> T + Send) -> io::Result<T> {
+/// Runs `work` while no thread of the process runs. It gets the `user_regs_struct` of each thread.
+pub(crate) fn while_paused<T: Send>(pid: u32, work: impl FnOnce(Vec<Vec<u8>>) -> T + Send) -> io::Result<T> {
     let _no_suspension = IgnoredSignal::new(libc::SIGTSTP);
     // The tracer is a thread of its own, since its end releases even the threads that never stopped.
     let tracer = || {
@@ -88,13 +85,13 @@ impl Stopped {
         }
     }
 
-    fn registers(&self) -> Option<Registers> {
+    fn registers(&self) -> Option<Vec<u8>> {
         let mut bytes = [0u8; 512];
         let mut buffer = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
         // SAFETY: the kernel writes at most `iov_len` bytes, to a buffer that outlives the call.
         let result =
             unsafe { libc::ptrace(libc::PTRACE_GETREGSET, self.thread, libc::NT_PRSTATUS as usize, &raw mut buffer) };
-        Registers::parse(MACHINE, bytes.get(..buffer.iov_len).filter(|_| result == 0)?)
+        bytes.get(..buffer.iov_len).filter(|_| result == 0).map(Vec::from)
     }
 }
 
