@@ -1,6 +1,7 @@
 //! Keeps the manual true.
 
 use std::fs;
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 use regex::Regex;
@@ -24,8 +25,7 @@ fn the_reference_is_current() {
 fn the_examples_run_on_the_demo() {
     let fenced = Regex::new(r"(?ms)^ *```(sql|oql)\n(.*?)^ *```").unwrap();
     let mut examples = Vec::new();
-    for page in ["README.md", "docs/*.md"].into_iter().flat_map(|pages| glob::glob(pages).unwrap()).map(Result::unwrap)
-    {
+    for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
         examples.extend(
             fenced.captures_iter(&text).map(|block| (page.clone(), format!("--{}", &block[1]), block[2].to_owned())),
@@ -38,6 +38,33 @@ fn the_examples_run_on_the_demo() {
     });
     let failures: String = failures.collect();
     assert!(failures.is_empty(), "{failures}");
+}
+
+/// A `text` block that comes right after a query, and ends with a count of rows, is that query's result.
+#[test]
+fn the_printed_results_are_what_the_examples_give() {
+    let pair = Regex::new(r"(?m)^```(sql|oql)\n([^`]*)```\n\n```text\n([^`]*^\(\d+ rows?\)\n)```").unwrap();
+    let (sandbox, mut checked) = (Sandbox::new(), 0);
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        for (_, [language, query, printed]) in pair.captures_iter(&text).map(|blocks| blocks.extract()) {
+            let outcome = sandbox.run(&[DEMO, &format!("--{language}"), "--format", "table", "-c", query]);
+            assert!(
+                outcome.stdout == printed,
+                "{}:\n{query}gives\n{}{}",
+                page.display(),
+                outcome.stdout,
+                outcome.stderr
+            );
+            checked += usize::from(page.ends_with("tutorial.md"));
+        }
+    }
+    let queries = fs::read_to_string("docs/tutorial.md").unwrap().matches("```sql").count();
+    assert_eq!(checked, queries, "each query in the tutorial shows its result");
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    ["README.md", "docs/*.md"].into_iter().flat_map(|pages| glob::glob(pages).unwrap()).map(Result::unwrap)
 }
 
 #[test]
