@@ -8,17 +8,30 @@ use etcetera::BaseStrategy;
 
 use crate::error::Result;
 use crate::format::{self, Input, ReadOptions, Stamp};
+pub(crate) use crate::graph::Part;
 use crate::graph::{Graph, GraphParts, Liveness, RetentionRule};
 use crate::heap::{Address, ChunkId, ClassId, ClassSet, Heap, Lookup, Object, ObjectIndex, Totals};
 use crate::index::Cache;
+use crate::monitor::{Caveats, Monitor};
 
 /// A JVM's heap at one moment.
 pub struct Snapshot {
+    opened: Arc<Opened>,
+    /// Like `graph`, it has the monitor of the query that this handle is for.
+    heap: Heap,
+    graph: GraphParts,
+    only_live: bool,
+}
+
+/// What all queries on a snapshot share.
+pub(crate) struct Opened {
     /// As the user gave it.
     path: PathBuf,
-    stamp: Option<Arc<Stamp>>,
-    heap: Arc<Heap>,
-    graph: Arc<GraphParts>,
+    stamp: Option<Stamp>,
+    heap: Heap,
+    graph: GraphParts,
+    /// What opening it had to warn of.
+    caveats: Caveats,
     only_live: bool,
     query_memory: Option<MemoryLimit>,
 }
@@ -72,39 +85,83 @@ pub(crate) fn cache_directory() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("oopsql")))
 }
 
+impl Opened {
+    /// A handle for a query, which hears the caveats.
+    pub fn for_query(self: &Arc<Self>, monitor: Monitor) -> Snapshot {
+        monitor.tell(&self.caveats);
+        let (heap, graph) = (self.heap.for_query(monitor.clone()), self.graph.for_query(monitor));
+        Snapshot { opened: self.clone(), heap, graph, only_live: self.only_live }
+    }
+}
+
 impl Snapshot {
+    /// The handle has the monitor of the options' cache.
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
-        let stamp = Stamp::of(&input).map(Arc::new);
-        let heap = format::open(input, &options.read, &options.cache)?;
-        Ok(Self {
+        let (stamp, monitor) = (Stamp::of(&input), options.cache.monitor());
+        let cache = options.cache.with_monitor(monitor.recording().preparing());
+        let heap = cache.workers().run(|| format::open(input, &options.read, &cache))?;
+        let caveats = cache.monitor().take_caveats();
+        let heap = heap.inspect_err(|_| monitor.tell(&caveats))?.for_query(Monitor::default());
+        let opened = Arc::new(Opened {
             path: path.into(),
             stamp,
-            graph: Arc::new(GraphParts::new(&heap, options.retention)),
-            heap: Arc::new(heap),
+            graph: GraphParts::new(&heap, options.retention),
+            heap,
+            caveats,
             only_live: options.only_live,
             query_memory: options.query_memory.clone(),
-        })
+        });
+        Ok(opened.for_query(monitor.clone()))
+    }
+
+    /// The same snapshot, with the cancellation, warnings and progress of another query.
+    pub(crate) fn for_query(&self, monitor: Monitor) -> Self {
+        Self { only_live: self.only_live, ..self.opened.for_query(monitor) }
     }
 
     /// The same snapshot with only its live objects in view. The two share the heap and the graph.
     pub(crate) fn without_garbage(&self) -> Self {
-        Self {
-            path: self.path.clone(),
-            stamp: self.stamp.clone(),
-            heap: self.heap.clone(),
-            graph: self.graph.clone(),
-            only_live: true,
-            query_memory: self.query_memory.clone(),
-        }
+        Self { only_live: true, ..self.for_query(self.heap.monitor().clone()) }
+    }
+
+    /// For work that finds out only as it goes which parts it needs, and that may block its thread.
+    pub(crate) fn preparing(&self) -> Self {
+        self.for_query(self.heap.monitor().preparing())
+    }
+
+    /// Waits until the parts are built or loaded, and tells the query their caveats.
+    ///
+    /// The builds have threads of their own, so any thread may wait here, a worker of a rayon pool too.
+    pub(crate) fn prepare(&self, parts: &[Part]) -> Result<()> {
+        let (preparing, mut parts) = (self.preparing(), Vec::from_iter(self.needed(parts)));
+        parts.sort();
+        parts.into_iter().try_for_each(|part| match part {
+            // A heap may have too many objects for a graph.
+            Part::Addresses => preparing.heap.lookup().map(drop),
+            part => preparing.graph()?.prepare(part),
+        })
+    }
+
+    /// Those for which `prepare` would have to wait.
+    pub(crate) fn missing<'p>(&self, parts: &'p [Part]) -> impl Iterator<Item = &'p Part> {
+        self.needed(parts).filter(|part| !self.graph.has(&self.heap, part))
+    }
+
+    fn needed<'p>(&self, parts: &'p [Part]) -> impl Iterator<Item = &'p Part> {
+        parts.iter().filter(|part| self.only_live || !matches!(part, Part::View | Part::ViewTotals))
+    }
+
+    pub(crate) fn opened(&self) -> &Arc<Opened> {
+        &self.opened
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.path
+        &self.opened.path
     }
 
     /// Fails if the file has shrunk or was overwritten, since answers from it could then be wrong.
     pub(crate) fn check_unchanged(&self) -> Result<()> {
-        self.stamp.as_deref().map_or(Ok(()), Stamp::check)
+        self.opened.stamp.as_ref().map_or(Ok(()), Stamp::check)
     }
 
     pub(crate) fn heap(&self) -> &Heap {
@@ -112,7 +169,7 @@ impl Snapshot {
     }
 
     pub(crate) fn query_memory(&self) -> Option<&MemoryLimit> {
-        self.query_memory.as_ref()
+        self.opened.query_memory.as_ref()
     }
 
     pub(crate) fn graph(&self) -> Result<Graph<'_>> {
@@ -161,6 +218,6 @@ impl Snapshot {
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Snapshot").field(&self.path).finish()
+        f.debug_tuple("Snapshot").field(&self.path()).finish()
     }
 }

@@ -17,7 +17,6 @@ use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::execution::context::QueryPlanner;
 use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder, TaskContext};
 use datafusion::logical_expr::{LogicalPlan, TableScan};
-use datafusion::optimizer::OptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
@@ -34,8 +33,8 @@ use super::table::ShippedTable;
 use super::task::TaskExec;
 use super::{Fleet, MAX_MESSAGE_BYTES, SchedulerAddress, Secret};
 use crate::monitor::Monitor;
+use crate::sql::Session;
 use crate::sql::scan::HeapTable;
-use crate::sql::{Session, TopRetainers};
 
 /// A shuffle has about as many partitions as there are snapshots, within these bounds. Each fetches a piece from each
 /// snapshot, so more would cost a large fleet more than they gain.
@@ -67,10 +66,8 @@ pub(crate) async fn connect(
         .set_usize(BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, MAX_MESSAGE_BYTES as usize)
         // Results have the same types as on one machine.
         .set_bool("datafusion.sql_parser.map_string_types_to_utf8view", true);
-    let mut rules = with_ballista_optimizer_rules(state.optimizers());
-    // It would build the graph on the client.
-    rules.retain(|rule| rule.name() != TopRetainers.name());
-    let planner = ClusterPlanner { scheduler, fleet, monitor: session.snapshots().monitor().clone() };
+    let rules = with_ballista_optimizer_rules(state.optimizers());
+    let planner = ClusterPlanner { scheduler, fleet };
     let state = SessionStateBuilder::new_from_existing(state).with_config(config).with_optimizer_rules(rules);
     *session.context().state_ref().write() = state.with_query_planner(Arc::new(planner)).build();
     Ok(())
@@ -80,7 +77,6 @@ pub(crate) async fn connect(
 struct ClusterPlanner {
     scheduler: Link,
     fleet: Fleet,
-    monitor: Monitor,
 }
 
 #[async_trait]
@@ -109,7 +105,7 @@ impl QueryPlanner for ClusterPlanner {
             plan: encode(physical)?,
             warnings_plan: encode(TaskExec::warnings(order)?)?,
             scheduler: self.scheduler.clone(),
-            monitor: self.monitor.clone(),
+            monitor: state.config().get_extension::<Monitor>().as_deref().cloned().unwrap_or_default(),
         };
         Ok(Arc::new(StreamingTableExec::try_new(query.schema.clone(), vec![Arc::new(query)], None, [], false, None)?))
     }

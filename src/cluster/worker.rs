@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -40,7 +39,7 @@ pub(super) struct Query {
 impl Query {
     /// Stops the work on its snapshots, which may be deep in a pass that never yields.
     pub fn cancel(&self) {
-        self.monitor.cancel_flag().store(true, Ordering::Relaxed);
+        self.monitor.cancel();
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -157,7 +156,7 @@ impl Assignment {
         if let Some(session) = self.session.get() {
             return Ok(session);
         }
-        let session = self.worker()?.session(&self.order)?;
+        let session = sql::off_workers(|| self.worker()?.session(&self.order))?;
         Ok(self.session.get_or_init(|| session))
     }
 }

@@ -109,7 +109,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn rules(&self) -> Result<&'a Rules> {
-        self.parts.rules.get_or_build(|| Ok(Rules::new(&self.lookup, self.rule(), self.omitted_fields()?)))
+        self.part(&self.parts.rules, |graph| Ok(Rules::new(&graph.lookup, graph.rule(), graph.omitted_fields()?)))
     }
 
     /// The distinct objects of the snapshot that this one refers to, in the order of their addresses.

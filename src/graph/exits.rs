@@ -78,9 +78,9 @@ impl Exits {
 
 impl<'a> Graph<'a> {
     pub(super) fn exits(&self) -> Result<&'a Exits> {
-        self.parts.exits.get_or_build(|| {
+        self.part(&self.parts.exits, |graph| {
             let [firsts, positions, dominators, referrer_starts, referrers] =
-                self.store().arrays("exits", || self.build_exits())?.map(Flat::from);
+                graph.store().arrays("exits", || graph.build_exits())?.map(Flat::from);
             Ok(Exits { firsts, positions, dominators, referrer_starts, referrers })
         })
     }

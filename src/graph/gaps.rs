@@ -18,12 +18,12 @@ pub(super) enum Gap {
 
 impl Graph<'_> {
     fn gap(&self) -> Result<Option<Gap>> {
-        let find = || match (self.why_partial().is_some(), self.roots().is_empty()) {
+        let find = |graph: Graph| match (graph.why_partial().is_some(), graph.roots().is_empty()) {
             (true, _) => Ok(Some(Gap::Partial)),
             (_, true) => Ok(Some(Gap::NoRoots)),
-            _ => Ok(self.has_unrecorded_stacks()?.then_some(Gap::VirtualStacks)),
+            _ => Ok(graph.has_unrecorded_stacks()?.then_some(Gap::VirtualStacks)),
         };
-        self.parts.gap.get_or_build(find).copied()
+        self.part(&self.parts.gap, find).copied()
     }
 
     /// The gap that inferred roots make up for. MAT does that only for OpenJ9's dumps, which have no values.

@@ -22,8 +22,8 @@ impl Inbound {
 
 impl<'a> Graph<'a> {
     pub fn inbound(&self) -> Result<&'a Inbound> {
-        self.parts.inbound.get_or_build(|| {
-            let [starts, sources] = self.store().arrays("inbound", || self.reverse_links())?;
+        self.part(&self.parts.inbound, |graph| {
+            let [starts, sources] = graph.store().arrays("inbound", || graph.reverse_links())?;
             Ok(Inbound { starts: starts.into(), sources: sources.into() })
         })
     }

@@ -125,9 +125,9 @@ pub(super) fn shallow_size(lookup: &Lookup, sizes: &[u8], object: u32) -> u64 {
 
 impl<'a> Graph<'a> {
     pub(super) fn links(&self) -> Result<LinkView<'a>> {
-        let Links { starts, entries } = self.parts.links.get_or_build(|| {
-            let collect = || self.collect_links(|_, _, _| true).map(|all| [all.starts.freeze(), all.entries.freeze()]);
-            let [starts, entries] = self.store().arrays("links", collect)?.map(Flat::from);
+        let Links { starts, entries } = self.part(&self.parts.links, |graph| {
+            let collect = || graph.collect_links(|_, _, _| true).map(|all| [all.starts.freeze(), all.entries.freeze()]);
+            let [starts, entries] = graph.store().arrays("links", collect)?.map(Flat::from);
             Ok(Links { starts, entries })
         })?;
         Ok(LinkView { starts, entries })

@@ -31,18 +31,21 @@ impl Liveness {
 impl<'a> Graph<'a> {
     pub fn liveness(&self) -> Result<&'a Liveness> {
         self.warn_of_missing_roots()?;
-        self.liveness_from(|| {
-            let links = self.links_for_one_search()?;
-            let mut search = Search::new(self, links.view(), self.store().zeroed(self.index_end())?)?;
-            search.run(self.root_set()?.by_level(), "Finding live objects")?;
+        self.liveness_from(|graph| {
+            let links = graph.links_for_one_search()?;
+            let mut search = Search::new(&graph, links.view(), graph.store().zeroed(graph.index_end())?)?;
+            search.run(graph.root_set()?.by_level(), "Finding live objects")?;
             Ok(search.levels.freeze())
         })
     }
 
     /// `levels` is called unless they are known already.
-    pub(super) fn liveness_from(&self, levels: impl FnOnce() -> Result<Bytes>) -> Result<&'a Liveness> {
-        self.parts.liveness.get_or_build(|| {
-            let [levels] = self.store().arrays("liveness", || Ok([levels()?]))?;
+    pub(super) fn liveness_from(
+        &self,
+        levels: impl FnOnce(Graph) -> Result<Bytes> + Send + 'static,
+    ) -> Result<&'a Liveness> {
+        self.part(&self.parts.liveness, |graph| {
+            let [levels] = graph.store().arrays("liveness", || Ok([levels(graph)?]))?;
             Ok(Liveness(levels.into()))
         })
     }

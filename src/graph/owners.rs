@@ -68,12 +68,15 @@ impl Graph<'_> {
     /// Owners whose class or `Class.field` matches `skip` are passed over, as the JDK's are.
     pub fn owners(&self, skip: Option<&Regex>) -> Result<Arc<Owners>> {
         self.warn_of_missing_roots()?;
-        self.parts.owners.get_or_build(skip.map(Regex::as_str), || {
-            let labels = Labels::new(self.heap(), skip);
-            let build = || self.assign_owners(&labels).map(|numbers| [numbers]);
-            let [numbers] = if skip.is_some() { build()? } else { self.store().arrays("owners", build)? };
-            Ok(Owners { numbers: numbers.into(), labels: labels.texts })
-        })
+        let (cell, skip) = (self.parts.owners.cell(skip.map(Regex::as_str)), skip.cloned());
+        self.part(&cell, move |graph| graph.open_owners(skip.as_ref()).map(Arc::new)).cloned()
+    }
+
+    fn open_owners(&self, skip: Option<&Regex>) -> Result<Owners> {
+        let labels = Labels::new(self.heap(), skip);
+        let build = || self.assign_owners(&labels).map(|numbers| [numbers]);
+        let [numbers] = if skip.is_some() { build()? } else { self.store().arrays("owners", build)? };
+        Ok(Owners { numbers: numbers.into(), labels: labels.texts })
     }
 
     fn assign_owners(&self, labels: &Labels) -> Result<Bytes> {

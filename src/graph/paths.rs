@@ -49,23 +49,25 @@ impl Graph<'_> {
     /// The paths that use no `Class.field` that matches `avoid`.
     pub fn paths(&self, avoid: Option<&Regex>) -> Result<Arc<Paths>> {
         self.warn_of_missing_roots()?;
-        self.parts.paths.get_or_build(avoid.map(Regex::as_str), || {
-            let avoided = avoid.map_or_else(Avoided::default, |pattern| Avoided::new(self, pattern));
-            let [parents, levels] = if avoid.is_some() {
-                let links =
-                    self.collect_links(|class, shape, via| !avoided.contains(self.heap(), class, shape, via))?;
-                self.find_paths(links.view())?
-            } else {
-                self.store().arrays("paths", || self.find_paths(self.links()?))?
-            };
-            Ok(Paths {
-                parents: parents.into(),
-                levels: levels.into(),
-                avoided,
-                long_arrays: LongArrays::default(),
-                long_paths: LongPaths::default(),
-                signatures: SharedSignatures::default(),
-            })
+        let (cell, avoid) = (self.parts.paths.cell(avoid.map(Regex::as_str)), avoid.cloned());
+        self.part(&cell, move |graph| graph.open_paths(avoid.as_ref()).map(Arc::new)).cloned()
+    }
+
+    fn open_paths(&self, avoid: Option<&Regex>) -> Result<Paths> {
+        let avoided = avoid.map_or_else(Avoided::default, |pattern| Avoided::new(self, pattern));
+        let [parents, levels] = if avoid.is_some() {
+            let links = self.collect_links(|class, shape, via| !avoided.contains(self.heap(), class, shape, via))?;
+            self.find_paths(links.view())?
+        } else {
+            self.store().arrays("paths", || self.find_paths(self.links()?))?
+        };
+        Ok(Paths {
+            parents: parents.into(),
+            levels: levels.into(),
+            avoided,
+            long_arrays: LongArrays::default(),
+            long_paths: LongPaths::default(),
+            signatures: SharedSignatures::default(),
         })
     }
 

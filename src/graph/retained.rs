@@ -81,8 +81,8 @@ impl Retention {
 impl<'a> Graph<'a> {
     pub fn retention(&self) -> Result<&'a Retention> {
         self.warn_of_missing_roots()?;
-        self.parts.retention.get_or_build(|| {
-            let [dominators, sizes, large] = self.store().arrays("dominators", || self.build_retention())?;
+        self.part(&self.parts.retention, |graph| {
+            let [dominators, sizes, large] = graph.store().arrays("dominators", || graph.build_retention())?;
             Ok(Retention { dominators: dominators.into(), sizes: sizes.into(), large: large.into() })
         })
     }
@@ -112,7 +112,8 @@ impl<'a> Graph<'a> {
         let (late, levels) = self.find_late(&mut search, &entries)?;
         // A search that follows every reference takes all that it reaches for strong.
         if self.rule() == RetentionRule::Collector {
-            self.liveness_from(|| Ok(levels.freeze()))?;
+            let levels = levels.freeze();
+            self.liveness_from(move |_| Ok(levels))?;
         }
         let mut tree = dominators::solve(store, search, entries, late.count())?;
         late.attach(store, &mut tree, &roots.unknown)?;

@@ -34,10 +34,10 @@ impl Roots {
 
 impl<'a> Graph<'a> {
     pub(super) fn root_set(&self) -> Result<&'a Roots> {
-        self.parts.roots.get_or_build(|| {
-            let recorded = self.recorded_roots();
-            let infer = || self.infer_roots(recorded.iter().map(|&(root, _)| root).collect());
-            let [strong, class_held, unknown] = self.store().arrays("roots", infer)?.map(Flat::from);
+        self.part(&self.parts.roots, |graph| {
+            let recorded = graph.recorded_roots();
+            let infer = || graph.infer_roots(recorded.iter().map(|&(root, _)| root).collect());
+            let [strong, class_held, unknown] = graph.store().arrays("roots", infer)?.map(Flat::from);
             Ok(Roots { recorded, strong, class_held, unknown })
         })
     }

@@ -14,13 +14,14 @@ impl<'a> Graph<'a> {
     /// By class: the totals of its reachable instances.
     pub fn live_totals(&self) -> Result<&'a [Totals]> {
         self.warn_of_missing_roots()?;
-        Ok(self.parts.live_totals.get_or_build(|| self.store().record("live", || self.count_live()))?)
+        Ok(self.part(&self.parts.live_totals, |graph| graph.store().record("live", || graph.count_live()))?)
     }
 
     /// By class: the bytes that would be freed if all its instances went.
     pub fn retained_totals(&self) -> Result<&'a [u64]> {
         self.warn_of_missing_roots()?;
-        Ok(self.parts.retained_totals.get_or_build(|| self.store().record("freed", || self.sum_retained_sets()))?)
+        Ok(self
+            .part(&self.parts.retained_totals, |graph| graph.store().record("freed", || graph.sum_retained_sets()))?)
     }
 
     fn count_live(&self) -> Result<Vec<Totals>> {

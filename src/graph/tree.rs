@@ -70,8 +70,8 @@ impl Tree {
 impl<'a> Graph<'a> {
     pub fn tree(&self) -> Result<&'a Tree> {
         self.warn_of_missing_roots()?;
-        self.parts.tree.get_or_build(|| {
-            let [positions, objects, ends] = self.store().arrays("tree", || self.build_tree())?;
+        self.part(&self.parts.tree, |graph| {
+            let [positions, objects, ends] = graph.store().arrays("tree", || graph.build_tree())?;
             Ok(Tree { positions: positions.into(), objects: objects.into(), ends: ends.into() })
         })
     }

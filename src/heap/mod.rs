@@ -21,7 +21,9 @@ mod text;
 mod threads;
 mod value;
 
-use std::sync::OnceLock;
+use std::ops::Deref;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -45,17 +47,26 @@ pub use value::Address;
 pub(crate) use value::{ByteOrder, Encoding, FieldOrigin, ReferenceEncoding, Value, ValueType};
 
 use crate::error::{Result, SnapshotError};
-use crate::index::{Lazy, Store};
+use crate::index::{PartCell, Store};
 use crate::monitor::Monitor;
 
 pub(crate) const CLASS_CLASS: &str = "java.lang.Class";
 /// Its instances hold the stacks of virtual threads, and are the only ones that differ in size.
 pub(crate) const STACK_CHUNK_CLASS: &str = "jdk.internal.vm.StackChunk";
 
+/// One query's handle on a heap.
 pub(crate) struct Heap {
+    data: Arc<HeapData>,
+    /// It has the query's monitor.
+    store: Store,
+    /// Whether the query has heard which descriptions of collections do not fit.
+    knows_misfits: AtomicBool,
+}
+
+/// What all queries on a heap share.
+pub(crate) struct HeapData {
     model: Model,
     source: Box<dyn Source>,
-    store: Store,
     /// `Facet::FieldValues`, for the hot paths.
     has_values: bool,
     class_class: ClassId,
@@ -69,7 +80,16 @@ pub(crate) struct Heap {
     added_collections: OnceLock<Descriptions>,
     collections: OnceLock<collections::Catalog>,
     key_indexes: collections::KeptIndexes,
-    addresses: Lazy<AddressIndex>,
+    addresses: PartCell<AddressIndex>,
+}
+
+impl Deref for Heap {
+    type Target = HeapData;
+
+    #[inline(always)]
+    fn deref(&self) -> &HeapData {
+        &self.data
+    }
 }
 
 impl Heap {
@@ -86,7 +106,7 @@ impl Heap {
         }
         model.classes[class_class].instances = totals;
         model.classes[class_class].chunks.push(class_chunk);
-        Ok(Self {
+        let data = HeapData {
             has_values: model.info.offers.contains(&Facet::FieldValues),
             class_class: ClassId(class_class as u32),
             class_chunk,
@@ -98,11 +118,15 @@ impl Heap {
             added_collections: OnceLock::new(),
             collections: OnceLock::new(),
             key_indexes: collections::KeptIndexes::default(),
-            addresses: Lazy::default(),
+            addresses: PartCell::default(),
             model,
             source,
-            store,
-        })
+        };
+        Ok(Self { data: Arc::new(data), store, knows_misfits: false.into() })
+    }
+
+    pub fn for_query(&self, monitor: Monitor) -> Self {
+        Self { data: self.data.clone(), store: self.store.with_monitor(monitor), knows_misfits: false.into() }
     }
 
     pub fn info(&self) -> &Info {
@@ -180,10 +204,18 @@ impl Heap {
         by_chunk.chain([Ok(of_classes)]).collect()
     }
 
-    /// Access to objects by address. The first call builds or loads tier 1.
+    /// Access to objects by address. It needs `Part::Addresses`.
     #[inline]
     pub fn lookup(&self) -> Result<Lookup<'_>> {
-        Ok(Lookup::new(self, self.addresses.get_or_build(|| AddressIndex::open(self))?))
+        let plan = || {
+            let heap = self.for_query(Monitor::default());
+            move |job: &Monitor| AddressIndex::open(&heap.for_query(job.clone()))
+        };
+        Ok(Lookup::new(self, self.addresses.get(&self.store, plan)?))
+    }
+
+    pub fn has_lookup(&self) -> bool {
+        self.addresses.is_filled()
     }
 
     pub fn class_object(&self, id: ClassId) -> Option<Object<'_>> {

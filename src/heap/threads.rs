@@ -1,5 +1,7 @@
 //! Threads: their stacks from the snapshot, and the rest from their Java objects.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Facet, Frame, FrameId, Heap, Lookup, Object, Thread};
@@ -33,9 +35,10 @@ impl Heap {
     /// Gives the threads at these positions their stacks, in a snapshot that does not say which is whose.
     /// `None` means that they could not be matched.
     pub fn assign_stacks(&mut self, stacks: Option<Vec<(usize, Vec<FrameId>)>>) {
+        let model = &mut Arc::get_mut(&mut self.data).expect("a heap that is being opened has one handle").model;
         match stacks {
-            Some(stacks) => stacks.into_iter().for_each(|(thread, frames)| self.model.threads[thread].frames = frames),
-            None => self.model.info.offers.retain(|&facet| facet != Facet::Stacks),
+            Some(stacks) => stacks.into_iter().for_each(|(thread, frames)| model.threads[thread].frames = frames),
+            None => model.info.offers.retain(|&facet| facet != Facet::Stacks),
         }
     }
 

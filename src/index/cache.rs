@@ -1,4 +1,4 @@
-//! The cache directory, and the limits on the disk and the memory that indexes take.
+//! The cache directory, and the limits on the disk, the memory and the threads that indexes take.
 
 use std::fs::{DirBuilder, Metadata};
 use std::io;
@@ -9,19 +9,20 @@ use bytemuck::Pod;
 
 use super::budget::Budget;
 use super::entries::{self, Entry, Label};
-use super::{FlatMut, Identity, Scratch, Store};
+use super::{FlatMut, Identity, Scratch, Store, Workers};
 use crate::error::{IoContext, Result};
 use crate::monitor::Monitor;
 
 const DEFAULT_SIZE_LIMIT: u64 = 20 << 30;
 
-/// Without a directory, nothing is read or kept.
+/// A handle for one query, whose monitor it has. Without a directory, nothing is read or kept.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cache {
     root: Option<PathBuf>,
     monitor: Monitor,
     size_limit: Option<u64>,
     memory: Budget,
+    workers: Workers,
 }
 
 impl Cache {
@@ -42,6 +43,14 @@ impl Cache {
     /// Arrays that do not fit in so many bytes live in mapped files.
     pub fn with_memory_limit(self, bytes: Option<usize>) -> Self {
         Self { memory: bytes.map_or_else(Budget::default, Budget::new), ..self }
+    }
+
+    pub fn with_workers(self, workers: Workers) -> Self {
+        Self { workers, ..self }
+    }
+
+    pub fn workers(&self) -> &Workers {
+        &self.workers
     }
 
     /// The same limits, with nothing read or kept.

@@ -1,4 +1,4 @@
-//! A value that is built on first need, by one thread, and again if that failed.
+//! Working memory that is allocated on first need, by one thread, and again if that failed.
 
 use std::sync::OnceLock;
 
@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::error::Result;
 
-/// Never ask for an unbuilt value from a rayon worker: the builder may be waiting for that worker.
+/// Others wait for the builder and cannot be cancelled, so anything slow belongs in a `PartCell`.
 pub(crate) struct Lazy<T> {
     value: OnceLock<T>,
     building: Mutex<()>,

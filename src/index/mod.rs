@@ -3,16 +3,20 @@
 mod budget;
 mod bundle;
 mod cache;
+mod cell;
 mod entries;
 mod flat;
 mod identity;
+mod job;
 mod lazy;
 mod prefetch;
 mod recent;
 mod scratch;
 mod store;
+mod workers;
 
 pub(crate) use cache::{Cache, create_private_directory};
+pub(crate) use cell::PartCell;
 pub(crate) use entries::Entry;
 pub(crate) use flat::{Bytes, Flat, FlatMut, Pages};
 pub(crate) use identity::Identity;
@@ -21,3 +25,4 @@ pub(crate) use prefetch::prefetch;
 pub(crate) use recent::Recent;
 pub(crate) use scratch::Scratch;
 pub(crate) use store::Store;
+pub(crate) use workers::Workers;

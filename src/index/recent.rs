@@ -1,39 +1,46 @@
-//! A costly value in its usual form, and in the few variants that were asked for last.
+//! A part of the index in its usual form, and in the few variants that were asked for last.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Lazy;
-use crate::error::Result;
+use super::PartCell;
 
 /// Enough for the variants that one query uses side by side.
 const KEPT: usize = 4;
 
-/// As with `Lazy`, never ask for an unbuilt value from a rayon worker.
 pub(crate) struct Recent<T> {
-    usual: Lazy<Arc<T>>,
-    variants: Mutex<VecDeque<(String, Arc<T>)>>,
+    usual: PartCell<Arc<T>>,
+    variants: Mutex<VecDeque<(String, PartCell<Arc<T>>)>>,
 }
 
 impl<T> Default for Recent<T> {
     fn default() -> Self {
-        Self { usual: Lazy::default(), variants: Mutex::default() }
+        Self { usual: PartCell::default(), variants: Mutex::default() }
     }
 }
 
 impl<T> Recent<T> {
-    pub fn get_or_build(&self, variant: Option<&str>, build: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        let Some(variant) = variant else { return self.usual.get_or_build(|| build().map(Arc::new)).cloned() };
+    /// Each variant has a cell of its own, so none waits for the build of another.
+    pub fn cell(&self, variant: Option<&str>) -> PartCell<Arc<T>> {
+        let Some(variant) = variant else { return self.usual.clone() };
         let mut variants = self.variants.lock();
         let found = variants.iter().position(|(name, _)| name == variant).and_then(|at| variants.remove(at));
         variants.truncate(KEPT - 1);
-        let (name, value) = match found {
-            Some(found) => found,
-            None => (variant.to_owned(), Arc::new(build()?)),
-        };
-        variants.push_front((name, value.clone()));
-        Ok(value)
+        let (name, cell) = found.unwrap_or_else(|| (variant.to_owned(), PartCell::default()));
+        variants.push_front((name, cell.clone()));
+        cell
+    }
+
+    /// Unlike `cell`, it evicts no variant.
+    pub fn has(&self, variant: Option<&str>) -> bool
+    where
+        T: Send + Sync + 'static,
+    {
+        match variant {
+            None => self.usual.is_filled(),
+            Some(variant) => self.variants.lock().iter().any(|(name, cell)| name == variant && cell.is_filled()),
+        }
     }
 }

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use super::cache::create_private_directory;
 use super::entries::{Claim, Label};
-use super::{Bytes, Cache, FlatMut, Identity, Scratch, bundle};
+use super::{Bytes, Cache, FlatMut, Identity, Scratch, Workers, bundle};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
 
@@ -56,8 +56,17 @@ impl Store {
         self.state.has_failed_to_keep.load(Ordering::Relaxed)
     }
 
+    #[inline]
     pub fn monitor(&self) -> &Monitor {
         self.cache.monitor()
+    }
+
+    pub fn with_monitor(&self, monitor: Monitor) -> Self {
+        Self { cache: self.cache.with_monitor(monitor), ..self.clone() }
+    }
+
+    pub fn workers(&self) -> &Workers {
+        self.cache.workers()
     }
 
     /// Stands for the content that this store is about.

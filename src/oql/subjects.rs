@@ -5,6 +5,7 @@ use datafusion::common::Result;
 use super::functions::Reading;
 use super::functions::steps::find_field;
 use crate::heap::{ClassSet, Heap, Object};
+use crate::snapshot::Part;
 use crate::sql::Content;
 use crate::sql::field_values::{PerClass, value_array};
 use crate::sql::functions::graph::retained_sizes;
@@ -65,6 +66,7 @@ fn retained_size() -> Column<Subjects> {
     Column::<Subjects>::new(RETAINED_SIZE, "", SqlType::Integer.arrow(), |scan, rows| {
         retained_sizes(scan.snapshot, rows.iter().map(|object| Some(object.address)))
     })
+    .using(&[Part::Retention])
 }
 
 fn text() -> Column<Subjects> {
@@ -73,5 +75,6 @@ fn text() -> Column<Subjects> {
         let texts = rows.iter().zip(&arrays).map(|(string, array)| scan.heap.string_text(string, array.as_ref()?));
         Ok(text_array(texts.map(|text| Some(text.map(|text| text.to_str()).unwrap_or_default()))))
     })
+    .using(&[Part::Addresses])
     .holding(Content::Text)
 }

@@ -9,9 +9,11 @@ use datafusion::catalog::{
     TableProvider,
 };
 use datafusion::common::{Result, exec_err, plan_err};
+use datafusion::datasource::ViewTable;
 use parking_lot::Mutex;
 
 use super::error::suggestion;
+use super::rebinding::rebind;
 use super::scan::HeapTable;
 use super::tables::class_instances::{self, Extent};
 use super::tables::{FIXED_TABLES, FixedTable};
@@ -24,12 +26,16 @@ pub(super) const INSTANCEOF: &str = "instanceof";
 #[derive(Debug)]
 pub(super) struct Catalog {
     snapshots: Snapshots,
-    created: Mutex<BTreeMap<String, Arc<dyn TableProvider>>>,
+    created: Arc<Mutex<BTreeMap<String, Arc<dyn TableProvider>>>>,
 }
 
 impl Catalog {
     pub fn new(snapshots: &Snapshots) -> Self {
-        Self { snapshots: snapshots.clone(), created: Mutex::default() }
+        Self { snapshots: snapshots.clone(), created: Arc::default() }
+    }
+
+    pub fn for_query(&self, snapshots: &Snapshots) -> Self {
+        Self { snapshots: snapshots.clone(), created: self.created.clone() }
     }
 
     fn listed(&self, name: &str) -> Option<Arc<dyn TableProvider>> {
@@ -81,9 +87,14 @@ impl SchemaProvider for Catalog {
 
     /// Table functions and new views are looked up too, so the dialect reports unknown names.
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
-        Ok(self
-            .listed(name)
-            .or_else(|| Some(Arc::new(class_instances::open(name, Extent::Exact, &self.snapshots).ok()?))))
+        let Some(table) = self.listed(name) else {
+            return Ok(class_instances::open(name, Extent::Exact, &self.snapshots)
+                .ok()
+                .map(|table| Arc::new(table) as _));
+        };
+        let Some(view) = table.downcast_ref::<ViewTable>() else { return Ok(Some(table)) };
+        let plan = rebind(view.logical_plan().clone(), &self.snapshots)?;
+        Ok(Some(Arc::new(ViewTable::new(plan, view.definition().cloned()))))
     }
 
     fn register_table(&self, name: String, table: Arc<dyn TableProvider>) -> Result<Option<Arc<dyn TableProvider>>> {
@@ -146,4 +157,50 @@ pub(super) fn catalog_list(default: &Arc<Catalog>) -> Result<Arc<dyn CatalogProv
     schemas.register_schema(INSTANCEOF, tables(None, Extent::WithSubclasses))?;
     catalogs.register_catalog(CATALOG.into(), Arc::new(schemas));
     Ok(Arc::new(catalogs))
+}
+
+/// A session's catalogs, or one of them, with tables that belong to one query.
+#[derive(Debug)]
+pub(super) struct ForQuery<T: ?Sized> {
+    pub shared: Arc<T>,
+    pub snapshots: Snapshots,
+}
+
+impl CatalogProviderList for ForQuery<dyn CatalogProviderList> {
+    fn register_catalog(&self, name: String, catalog: Arc<dyn CatalogProvider>) -> Option<Arc<dyn CatalogProvider>> {
+        self.shared.register_catalog(name, catalog)
+    }
+
+    fn catalog_names(&self) -> Vec<String> {
+        self.shared.catalog_names()
+    }
+
+    fn catalog(&self, name: &str) -> Option<Arc<dyn CatalogProvider>> {
+        let catalog: ForQuery<dyn CatalogProvider> =
+            ForQuery { shared: self.shared.catalog(name)?, snapshots: self.snapshots.clone() };
+        Some(Arc::new(catalog))
+    }
+}
+
+impl CatalogProvider for ForQuery<dyn CatalogProvider> {
+    fn schema_names(&self) -> Vec<String> {
+        self.shared.schema_names()
+    }
+
+    fn schema(&self, name: &str) -> Option<Arc<dyn SchemaProvider>> {
+        let schema = self.shared.schema(name)?;
+        if let Some(catalog) = schema.downcast_ref::<Catalog>() {
+            return Some(Arc::new(catalog.for_query(&self.snapshots)));
+        }
+        let Some(tables) = schema.downcast_ref::<Tables>() else { return Some(schema) };
+        Some(Arc::new(Tables { snapshots: self.snapshots.clone(), only: tables.only, extent: tables.extent }))
+    }
+
+    fn register_schema(&self, name: &str, schema: Arc<dyn SchemaProvider>) -> Result<Option<Arc<dyn SchemaProvider>>> {
+        self.shared.register_schema(name, schema)
+    }
+
+    fn deregister_schema(&self, name: &str, cascade: bool) -> Result<Option<Arc<dyn SchemaProvider>>> {
+        self.shared.deregister_schema(name, cascade)
+    }
 }

@@ -15,7 +15,9 @@ mod memory;
 mod metadata;
 mod nested;
 mod partial_reads;
+mod preparing;
 pub(crate) mod present;
+mod rebinding;
 pub(crate) mod reference;
 mod resolver;
 mod rewriting;
@@ -23,19 +25,22 @@ pub(crate) mod scan;
 mod session;
 mod snapshots;
 pub(crate) mod tables;
+#[cfg(test)]
+mod tests;
 mod top_retainers;
 mod totals;
 pub(crate) mod types;
 mod values;
 
+#[cfg(feature = "cluster")]
+pub(crate) use copy::presenters;
 pub(crate) use dialect::{Parameter, Parameters, statements};
 pub use error::QueryError;
 pub(crate) use memory::Content;
+pub(crate) use preparing::off_workers;
 pub use session::Session;
 pub(crate) use session::SessionOptions;
 pub(crate) use snapshots::{
     FleetOptions, MAX_SNAPSHOTS, MAX_SNAPSHOTS_AT_ONCE, Member, Recipe, SnapshotId, Snapshots, Unreadable,
 };
 pub(crate) use values::Showing;
-#[cfg(feature = "cluster")]
-pub(crate) use {copy::presenters, top_retainers::TopRetainers};

@@ -9,11 +9,12 @@ use datafusion::common::{DataFusionError, Result, exec_datafusion_err, plan_err}
 use parking_lot::Mutex;
 
 use super::error::suggestion;
+use super::off_workers;
 use crate::error::SnapshotError;
 use crate::format::{Input, JvmLocation};
 use crate::heap::Descriptions;
-use crate::monitor::Monitor;
-use crate::snapshot::{OpenOptions, Snapshot};
+use crate::monitor::{Monitor, POLL};
+use crate::snapshot::{OpenOptions, Opened, Part, Snapshot};
 
 /// So many stay open after their last use, beside the first and those that a scan is reading.
 const KEPT_OPEN: usize = 3;
@@ -52,29 +53,44 @@ impl Recipe {
     }
 }
 
-type Open = Box<dyn Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync>;
-
 /// A named snapshot, which may be opened any number of times.
 pub(crate) struct Member {
     name: String,
-    open: Open,
-    opened: Mutex<Weak<Snapshot>>,
+    origin: Origin,
+}
+
+enum Origin {
+    File { path: PathBuf, recipe: Box<Recipe>, opened: Mutex<Weak<Opened>> },
+    Pinned(Arc<Snapshot>),
 }
 
 impl Member {
-    fn new(name: String, open: impl Fn() -> Result<Arc<Snapshot>, Unreadable> + Send + Sync + 'static) -> Self {
-        Self { name, open: Box::new(open), opened: Mutex::default() }
-    }
-
     pub fn of_file(name: String, path: PathBuf, recipe: &Recipe) -> Self {
-        let mut recipe = recipe.clone();
-        recipe.options.cache = recipe.options.cache.with_monitor(recipe.options.cache.monitor().about(&name));
-        Self::new(name, move || recipe.read(&path, Input::Path(path.clone())).map(Arc::new))
+        Self { name, origin: Origin::File { path, recipe: Box::new(recipe.clone()), opened: Mutex::default() } }
     }
 
     /// One that stays open, as a stream must.
     pub fn pinned(name: String, snapshot: Arc<Snapshot>) -> Self {
-        Self::new(name, move || Ok(snapshot.clone()))
+        Self { name, origin: Origin::Pinned(snapshot) }
+    }
+
+    /// The query's monitor, for work on this snapshot.
+    fn monitor(&self, query: &Monitor) -> Monitor {
+        match self.origin {
+            Origin::File { .. } => query.about(&self.name),
+            Origin::Pinned(_) => query.clone(),
+        }
+    }
+
+    /// `None` while it is closed, or being opened.
+    fn if_open(&self, query: &Monitor) -> Option<Snapshot> {
+        match &self.origin {
+            Origin::File { opened, .. } => {
+                let opened = opened.try_lock()?.upgrade()?;
+                Some(opened.for_query(self.monitor(query)))
+            }
+            Origin::Pinned(snapshot) => Some(snapshot.for_query(self.monitor(query))),
+        }
     }
 }
 
@@ -87,39 +103,62 @@ pub(crate) struct FleetOptions {
 
 struct Fleet {
     members: Vec<Member>,
-    recent: Mutex<VecDeque<Arc<Snapshot>>>,
+    recent: Mutex<VecDeque<Arc<Opened>>>,
     options: FleetOptions,
-    monitor: Monitor,
 }
 
-/// All of a session's snapshots, or a view in which names refer to just one of them.
+/// One query's handle on all of a session's snapshots, or on a view in which names refer to just one of them.
 #[derive(Clone)]
 pub(crate) struct Snapshots {
     fleet: Arc<Fleet>,
     main: (SnapshotId, Arc<Snapshot>),
     spans_all: bool,
+    monitor: Monitor,
+    /// The query is an `EXPLAIN`, which builds no part of the graph.
+    is_explaining: bool,
 }
 
+/// Why a function has no value in an `EXPLAIN`.
+#[derive(Debug, thiserror::Error)]
+#[error("this value needs the graph, which EXPLAIN does not build: use EXPLAIN ANALYZE")]
+pub(super) struct NotBuilt;
+
 impl Fleet {
-    fn open(&self, member: &Member) -> Result<Arc<Snapshot>, Unreadable> {
-        let mut opened = member.opened.lock();
-        if let Some(snapshot) = opened.upgrade() {
-            return Ok(snapshot);
+    fn open(&self, member: &Member, query: &Monitor) -> Result<Arc<Snapshot>, Unreadable> {
+        let open = || off_workers(|| self.wait_or_read(member, member.monitor(query)));
+        member.if_open(query).map_or_else(open, Ok).map(Arc::new)
+    }
+
+    fn wait_or_read(&self, member: &Member, monitor: Monitor) -> Result<Snapshot, Unreadable> {
+        let (path, recipe, opened) = match &member.origin {
+            Origin::File { path, recipe, opened } => (path, recipe, opened),
+            Origin::Pinned(snapshot) => return Ok(snapshot.for_query(monitor)),
+        };
+        let mut opened = loop {
+            monitor.check().map_err(|cause| Unreadable { path: path.clone(), cause })?;
+            if let Some(turn) = opened.try_lock_for(POLL) {
+                break turn;
+            }
+        };
+        if let Some(opened) = opened.upgrade() {
+            return Ok(opened.for_query(monitor));
         }
-        let snapshot = (member.open)()?;
-        *opened = Arc::downgrade(&snapshot);
+        let mut recipe = Recipe::clone(recipe);
+        recipe.options.cache = recipe.options.cache.with_monitor(monitor);
+        let snapshot = recipe.read(path, Input::Path(path.clone()))?;
+        *opened = Arc::downgrade(snapshot.opened());
         let mut recent = self.recent.lock();
-        recent.push_back(snapshot.clone());
+        recent.push_back(snapshot.opened().clone());
         let oldest = (recent.len() > KEPT_OPEN).then(|| recent.pop_front());
         // Unmapping takes time, which other threads should not wait for.
         drop((recent, oldest));
         Ok(snapshot)
     }
 
-    fn open_or_skip(&self, member: &Member) -> Result<Option<Arc<Snapshot>>, Unreadable> {
-        match self.open(member) {
+    fn open_or_skip(&self, member: &Member, query: &Monitor) -> Result<Option<Arc<Snapshot>>, Unreadable> {
+        match self.open(member, query) {
             Err(unreadable) if self.options.skips_unreadable && !unreadable.cause.is_external() => {
-                self.monitor.warn(format!("skipped {unreadable}"));
+                query.warn(format!("skipped {unreadable}"));
                 Ok(None)
             }
             outcome => outcome.map(Some),
@@ -132,18 +171,44 @@ impl Snapshots {
         let (monitor, snapshot) = (snapshot.heap().monitor().clone(), Arc::new(snapshot));
         let main = (SnapshotId::default(), snapshot.clone());
         let members = vec![Member::pinned(snapshot.path().display().to_string(), snapshot)];
-        let fleet = Fleet { members, recent: Mutex::default(), options: FleetOptions::default(), monitor };
-        Self { fleet: Arc::new(fleet), main, spans_all: false }
+        let fleet = Fleet { members, recent: Mutex::default(), options: FleetOptions::default() };
+        Self { fleet: Arc::new(fleet), main, spans_all: false, monitor, is_explaining: false }
     }
 
     /// Opens the first that is readable. There must be from one to `MAX_SNAPSHOTS` members.
     pub fn new(members: Vec<Member>, options: FleetOptions, monitor: Monitor) -> Result<Self, Unreadable> {
-        let fleet = Fleet { members, recent: Mutex::default(), options, monitor };
+        let fleet = Fleet { members, recent: Mutex::default(), options };
         let mut readable = (0..).zip(&fleet.members).filter_map(|(id, member)| {
-            fleet.open_or_skip(member).transpose().map(|opened| Ok((SnapshotId(id), opened?)))
+            fleet.open_or_skip(member, &monitor).transpose().map(|opened| Ok((SnapshotId(id), opened?)))
         });
-        let main = readable.next().unwrap_or_else(|| Ok((SnapshotId(0), fleet.open(&fleet.members[0])?)))?;
-        Ok(Self { fleet: Arc::new(fleet), main, spans_all: options.is_many })
+        let main = readable.next().unwrap_or_else(|| Ok((SnapshotId(0), fleet.open(&fleet.members[0], &monitor)?)))?;
+        Ok(Self { fleet: Arc::new(fleet), main, spans_all: options.is_many, monitor, is_explaining: false })
+    }
+
+    /// The same snapshots, with the cancellation, warnings and progress of another query.
+    pub fn for_query(&self, monitor: Monitor) -> Self {
+        let (id, main) = &self.main;
+        let main = main.for_query(self.fleet.members[usize::from(id.0)].monitor(&monitor));
+        Self { main: (*id, Arc::new(main)), monitor, is_explaining: false, ..self.clone() }
+    }
+
+    pub(super) fn explaining(&self) -> Self {
+        Self { is_explaining: true, ..self.clone() }
+    }
+
+    pub(super) fn is_explaining(&self) -> bool {
+        self.is_explaining
+    }
+
+    /// These snapshots for the query that `other` is for, or `None` if they are for it already.
+    pub(super) fn rebound(&self, other: &Self) -> Option<Self> {
+        if self.monitor.is_of_same_query(&other.monitor) && self.is_explaining == other.is_explaining {
+            return None;
+        }
+        // A plan's needs are gathered by handle, so those that can share one do.
+        let is_alike = Arc::ptr_eq(&self.fleet, &other.fleet) && self.main.0 == other.main.0;
+        let rebound = if is_alike { other.clone() } else { self.for_query(other.monitor.clone()) };
+        Some(Self { spans_all: self.spans_all, is_explaining: other.is_explaining, ..rebound })
     }
 
     fn member(&self, id: SnapshotId) -> Result<&Member> {
@@ -154,12 +219,27 @@ impl Snapshots {
         if id == self.main.0 {
             return Ok(self.main.1.clone());
         }
-        Ok(self.fleet.open(self.member(id)?)?)
+        Ok(self.fleet.open(self.member(id)?, &self.monitor)?)
+    }
+
+    /// The snapshot, once it has these parts. It serves code that cannot await, and seldom has to wait.
+    pub fn prepared(&self, id: SnapshotId, parts: &[Part]) -> Result<Arc<Snapshot>> {
+        let snapshot = self.get(id)?;
+        if self.is_explaining && snapshot.missing(parts).any(|part| *part != Part::Addresses) {
+            return Err(DataFusionError::External(Box::new(NotBuilt)));
+        }
+        if snapshot.missing(parts).next().is_some() {
+            off_workers(|| snapshot.prepare(parts))?;
+        }
+        Ok(snapshot)
     }
 
     /// `None` for an unreadable snapshot that the user lets be skipped.
     pub fn get_or_skip(&self, id: SnapshotId) -> Result<Option<Arc<Snapshot>>> {
-        Ok(self.fleet.open_or_skip(self.member(id)?)?)
+        if id == self.main.0 {
+            return Ok(Some(self.main.1.clone()));
+        }
+        Ok(self.fleet.open_or_skip(self.member(id)?, &self.monitor)?)
     }
 
     /// The view's one snapshot, or the first of all.
@@ -196,7 +276,7 @@ impl Snapshots {
     }
 
     pub fn only(&self, id: SnapshotId) -> Result<Self> {
-        Ok(Self { fleet: self.fleet.clone(), main: (id, self.get(id)?), spans_all: false })
+        Ok(Self { main: (id, self.get(id)?), spans_all: false, ..self.clone() })
     }
 
     /// The answer of the first snapshot that has one, such as the first with some class; else the first's error.
@@ -211,16 +291,18 @@ impl Snapshots {
         })
     }
 
-    /// Of those that are open.
+    /// Fails if the file of a snapshot that is open has changed.
     pub fn check_unchanged(&self) -> Result<(), Unreadable> {
-        let others = self.fleet.members.iter().filter_map(|member| member.opened.try_lock()?.upgrade());
+        // The query may have used none of them, so it does not hear their caveats.
+        let nobody = Monitor::default();
+        let others = self.fleet.members.iter().filter_map(|member| member.if_open(&nobody).map(Arc::new));
         others.chain([self.main().clone()]).try_for_each(|snapshot| {
             snapshot.check_unchanged().map_err(|cause| Unreadable { path: snapshot.path().into(), cause })
         })
     }
 
     pub fn monitor(&self) -> &Monitor {
-        &self.fleet.monitor
+        &self.monitor
     }
 }
 

@@ -2,49 +2,55 @@
 
 use std::cmp::Reverse;
 
-use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, Result, ScalarValue};
 use datafusion::datasource::source_as_provider;
 use datafusion::logical_expr::{Expr, LogicalPlan, Sort, SortExpr, TableScan, lit};
-use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
+use super::Snapshots;
 use super::functions::graph::{DOMINATOR, RETAINED_SIZE};
+use super::preparing::Needs;
 use super::reference::reference_array;
 use super::scan::{HeapTable, Role};
+use crate::snapshot::Part;
 
 /// Beyond this, a list of addresses is slower to plan than the table is to scan.
 const MAX_ROWS: usize = 2000;
 /// Further sort keys must see all objects that tie for the last place. This many are looked for.
 const MAX_TIES: usize = 200;
 
-#[derive(Debug)]
-pub(crate) struct TopRetainers;
+/// The rule reads the index, so it runs after the optimizer, once these are prepared.
+pub(super) fn needs(plan: &LogicalPlan) -> Result<Needs> {
+    let mut needs = Needs::default();
+    plan.apply_with_subqueries(|node| {
+        if let Some(ranking) = Ranking::of(node) {
+            needs.add(&ranking.snapshots, vec![Part::Retention]);
+        }
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    Ok(needs)
+}
 
-impl OptimizerRule for TopRetainers {
-    fn name(&self) -> &str {
-        "top_retainers"
-    }
-
-    fn apply_order(&self) -> Option<ApplyOrder> {
-        Some(ApplyOrder::TopDown)
-    }
-
-    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
-        let LogicalPlan::Sort(Sort { expr: keys, input, fetch: Some(rows @ 1..=MAX_ROWS) }) = &plan else {
-            return Ok(Transformed::no(plan));
-        };
-        let Some(SortExpr { expr: Expr::Column(key), asc: false, nulls_first: false }) = keys.first() else {
-            return Ok(Transformed::no(plan));
-        };
-        let filter = trace(input, key).map(|source| source.leaders(*rows, keys.len() > 1)).transpose()?;
-        let Some(filter) = filter.flatten() else { return Ok(Transformed::no(plan)) };
-        plan.transform_down(|node| match node {
+pub(super) fn rewrite(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let rewrite_sort = |node: LogicalPlan| {
+        let filter = Ranking::of(&node).map(|ranking| ranking.leaders()).transpose()?;
+        let Some(filter) = filter.flatten() else { return Ok(Transformed::no(node)) };
+        node.transform_down(|below| match below {
             LogicalPlan::TableScan(scan) => {
                 Ok(Transformed::yes(LogicalPlan::TableScan(TableScan { filters: vec![filter.clone()], ..scan })))
             }
             other => Ok(Transformed::no(other)),
         })
-    }
+    };
+    Ok(plan.transform_down_with_subqueries(rewrite_sort)?.data)
+}
+
+/// A sort that asks for the largest retainers among all objects of one snapshot.
+struct Ranking<'a> {
+    source: Source<'a>,
+    snapshots: Snapshots,
+    rows: usize,
+    needs_ties: bool,
 }
 
 /// A scan whose rows all get to the sort, or all those at the top of the dominator tree.
@@ -77,18 +83,24 @@ fn trace<'a>(plan: &'a LogicalPlan, key: &Column) -> Option<Source<'a>> {
     }
 }
 
-impl Source<'_> {
-    /// A filter on the address that passes all objects that can be among the first `rows`.
-    fn leaders(&self, rows: usize, needs_ties: bool) -> Result<Option<Expr>> {
-        let Ok(provider) = source_as_provider(&self.scan.source) else { return Ok(None) };
+impl<'a> Ranking<'a> {
+    fn of(node: &'a LogicalPlan) -> Option<Self> {
+        let LogicalPlan::Sort(Sort { expr: keys, input, fetch: Some(rows @ 1..=MAX_ROWS) }) = node else { return None };
+        let SortExpr { expr: Expr::Column(key), asc: false, nulls_first: false } = keys.first()? else { return None };
+        let source = trace(input, key)?;
+        let provider = source_as_provider(&source.scan.source).ok()?;
         let is_one_heap = |table: &&HeapTable| table.role == Role::AllObjects && !table.snapshots().spans_all();
-        let Some(table) = provider.downcast_ref::<HeapTable>().filter(is_one_heap) else {
-            return Ok(None);
-        };
-        let (id, graph) = (table.snapshots().main_id(), table.snapshots().main().graph()?);
+        let snapshots = provider.downcast_ref::<HeapTable>().filter(is_one_heap)?.snapshots().clone();
+        Some(Self { source, snapshots, rows: *rows, needs_ties: keys.len() > 1 })
+    }
+
+    /// A filter on the address that passes all objects that can be among the first `rows`.
+    fn leaders(&self) -> Result<Option<Expr>> {
+        let Self { source: Source { scan, only_top }, rows, needs_ties, .. } = *self;
+        let (id, graph) = (self.snapshots.main_id(), self.snapshots.main().graph()?);
         let retention = graph.retention()?;
         let wanted = if needs_ties { rows + MAX_TIES } else { rows };
-        let mut leaders = retention.largest(wanted, |object| !self.only_top || retention.dominator(object).is_none());
+        let mut leaders = retention.largest(wanted, |object| !only_top || retention.dominator(object).is_none());
         leaders.sort_unstable_by_key(|&leader| Reverse(leader));
         let Some(&(last_place, _)) = leaders.get(rows - 1) else { return Ok(None) };
         leaders.retain(|&(size, _)| size >= last_place);
@@ -97,7 +109,7 @@ impl Source<'_> {
         }
         let addresses = reference_array(id, leaders.iter().map(|&(_, object)| graph.address_of(object)));
         let addresses = (0..leaders.len()).map(|row| ScalarValue::try_from_array(&addresses, row).map(lit));
-        let column = Expr::Column(Column::new(Some(self.scan.table_name.clone()), "address"));
+        let column = Expr::Column(Column::new(Some(scan.table_name.clone()), "address"));
         Ok(Some(column.in_list(addresses.collect::<Result<_>>()?, false)))
     }
 }

@@ -16,6 +16,8 @@ pub(in crate::heap) struct Catalog {
     bindings: Vec<Binding>,
     /// For each class, its position in `bindings`.
     by_class: Vec<Option<u32>>,
+    /// A warning for each class that none of the user's descriptions of it fits.
+    pub(super) misfits: Vec<String>,
 }
 
 /// A description, and the class that it was found to fit.
@@ -39,14 +41,14 @@ impl Catalog {
                 }
             }
         }
+        let mut misfits = Vec::new();
         for description in &added.all {
-            for class in named_classes(heap, description).filter(|class| described[class].is_none()) {
-                warn_of_misfit(heap, description, class);
-            }
+            let unread = named_classes(heap, description).filter(|class| described[class].is_none());
+            misfits.extend(unread.filter_map(|class| misfit(heap, description, class)));
         }
         // A class that has descriptions, none of which fits, is not read as its superclass.
         let nearest = |class| *heap.lineage(class).find_map(|ancestor| described.get(&ancestor))?;
-        Self { bindings, by_class: heap.classes().map(|(class, _)| nearest(class)).collect() }
+        Self { bindings, by_class: heap.classes().map(|(class, _)| nearest(class)).collect(), misfits }
     }
 
     #[inline]
@@ -66,9 +68,8 @@ fn named_classes(heap: &Heap, description: &Description) -> impl Iterator<Item =
     description.classes.iter().flat_map(|name| heap.classes_named(name)).copied()
 }
 
-fn warn_of_misfit(heap: &Heap, description: &Description, class: ClassId) {
-    if let Some(path) = description.own_paths().find(|path| !path.starts_in(heap, class)) {
-        let name = &heap.class(class).name;
-        heap.monitor().warn(format!("{name} is not read as a collection: it has no field for the path \"{path}\""));
-    }
+fn misfit(heap: &Heap, description: &Description, class: ClassId) -> Option<String> {
+    let path = description.own_paths().find(|path| !path.starts_in(heap, class))?;
+    let name = &heap.class(class).name;
+    Some(format!("{name} is not read as a collection: it has no field for the path \"{path}\""))
 }

@@ -9,6 +9,7 @@ mod visited;
 mod walk;
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use catalog::Binding;
 pub(super) use catalog::Catalog;
@@ -59,7 +60,13 @@ impl Heap {
 
     #[inline]
     fn catalog(&self) -> &Catalog {
-        self.collections.get_or_init(|| Catalog::new(self, self.added_collections.get_or_init(Descriptions::default)))
+        let added = || self.added_collections.get_or_init(Descriptions::default);
+        let catalog = self.collections.get_or_init(|| Catalog::new(self, added()));
+        if !catalog.misfits.is_empty() && !self.knows_misfits.load(Relaxed) {
+            catalog.misfits.iter().for_each(|misfit| self.monitor().warn(misfit));
+            self.knows_misfits.store(true, Relaxed);
+        }
+        catalog
     }
 
     /// The classes whose instances can be collections of a wanted kind.

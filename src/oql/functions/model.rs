@@ -5,6 +5,7 @@ use datafusion::common::{Result, exec_err};
 use foldhash::HashMap;
 
 use crate::heap::{Address, Class, ClassId, Heap, Object, Shape, ValueType};
+use crate::snapshot::Part;
 use crate::sql::class_names::name_array;
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
@@ -17,8 +18,11 @@ const LOADER_CLASS: &str = "java.lang.ClassLoader";
 
 const INTEGER: Function = Function { returns: Returns::Always(SqlType::Integer), ..Function::OF_REFERENCE };
 const BOOLEAN: Function = Function { returns: Returns::Always(SqlType::Boolean), ..Function::OF_REFERENCE };
-const CLASSES: Function =
-    Function { returns: Returns::Computed(|_, _| Ok(list_of(REFERENCE))), ..Function::OF_REFERENCE };
+const CLASSES: Function = Function {
+    returns: Returns::Computed(|_, _| Ok(list_of(REFERENCE))),
+    parts: &[Part::Addresses, Part::View],
+    ..Function::OF_REFERENCE
+};
 
 /// NULL for an object that the snapshot lacks.
 pub(in crate::oql) const PRESENT: Function = Function {
@@ -40,6 +44,7 @@ pub(in crate::oql) const PRESENT: Function = Function {
 pub(in crate::oql) const OBJECT_AT: Function = Function {
     name: "objectAt",
     parameters: &[Parameter::Integer],
+    parts: &[Part::Addresses, Part::View],
     evaluate: |call| {
         let (lookup, numbers) = (call.heap.lookup()?, call.integers(0)?);
         let addresses = || numbers.iter().map(|number| Address::new(number? as u64));
@@ -117,6 +122,7 @@ pub(in crate::oql) const INSTANCE_SIZE: Function = Function {
 
 pub(in crate::oql) const INSTANCE_COUNT: Function = Function {
     name: "numberOfObjects",
+    parts: &[Part::Addresses, Part::ViewTotals],
     evaluate: |call| {
         let totals =
             class_ids(call)?.into_iter().map(|class| class.map(|class| call.snapshot.totals(class)).transpose());

@@ -16,6 +16,7 @@ pub(in crate::oql) const ORDERED: Function = Function {
     name: "ordered",
     parameters: &[Parameter::Any],
     returns: Returns::Always(SqlType::Fraction),
+    parts: &[],
     evaluate: |call| {
         let ordered = |number: Option<f64>| Some(number? + 0.0).filter(|number| !number.is_nan());
         Ok(fraction_array(call.array(0)?.as_primitive::<Float64Type>().iter().map(ordered)))
@@ -38,6 +39,7 @@ pub(in crate::oql) const ADD: Function = Function {
     name: "add",
     parameters: &[Parameter::Integer, Parameter::Integer],
     returns: Returns::Always(SqlType::Integer),
+    parts: &[],
     evaluate: |call| exact(call, '+', i64::checked_add),
     ..Function::OF_REFERENCE
 };

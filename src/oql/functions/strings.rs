@@ -8,8 +8,12 @@ use datafusion::common::{Result, exec_err};
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::types::{SqlType, integer_array, text_array};
 
-const TO_INTEGER: Function =
-    Function { parameters: &[Parameter::Text], returns: Returns::Always(SqlType::Integer), ..Function::OF_REFERENCE };
+const TO_INTEGER: Function = Function {
+    parameters: &[Parameter::Text],
+    returns: Returns::Always(SqlType::Integer),
+    parts: &[],
+    ..Function::OF_REFERENCE
+};
 const TO_TEXT: Function = Function { returns: Returns::Always(SqlType::Text), ..TO_INTEGER };
 const OF_TWO: Function = Function { parameters: &[Parameter::Text, Parameter::Text], ..TO_INTEGER };
 

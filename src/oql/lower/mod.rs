@@ -29,6 +29,7 @@ use super::problem::{Place, Problem};
 use super::syntax::ast::{Explain, Statement};
 use crate::error::SnapshotError;
 use crate::heap::{Address, Heap, Object};
+use crate::snapshot::Part;
 use crate::sql::functions::{self, Function};
 use crate::sql::{Parameters, QueryError, Session, Snapshots};
 
@@ -73,7 +74,17 @@ pub(super) fn statement(
     answers: &[Vec<RecordBatch>],
 ) -> Result<LogicalPlan> {
     let heap = snapshots.main().heap();
-    let context = Context { session, snapshots, heap, parameters, answers, probes: Cell::new(0), names: Cell::new(0) };
+    let is_explained = statement.explain == Some(Explain::Plan);
+    let context = Context {
+        session,
+        snapshots,
+        heap,
+        parameters,
+        is_explained,
+        answers,
+        probes: Cell::new(0),
+        names: Cell::new(0),
+    };
     let plan = context.query(&statement.query, &[])?.into_result(statement.query.place)?;
     Ok(match statement.explain {
         Some(explain) => LogicalPlanBuilder::new(plan).explain(false, explain == Explain::Analyze)?.build()?,
@@ -88,6 +99,8 @@ struct Context<'a> {
     snapshots: &'a Snapshots,
     heap: &'a Heap,
     parameters: &'a Parameters,
+    /// The plan is only shown, so nothing is to build the graph for it.
+    is_explained: bool,
     answers: &'a [Vec<RecordBatch>],
     probes: Cell<usize>,
     names: Cell<usize>,
@@ -123,10 +136,12 @@ impl<'a> Context<'a> {
 
     /// The object at an address that the query spells out.
     fn object_at(&self, number: u64, place: Place) -> Result<Object<'a>> {
+        let parts: &[Part] = if self.is_explained { &[Part::Addresses] } else { &[Part::Addresses, Part::View] };
+        let snapshot = self.snapshots.prepared(self.snapshots.main_id(), parts)?;
         let lookup = self.heap.lookup()?;
         let object = Address::new(number).and_then(|address| lookup.object(address));
         let object = object.ok_or_else(|| place.problem(format!("there is no object at {number:#x}")))?;
-        if !self.snapshots.main().view()?.has(object.address) {
+        if !self.is_explained && !snapshot.view()?.has(object.address) {
             return Err(place.problem(format!("the object at {number:#x} is garbage")).hint(GARBAGE_HINT).into());
         }
         Ok(object)

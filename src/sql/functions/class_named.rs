@@ -15,6 +15,7 @@ pub(super) const CLASS_NAMED: Function = Function {
     description: "The full name of a class, from a short one or one with `.` for `$`. It fails if there is no such class.",
     parameters: &[Parameter::Text],
     returns: Returns::Computed(|heap, literals| resolve(heap, literal(literals)?).map(|_| SqlType::Text.arrow())),
+    parts: &[],
     evaluate: |call| {
         // Planning has found the class, but of several snapshots the first may lack it.
         let name = call.constant_text(0)?.map(|written| resolve(call.heap, written).unwrap_or(written));

@@ -6,6 +6,7 @@ use datafusion::logical_expr::Expr;
 
 use super::{Call, Function, Parameter, Returns};
 use crate::heap::Address;
+use crate::snapshot::Part;
 use crate::sql::reference::reference_array;
 use crate::sql::types::SqlType;
 
@@ -15,18 +16,25 @@ pub(crate) const HEX: Function = Function {
     parameters: &[Parameter::Integer],
     returns: Returns::Always(SqlType::Integer),
     heading: Some(in_hex),
+    parts: &[],
     ..Function::OF_REFERENCE
 };
 
 /// The object at an address that the query spells out. A typing error must not pass for NULL.
-pub(crate) const PASTED: Function =
-    Function { name: "__pasted", returns: Returns::Always(SqlType::Reference), evaluate: pasted, ..HEX };
+pub(crate) const PASTED: Function = Function {
+    name: "__pasted",
+    returns: Returns::Always(SqlType::Reference),
+    evaluate: pasted,
+    parts: &[Part::Addresses],
+    ..HEX
+};
 
 /// Marks a parameter that looks like a number or boolean. The second argument is its text, for use beside text.
 pub(crate) const UNTYPED_PARAMETER: Function = Function {
     name: "__parameter",
     parameters: &[Parameter::Any, Parameter::Text],
     returns: Returns::AsFirstArgument,
+    parts: &[],
     ..Function::OF_REFERENCE
 };
 

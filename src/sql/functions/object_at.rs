@@ -10,6 +10,7 @@ pub(crate) const OBJECT_AT: Function = Function {
     description: "A reference to the object at an address, such as `0x7ff0a8`.",
     parameters: &[Parameter::Integer, Parameter::Snapshot],
     optional: 1,
+    parts: &[],
     evaluate: |call| Ok(reference_array(call.id, call.integers(0)?.iter().map(|number| Address::new(number? as u64)))),
     ..Function::OF_REFERENCE
 };

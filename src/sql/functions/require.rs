@@ -7,6 +7,7 @@ use strum::VariantNames;
 use super::{Call, Function, Parameter, Returns};
 use crate::error::SnapshotError;
 use crate::heap::{Contents, Facet, Format, Heap};
+use crate::snapshot::Part;
 use crate::sql::types::{SqlType, boolean_array};
 
 pub(super) const REQUIRE: Function = Function {
@@ -21,6 +22,8 @@ pub(super) const REQUIRE: Function = Function {
         Need::named(need)?.check(heap)?;
         Ok(SqlType::Boolean.arrow())
     }),
+    parts: &[],
+    chosen_part: |need| (need?.parse() == Ok(Need::Live)).then_some(Part::Liveness),
     evaluate,
     ..Function::OF_REFERENCE
 };

@@ -23,6 +23,7 @@ pub(crate) const STABLE_NAME: Function = Function {
     description: "A class name or path without the counters and addresses of lambdas and proxies, which differ between runs.",
     parameters: &[Parameter::Text],
     returns: Returns::Always(SqlType::Text),
+    parts: &[],
     evaluate: |call| Ok(text_array(call.texts(0)?.iter().map(|text| Some(PATTERN.replace_all(text?, "$1$2$3$4"))))),
     ..Function::OF_REFERENCE
 };

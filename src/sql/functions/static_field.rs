@@ -20,6 +20,7 @@ pub(crate) const STATIC_FIELD: Function = Function {
         [Some(class), Some(name), ..] => Ok(SqlType::from(find(heap, class, name)?.value_type()).of_java_value()),
         _ => plan_err!("the arguments of static_field must be literal text; the table static_fields has all of them"),
     }),
+    parts: &[],
     evaluate,
     ..Function::OF_REFERENCE
 };

@@ -14,6 +14,7 @@ use datafusion::logical_expr::{
 
 use super::{BYTES, Call};
 use crate::heap::Heap;
+use crate::snapshot::Part;
 use crate::sql::nested::{map_leaf_types, map_leaves};
 use crate::sql::reference::{REFERENCE, as_declared, is_reference, references};
 use crate::sql::types::{SqlType, type_name};
@@ -35,6 +36,10 @@ pub(crate) struct Function {
     pub is_conversion: bool,
     /// What of the heap a result holds whole, given the arguments.
     pub content: fn(&[Expr]) -> Option<Content>,
+    /// The parts of the index that `evaluate` uses.
+    pub parts: &'static [Part],
+    /// One more part, given the constant text of the second argument. That is `None` if it is left out or NULL.
+    pub chosen_part: fn(Option<&str>) -> Option<Part>,
     pub evaluate: fn(&Call) -> Result<ArrayRef>,
 }
 
@@ -78,6 +83,8 @@ impl Function {
         heading: None,
         is_conversion: false,
         content: |_| None,
+        parts: &[Part::Addresses],
+        chosen_part: |_| None,
         evaluate: |call| call.array(0),
     };
 
@@ -100,6 +107,31 @@ impl Function {
     /// The definition behind a function, if it is one of ours.
     pub fn of(udf: &ScalarUDF) -> Option<&'static Self> {
         Some(udf.inner().downcast_ref::<HeapUdf>()?.function)
+    }
+
+    /// What the expression needs, if it calls one of our functions.
+    pub fn parts_of(expr: &Expr) -> Option<(&Snapshots, Vec<Part>)> {
+        let Expr::ScalarFunction(call) = expr else { return None };
+        let udf = call.func.inner().downcast_ref::<HeapUdf>()?;
+        Some((&udf.snapshots, udf.function.parts_given(call.args.get(1).map(Expr::as_literal))))
+    }
+
+    /// `second` is `Some(None)` for a second argument that is not constant.
+    fn parts_given(&self, second: Option<Option<&ScalarValue>>) -> Vec<Part> {
+        let chosen = match second {
+            None => (self.chosen_part)(None),
+            Some(constant) => constant.and_then(|constant| (self.chosen_part)(constant.try_as_str().flatten())),
+        };
+        self.parts.iter().cloned().chain(chosen).collect()
+    }
+
+    /// Hands a call of one of our functions to the query, and returns whether it was another's.
+    pub fn rebind(expr: &mut Expr, query: &Snapshots) -> bool {
+        let Expr::ScalarFunction(call) = expr else { return false };
+        let Some(udf) = call.func.inner().downcast_ref::<HeapUdf>() else { return false };
+        let Some(snapshots) = udf.snapshots.rebound(query) else { return false };
+        call.func = Arc::new(ScalarUDF::new_from_impl(HeapUdf { snapshots, ..udf.clone() }));
+        true
     }
 
     /// A conversion with its own name in its heading. Any other expression stays as it is.
@@ -283,8 +315,12 @@ impl HeapUdf {
 
     /// Splits the rows by their snapshot, so that a function sees one heap.
     fn evaluate(&self, arguments: &[ColumnarValue], rows: usize, returns: &DataType) -> Result<ArrayRef> {
+        let parts = self.function.parts_given(arguments.get(1).map(|second| match second {
+            ColumnarValue::Scalar(constant) => Some(constant),
+            ColumnarValue::Array(_) => None,
+        }));
         let evaluate = |id, arguments: &[ColumnarValue], rows| {
-            let snapshot = self.snapshots.get(id)?;
+            let snapshot = self.snapshots.prepared(id, &parts)?;
             self.snapshots.monitor().check()?;
             (self.function.evaluate)(&Call {
                 id,

@@ -12,7 +12,9 @@ use datafusion::logical_expr::{Expr, LogicalPlan};
 use rayon::prelude::*;
 
 use crate::heap::{Facet, Heap, Object};
+use crate::snapshot::{Part, Snapshot};
 use crate::sql::functions::Function;
+use crate::sql::off_workers;
 use crate::sql::scan::HeapTable;
 
 /// About so many batches are under way in one partition at a time.
@@ -34,13 +36,17 @@ pub(in crate::sql) struct Widest {
 
 impl Widest {
     /// At most `rows`, and so few that the widest fit into a partition's share of memory.
-    pub fn batch_rows(&self, plan: &LogicalPlan, heap: &Heap, share: usize, mut rows: usize) -> Result<usize> {
-        let most = rows;
+    pub fn batch_rows(&self, plan: &LogicalPlan, snapshot: &Snapshot, share: usize, mut rows: usize) -> Result<usize> {
+        let (heap, most) = (snapshot.heap(), rows);
         for content in contents_of(plan)?.into_iter().filter(|_| heap.offers(Facet::FieldValues)) {
             let known = if content == Content::Text { &self.texts } else { &self.arrays };
             let sizes = match known.get() {
                 Some(sizes) => sizes,
-                None => greatest_sizes(heap, content, most).map(|sizes| known.get_or_init(|| sizes))?,
+                None => {
+                    off_workers(|| snapshot.prepare(&[Part::Addresses]))?;
+                    let sizes = off_workers(|| heap.store().workers().run(|| greatest_sizes(heap, content, most)))??;
+                    known.get_or_init(|| sizes)
+                }
             };
             // If all the wide ones fit at once, it does not matter how many batches they are in.
             if sizes.iter().sum::<usize>() > share / 2 {

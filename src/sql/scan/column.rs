@@ -8,6 +8,7 @@ use datafusion::common::Result;
 
 use super::{Fact, Scan, Table};
 use crate::heap::{Address, Facet, Object};
+use crate::snapshot::Part;
 use crate::sql::Content;
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, boolean_array, fraction_array, integer_array, text_array};
@@ -19,6 +20,8 @@ pub(crate) struct ColumnInfo {
     pub description: String,
     pub fact: Option<Fact>,
     pub needs: Option<Facet>,
+    /// The parts of the index that its cells use.
+    pub parts: &'static [Part],
     /// What of the heap a cell holds whole.
     pub content: Option<Content>,
 }
@@ -44,6 +47,7 @@ impl<T: Table> Column<T> {
             description: description.into(),
             fact: None,
             needs: None,
+            parts: &[],
             content: None,
         };
         Self { info, build: Box::new(build) }
@@ -68,6 +72,12 @@ impl<T: Table> Column<T> {
     /// column is NULL and there is a warning, so that `select *` still works.
     pub fn needing(mut self, facet: Facet) -> Self {
         self.info.needs = Some(facet);
+        self
+    }
+
+    /// Declares the parts of the index that the cells use.
+    pub fn using(mut self, parts: &'static [Part]) -> Self {
+        self.info.parts = parts;
         self
     }
 

@@ -19,6 +19,7 @@ use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 
 use super::Rows;
 use super::reading::{Reading, Request};
+use crate::sql::preparing::in_background;
 use crate::sql::{MAX_SNAPSHOTS_AT_ONCE, SnapshotId};
 
 /// A smaller scan stays in one partition, and so in the order of the file.
@@ -71,7 +72,7 @@ impl HeapScanExec {
                 return reading.send(partition, stride, &mut sender).await;
             }
             for &id in request.selection.snapshots.iter().skip(partition).step_by(stride) {
-                if let Some(reading) = open(&request, id)? {
+                if let Some(reading) = open_in_background(&request, id).await? {
                     reading.send(0, 1, &mut sender).await?;
                 }
             }
@@ -84,6 +85,22 @@ impl HeapScanExec {
 fn open(request: &Arc<Request>, id: SnapshotId) -> Result<Option<Arc<Reading>>> {
     let snapshot = request.table.snapshots.get_or_skip(id)?;
     snapshot.map(|snapshot| Reading::new(request.clone(), id, snapshot).map(Arc::new)).transpose()
+}
+
+/// Opening and preparing take long, and stop if the query wants no more rows meanwhile.
+async fn open_in_background(request: &Arc<Request>, id: SnapshotId) -> Result<Option<Reading>> {
+    let (snapshots, for_step) = (&request.table.snapshots, request.clone());
+    let prepare = move |step| {
+        let snapshot = for_step.table.snapshots.for_query(step).get_or_skip(id)?;
+        if let Some(snapshot) = &snapshot {
+            for_step.check_facets(snapshot.heap())?;
+            snapshot.prepare(&for_step.parts)?;
+        }
+        Ok(snapshot)
+    };
+    // The step's handle keeps the snapshot open until the query has one of its own.
+    let Some(_open) = in_background(snapshots.monitor(), prepare).await? else { return Ok(None) };
+    Reading::new(request.clone(), id, snapshots.get(id)?).map(Some)
 }
 
 impl ExecutionPlan for HeapScanExec {

@@ -18,7 +18,7 @@ pub(crate) use provider::{HeapTable, Role};
 
 use super::SnapshotId;
 use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, Object};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Part, Snapshot};
 
 pub(crate) trait Table: Sized + Send + Sync + 'static {
     type Row<'a>: Send;
@@ -27,6 +27,9 @@ pub(crate) trait Table: Sized + Send + Sync + 'static {
 
     /// What a snapshot must offer for the table to have any rows.
     const NEEDS: Option<Facet> = None;
+
+    /// The parts of the index that `rows` uses. A column declares its own, and a scan of objects keeps to the view.
+    const PARTS: &[Part] = &[];
 
     fn columns(&self) -> Vec<Column<Self>>;
 

@@ -17,6 +17,7 @@ use super::reading::Request;
 use super::selection::{Pushdown, Selection};
 use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
 use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, ValueType};
+use crate::snapshot::Part;
 use crate::sql::Snapshots;
 use crate::sql::container::Container;
 use crate::sql::reference::as_declared;
@@ -91,6 +92,7 @@ pub(crate) struct HeapTable {
     pub(super) rows: Rows,
     pub(super) snapshots: Snapshots,
     needs: Option<Facet>,
+    row_parts: &'static [Part],
     schema: SchemaRef,
 }
 
@@ -114,6 +116,7 @@ impl HeapTable {
             role: Role::Other,
             rows: T::ROWS,
             needs: T::NEEDS,
+            row_parts: T::PARTS,
             snapshots: snapshots.clone(),
             schema: Arc::new(Schema::new(fields)),
         }
@@ -121,6 +124,24 @@ impl HeapTable {
 
     pub fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
+    }
+
+    /// `snapshots` must be another query's handle on the table's own.
+    pub fn with_snapshots(self, snapshots: Snapshots) -> Self {
+        Self { snapshots, ..self }
+    }
+
+    /// The parts of the index that a scan of these columns uses, or of all. The filters' functions have their own.
+    pub fn parts(&self, projection: Option<&[usize]>, filters: &[Expr]) -> Vec<Part> {
+        let names_objects = |filter| matches!(Pushdown::of(filter, &self.columns), Some(Pushdown::Addresses(_)));
+        let of_objects: &[Part] = match self.rows {
+            _ if filters.iter().any(names_objects) => &[Part::Addresses, Part::View],
+            Rows::Listed => &[],
+            _ => &[Part::View, Part::ViewTotals],
+        };
+        let is_read = |position: &usize| projection.is_none_or(|read| read.contains(position));
+        let of_columns = (0..self.columns.len()).filter(is_read).flat_map(|position| self.columns[position].parts);
+        of_columns.chain(self.row_parts).chain(of_objects).cloned().collect()
     }
 
     pub fn snapshots(&self) -> &Snapshots {
@@ -154,7 +175,8 @@ impl HeapTable {
     fn request(&self, state: &dyn Session, projection: Option<&Vec<usize>>, filters: &[Expr]) -> Result<Request> {
         let columns: Vec<usize> = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
         let (schema, selection) = (Arc::new(self.schema.project(&columns)?), Selection::new(self, filters, state)?);
-        Ok(Request { table: self.clone(), columns, schema, selection, batch_rows: state.config().batch_size() })
+        let parts = self.parts(Some(&columns), filters);
+        Ok(Request { table: self.clone(), columns, schema, selection, parts, batch_rows: state.config().batch_size() })
     }
 
     /// Whether the filter needs no more than an object's class.

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::common::Result;
 use datafusion::common::stats::Precision;
+use datafusion::common::{DataFusionError, Result};
 use futures::SinkExt;
 use futures::channel::mpsc::Sender;
 
 use super::selection::Selection;
 use super::{HeapTable, Rows, Scan};
-use crate::heap::{ChunkId, ClassSet, Object, Totals};
-use crate::snapshot::Snapshot;
-use crate::sql::SnapshotId;
+use crate::heap::{ChunkId, ClassSet, Heap, Object, Totals};
+use crate::snapshot::{Part, Snapshot};
+use crate::sql::snapshots::NotBuilt;
+use crate::sql::{SnapshotId, off_workers};
 
 /// Chunks are read in groups that come to about this much.
 const GROUP_OBJECTS: u64 = 6000;
@@ -27,7 +28,14 @@ pub(super) struct Request {
     pub columns: Vec<usize>,
     pub schema: SchemaRef,
     pub selection: Selection,
+    pub parts: Vec<Part>,
     pub batch_rows: usize,
+}
+
+impl Request {
+    pub fn check_facets(&self, heap: &Heap) -> Result<()> {
+        self.table.check_facets(heap, self.columns.iter().chain(&self.selection.columns))
+    }
 }
 
 pub(super) struct Reading {
@@ -42,9 +50,15 @@ pub(super) struct Reading {
 
 impl Reading {
     pub fn new(request: Arc<Request>, id: SnapshotId, snapshot: Arc<Snapshot>) -> Result<Self> {
-        let Request { table, columns, selection, .. } = &*request;
-        table.check_facets(snapshot.heap(), columns.iter().chain(&selection.columns))?;
-        let classes = selection.classes(table, id, snapshot.heap())?;
+        let Request { table, selection, parts, .. } = &*request;
+        request.check_facets(snapshot.heap())?;
+        if !table.snapshots.is_explaining() && snapshot.missing(parts).next().is_some() {
+            off_workers(|| snapshot.prepare(parts))?;
+        }
+        let classes = match selection.classes(table, id, snapshot.heap()) {
+            Err(DataFusionError::External(cause)) if cause.is::<NotBuilt>() => table.table.classes(snapshot.heap())?,
+            classes => classes?,
+        };
         let (groups, row_count) = match &selection.addresses {
             _ if table.rows == Rows::Listed => (vec![Vec::new()], Precision::Absent),
             Some(addresses) => (vec![Vec::new()], Precision::Inexact(addresses.len())),
@@ -110,16 +124,21 @@ fn group_chunks(
     classes: &ClassSet,
     request: &Request,
 ) -> Result<(Vec<Vec<ChunkId>>, Precision<usize>)> {
+    // `EXPLAIN` does not find the live objects, so it counts them all.
+    let is_counted = snapshot.missing(&[Part::ViewTotals]).next().is_none() || !request.table.snapshots.is_explaining();
     let mut sum = Totals::default();
     for class in classes.iter() {
-        let totals = snapshot.totals(class)?;
+        let totals = if is_counted { snapshot.totals(class)? } else { snapshot.heap().class(class).instances };
         sum = Totals { count: sum.count + totals.count, bytes: sum.bytes.saturating_add(totals.bytes) };
     }
     let chunks = snapshot.heap().chunks_with(classes);
     let group_count = (sum.count / GROUP_OBJECTS).max(sum.bytes / GROUP_BYTES).max(1);
     let group_size = (chunks.len() as u64 / group_count).clamp(1, MAX_GROUP_CHUNKS);
     let row_count = match request.table.rows {
-        Rows::OnePerObject if request.selection.takes_whole_classes() => Precision::Exact(sum.count as usize),
+        Rows::OnePerObject if request.selection.takes_whole_classes() => match is_counted {
+            true => Precision::Exact(sum.count as usize),
+            false => Precision::Inexact(sum.count as usize),
+        },
         Rows::OnePerObject => Precision::Inexact(sum.count as usize / 5),
         _ => Precision::Inexact(sum.bytes as usize / 4),
     };

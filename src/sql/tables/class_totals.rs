@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::{Class, Totals};
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(in crate::sql) const COUNT: &str = "object_count";
@@ -13,6 +14,7 @@ impl Table for ClassTotals {
     type Row<'a> = (&'a Class, Totals);
 
     const ROWS: Rows = Rows::Listed;
+    const PARTS: &[Part] = &[Part::ViewTotals];
 
     fn columns(&self) -> Vec<Column<Self>> {
         vec![

@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::{Class, ClassId, Facet, Heap, Totals, ValueType};
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 use crate::sql::types::{SqlType, integer_array};
 
@@ -19,6 +20,7 @@ impl Table for Classes {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::Listed;
+    const PARTS: &[Part] = &[Part::View, Part::ViewTotals];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Classes>;
@@ -57,7 +59,8 @@ impl Table for Classes {
                     let totals = scan.snapshot.graph()?.retained_totals()?;
                     Ok(integer_array(rows.iter().map(|row| Some(totals[row.id.index()] as i64))))
                 },
-            ),
+            )
+            .using(&[Part::RetainedTotals]),
         ]
     }
 

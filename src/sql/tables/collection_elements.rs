@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Item, Lookup, Object};
+use crate::snapshot::Part;
 use crate::sql::container::Container;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
@@ -19,6 +20,7 @@ impl Table for CollectionElements {
 
     const ROWS: Rows = Rows::AnyPerObject;
     const NEEDS: Option<Facet> = Some(Facet::FieldValues);
+    const PARTS: &[Part] = &[Part::Addresses];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<CollectionElements>;

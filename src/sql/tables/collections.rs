@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::{ClassSet, Collection, Facet, Heap, Object};
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct Collections;
@@ -17,6 +18,7 @@ impl Table for Collections {
 
     const ROWS: Rows = Rows::AnyPerObject;
     const NEEDS: Option<Facet> = Some(Facet::FieldValues);
+    const PARTS: &[Part] = &[Part::Addresses];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Collections>;

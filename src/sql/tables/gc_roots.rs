@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::Root;
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(super) struct GcRoots;
@@ -11,6 +12,7 @@ impl Table for GcRoots {
     type Row<'a> = Root;
 
     const ROWS: Rows = Rows::Listed;
+    const PARTS: &[Part] = &[Part::Roots, Part::View];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<GcRoots>;

@@ -3,6 +3,8 @@
 use datafusion::common::Result;
 
 use crate::graph::Holding;
+use crate::snapshot::Part;
+use crate::sql::off_workers;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
 pub(super) struct Holders;
@@ -11,6 +13,7 @@ impl Table for Holders {
     type Row<'a> = Holding;
 
     const ROWS: Rows = Rows::Listed;
+    const PARTS: &[Part] = &[Part::Retention, Part::Tree, Part::Paths(None)];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Holders>;
@@ -34,7 +37,8 @@ impl Table for Holders {
     }
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Holding>) -> Result<()> {
-        rows.extend(scan.snapshot.graph()?.holdings()?);
+        // This walks the whole heap, and what it finds decides whether it needs the paths that avoid stacks.
+        rows.extend(off_workers(|| scan.snapshot.preparing().graph()?.holdings())?);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 
 use crate::heap::{Class, Facet, Member};
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 use crate::sql::types::SqlType;
 
@@ -22,6 +23,7 @@ impl Table for Methods {
 
     const ROWS: Rows = Rows::Listed;
     const NEEDS: Option<Facet> = Some(Facet::Methods);
+    const PARTS: &[Part] = &[Part::View, Part::ViewTotals];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Methods>;

@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::Object;
+use crate::snapshot::Part;
 use crate::sql::functions::graph::{are_reachable, dominators, reachabilities, retained_sizes};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 use crate::sql::types::SqlType;
@@ -28,25 +29,29 @@ impl Table for Objects {
                 "The bytes that would be freed if it went; NULL if it is unreachable.",
                 SqlType::Integer.arrow(),
                 |scan, rows| retained_sizes(scan.snapshot, rows.iter().map(|row| Some(row.address))),
-            ),
+            )
+            .using(&[Part::Retention]),
             Column::<Self>::new(
                 "dominator",
                 "The nearest object on every path to it; NULL at the top of the tree.",
                 SqlType::Reference.arrow(),
                 |scan, rows| dominators(scan.id, scan.snapshot, rows.iter().map(|row| Some(row.address))),
-            ),
+            )
+            .using(&[Part::Retention]),
             Column::<Self>::new(
                 "reachable",
                 "False only for garbage, to which no GC root leads.",
                 SqlType::Boolean.arrow(),
                 |scan, rows| are_reachable(scan.snapshot, rows.iter().map(|row| Some(row.address))),
-            ),
+            )
+            .using(&[Part::Liveness]),
             Column::<Self>::new(
                 "reachability",
                 "`strong`, `soft`, `weak`, `final`, `phantom`, `unknown` or `none`.",
                 SqlType::Text.arrow(),
                 |scan, rows| reachabilities(scan.snapshot, rows.iter().map(|row| Some(row.address))),
-            ),
+            )
+            .using(&[Part::Liveness]),
             Column::<Self>::text("heap", "On Android: `app`, `image` or `zygote`.", |row, scan| {
                 Some(scan.heap.region(row)?.into())
             }),

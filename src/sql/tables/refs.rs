@@ -4,6 +4,7 @@ use datafusion::common::Result;
 
 use crate::graph::Edge;
 use crate::heap::Object;
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
 pub(super) struct Refs;
@@ -17,6 +18,7 @@ impl Table for Refs {
     type Row<'a> = Row<'a>;
 
     const ROWS: Rows = Rows::PerElement;
+    const PARTS: &[Part] = &[Part::Edges];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Refs>;

@@ -7,6 +7,7 @@ use datafusion::arrow::datatypes::{DataType, TimeUnit};
 use datafusion::common::Result;
 
 use crate::heap::Info;
+use crate::snapshot::Part;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 use crate::sql::types::{SqlType, text_array};
 
@@ -34,7 +35,8 @@ impl Table for SnapshotInfo {
             }),
             C::new("java_version", "The JVM's `java.version`.", SqlType::Text.arrow(), |scan, _| {
                 Ok(text_array([scan.heap.lookup()?.java_version()]))
-            }),
+            })
+            .using(&[Part::Addresses]),
             C::boolean("compressed_oops", "Whether a 64-bit JVM used 4-byte references.", |info, _| {
                 Some(info.layout.reference_size < info.id_size)
             }),

@@ -3,6 +3,7 @@
 use datafusion::common::Result;
 
 use crate::heap::{ClassSet, Facet, Heap, Object, STRING_CLASS, Text};
+use crate::snapshot::Part;
 use crate::sql::Content;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 
@@ -24,14 +25,17 @@ impl Table for Strings {
         vec![
             C::fact("address", "The string.", Fact::Address, |row, _| row.string),
             C::text("value", "Its text. A lone surrogate reads as U+FFFD.", |row, _| Some(row.text?.to_str()))
+                .using(&[Part::Addresses])
                 .holding(Content::Text)
                 .needing(Facet::FieldValues),
             C::integer("length", "As Java counts it, in UTF-16 units.", |row, _| Some(row.text?.length() as i64))
+                .using(&[Part::Addresses])
                 .needing(Facet::FieldValues),
             C::fact("shallow_size", "Its own bytes, without its array.", Fact::ShallowSize, |row, _| row.string),
             C::integer("array_size", "The bytes of its array, which strings may share.", |row, _| {
                 Some(row.array_size? as i64)
             })
+            .using(&[Part::Addresses])
             .needing(Facet::FieldValues),
         ]
     }

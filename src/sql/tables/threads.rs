@@ -4,6 +4,7 @@ use datafusion::common::Result;
 use foldhash::HashSet;
 
 use crate::heap::{Address, Facet, ThreadFacts, ThreadState};
+use crate::snapshot::Part;
 use crate::sql::functions::require_oom_mark;
 use crate::sql::scan::{Column, Rows, Scan, Table};
 
@@ -20,6 +21,7 @@ impl Table for Threads {
 
     const ROWS: Rows = Rows::Listed;
     const NEEDS: Option<Facet> = Some(Facet::Threads);
+    const PARTS: &[Part] = &[Part::Addresses];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Threads>;

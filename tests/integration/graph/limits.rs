@@ -1,5 +1,7 @@
 //! `--memory-limit`, and Ctrl-C.
 
+use std::fs::File;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -36,14 +38,32 @@ fn what_cannot_spill_fails() {
     outcome.assert_fails(1, "memory");
 }
 
+/// A signal ends the process after a moment in any case, but only work that stops by itself gets to say so.
 #[test]
 fn ctrl_c_stops_the_indexing() {
-    let dump = Dump::new(links(3_000_000, Pattern::Chain));
-    let mut child = dump.0.command(&["index", "dump"]).stderr(Stdio::null()).spawn().unwrap();
-    while !dump.0.path("cache").exists() {
+    let dump = Dump::new(links(1_000, Pattern::Chain));
+    let index = || dump.0.command(&["index", "dump"]);
+    assert!(index().status().unwrap().success());
+    let entry = dump.0.path("cache").read_dir().unwrap().map(|entry| entry.unwrap().path()).find(|path| path.is_dir());
+    let files = entry.unwrap().read_dir().unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>();
+    let file_of = |part: &str| {
+        let is_part = |path: &&PathBuf| path.file_name().unwrap().to_str().unwrap().starts_with(part);
+        files.iter().find(is_part).unwrap().with_extension("")
+    };
+    // The build gets past the tree, and then waits for as long as this test holds the lock of the exits.
+    for part in ["tree-", "exits-", "freed-"] {
+        std::fs::remove_file(file_of(part)).unwrap();
+    }
+    let lock = File::open(file_of("exits-").with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    let mut child = index().stderr(Stdio::piped()).spawn().unwrap();
+    while !file_of("tree-").exists() {
+        assert_eq!(child.try_wait().unwrap(), None);
         std::thread::sleep(Duration::from_millis(1));
     }
     // SAFETY: it signals only the child, which has not been waited for.
     unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cancelled"), "{output:?}");
 }

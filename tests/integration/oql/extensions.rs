@@ -139,7 +139,8 @@ fn explain_shows_that_filters_reach_the_scan() {
     assert!(plan.contains("HeapScanExec") && !plan.contains("FilterExec"), "{plan}");
     let plan = run("explain SELECT classof(o).@name, count(*) FROM INSTANCEOF java.lang.Object o GROUP BY 1").stdout;
     assert!(plan.contains("class_totals"), "{plan}");
-    let plan = run("EXPLAIN SELECT * FROM INSTANCEOF java.lang.Object ORDER BY @retainedHeapSize DESC LIMIT 3").stdout;
+    let largest = "SELECT * FROM INSTANCEOF java.lang.Object ORDER BY @retainedHeapSize DESC LIMIT 3";
+    let plan = run(&format!("EXPLAIN ANALYZE {largest}")).stdout;
     assert!(plan.contains("lookups=3"), "{plan}");
 }
 

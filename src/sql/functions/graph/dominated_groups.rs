@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use super::numbers;
 use crate::graph::Graph;
 use crate::heap::{Address, ObjectIndex};
+use crate::snapshot::Part;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
@@ -23,6 +24,7 @@ pub(super) const DOMINATED_GROUPS: Function = Function {
     parameters: &[Parameter::Reference, Parameter::Integer],
     optional: 1,
     returns: Returns::Computed(|_, _| Ok(list_of(DataType::Struct(group_fields())))),
+    parts: &[Part::Retention, Part::Tree],
     evaluate,
     ..Function::OF_REFERENCE
 };

@@ -6,7 +6,7 @@ use datafusion::common::Result;
 use super::lists::{RETURNS_REFERENCES, addresses, reference_lists};
 use super::numbers;
 use crate::heap::Address;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Part, Snapshot};
 use crate::sql::SnapshotId;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
@@ -16,6 +16,7 @@ pub(crate) const RETAINED_SIZE: Function = Function {
     name: "retained_size",
     description: "The bytes that would be freed if the object went; NULL if it is unreachable.",
     returns: Returns::Always(SqlType::Integer),
+    parts: &[Part::Retention],
     evaluate: |call| retained_sizes(call.snapshot, call.addresses(0)?.into_iter()),
     ..Function::OF_REFERENCE
 };
@@ -23,6 +24,7 @@ pub(crate) const RETAINED_SIZE: Function = Function {
 pub(crate) const DOMINATOR: Function = Function {
     name: "dominator",
     description: "The nearest object that every path from a root to this one passes through.",
+    parts: &[Part::Retention],
     evaluate: |call| dominators(call.id, call.snapshot, call.addresses(0)?.into_iter()),
     ..Function::OF_REFERENCE
 };
@@ -33,6 +35,7 @@ pub(crate) const DOMINATED_BY: Function = Function {
     description: "Whether `ancestor` is above the object in the dominator tree.",
     parameters: &[Parameter::Reference, Parameter::Reference],
     returns: Returns::Always(SqlType::Boolean),
+    parts: &[Part::Tree],
     evaluate: dominated_by,
     ..Function::OF_REFERENCE
 };
@@ -41,6 +44,7 @@ pub(crate) const DOMINATED: Function = Function {
     name: "dominated",
     description: "The list of objects whose dominator this is.",
     returns: RETURNS_REFERENCES,
+    parts: &[Part::Tree],
     evaluate: dominated,
     ..Function::OF_REFERENCE
 };

@@ -5,7 +5,7 @@ use datafusion::common::Result;
 
 use crate::graph::Liveness;
 use crate::heap::{Address, ObjectIndex};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Part, Snapshot};
 use crate::sql::functions::{Function, Returns};
 use crate::sql::types::{SqlType, boolean_array, text_array};
 
@@ -13,6 +13,7 @@ pub(crate) const REACHABLE: Function = Function {
     name: "reachable",
     description: "Whether a GC root, recorded or inferred, leads to the object. False only for garbage.",
     returns: Returns::Always(SqlType::Boolean),
+    parts: &[Part::Liveness],
     evaluate: |call| are_reachable(call.snapshot, call.addresses(0)?.into_iter()),
     ..Function::OF_REFERENCE
 };
@@ -28,6 +29,7 @@ pub(crate) const REACHABILITY: Function = Function {
     name: "reachability",
     description: "How strongly the object is held: `strong`, `soft`, `weak`, `final`, `phantom`, `unknown` or `none`.",
     returns: Returns::Always(SqlType::Text),
+    parts: &[Part::Liveness],
     evaluate: |call| reachabilities(call.snapshot, call.addresses(0)?.into_iter()),
     ..Function::OF_REFERENCE
 };

@@ -15,9 +15,7 @@ use regex::Regex;
 pub(crate) use dominators::{DOMINATED, DOMINATED_BY, DOMINATOR, RETAINED_SIZE, dominators, retained_sizes};
 pub(crate) use liveness::{KNOWN_LIVE, REACHABILITY, REACHABLE, are_reachable, reachabilities};
 pub(crate) use neighbours::{INBOUNDS, OUTBOUNDS};
-#[cfg(feature = "cluster")]
-pub(crate) use retained_set::Aggregate;
-pub(crate) use retained_set::{AGGREGATES, RETAINED_SET_SIZE};
+pub(crate) use retained_set::{AGGREGATES, Aggregate, RETAINED_SET_SIZE};
 
 use super::{Call, Function};
 use crate::graph::Graph;
@@ -45,8 +43,13 @@ fn numbers(call: &Call, graph: &Graph, position: usize) -> Result<Vec<Option<Obj
     Ok(call.addresses(position)?.into_iter().map(|address| graph.index_of(address?)).collect())
 }
 
-/// The second argument, as a regular expression. Empty text is as good as none.
+/// Empty text is as good as no pattern.
+fn variant(pattern: Option<&str>) -> Option<String> {
+    pattern.filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// The second argument, as a regular expression.
 fn pattern(call: &Call) -> Result<Option<Regex>> {
-    let compile = |text| Regex::new(text).map_err(|error| plan_datafusion_err!("{error}"));
-    call.constant_text(1)?.filter(|text| !text.is_empty()).map(compile).transpose()
+    let compile = |text: String| Regex::new(&text).map_err(|error| plan_datafusion_err!("{error}"));
+    variant(call.constant_text(1)?).map(compile).transpose()
 }

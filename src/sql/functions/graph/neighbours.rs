@@ -5,12 +5,14 @@ use datafusion::common::Result;
 
 use super::lists::{RETURNS_REFERENCES, addresses, reference_lists};
 use super::numbers;
+use crate::snapshot::Part;
 use crate::sql::functions::{Call, Function};
 
 pub(crate) const INBOUNDS: Function = Function {
     name: "inbounds",
     description: "The list of distinct objects that refer to this one, implied references included.",
     returns: RETURNS_REFERENCES,
+    parts: &[Part::Inbound, Part::View],
     evaluate: inbounds,
     ..Function::OF_REFERENCE
 };
@@ -19,6 +21,7 @@ pub(crate) const OUTBOUNDS: Function = Function {
     name: "outbounds",
     description: "The list of distinct objects that this one refers to, its class among them.",
     returns: RETURNS_REFERENCES,
+    parts: &[Part::Edges],
     evaluate: outbounds,
     ..Function::OF_REFERENCE
 };

@@ -3,7 +3,8 @@
 use datafusion::arrow::array::ArrayRef;
 use datafusion::common::Result;
 
-use super::{numbers, pattern};
+use super::{numbers, pattern, variant};
+use crate::snapshot::Part;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::types::{SqlType, text_array};
 
@@ -14,6 +15,7 @@ pub(super) const OWNER: Function = Function {
     parameters: &[Parameter::Reference, Parameter::Text],
     optional: 1,
     returns: Returns::Always(SqlType::Text),
+    chosen_part: |skip| Some(Part::Owners(variant(skip))),
     evaluate,
     ..Function::OF_REFERENCE
 };

@@ -6,7 +6,8 @@ use datafusion::arrow::array::{ArrayRef, StructArray};
 use datafusion::arrow::datatypes::{DataType, Field, Fields};
 use datafusion::common::{Result, exec_err};
 
-use super::{numbers, pattern};
+use super::{numbers, pattern, variant};
+use crate::snapshot::Part;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
@@ -22,6 +23,7 @@ pub(super) const ROOT_PATH: Function = Function {
     parameters: &[Parameter::Reference, Parameter::Text],
     optional: 1,
     returns: Returns::Computed(|_, _| Ok(list_of(DataType::Struct(step_fields())))),
+    chosen_part: |avoid| Some(Part::Paths(variant(avoid))),
     evaluate: root_path,
     ..Function::OF_REFERENCE
 };

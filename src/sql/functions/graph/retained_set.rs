@@ -8,11 +8,14 @@ use datafusion::arrow::compute::concat;
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef, UInt64Type};
 use datafusion::common::{Result, ScalarValue, plan_err};
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
-use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
+use datafusion::logical_expr::{
+    Accumulator, AggregateUDF, AggregateUDFImpl, Expr, Signature, Volatility, WindowFunctionDefinition,
+};
 
 use super::lists::addresses;
 use crate::graph::Graph;
 use crate::heap::ObjectIndex;
+use crate::snapshot::Part;
 use crate::sql::functions::MISMATCH;
 use crate::sql::reference::{REFERENCE, reference_array, references};
 use crate::sql::types::{list_array, list_of, type_name};
@@ -26,12 +29,14 @@ pub(crate) struct Aggregate {
     pub usage: &'static str,
     pub description: &'static str,
     pub returns: fn() -> DataType,
-    /// There is at least one part.
-    evaluate: fn(&[Part]) -> Result<ScalarValue>,
+    /// The parts of the index that `evaluate` uses.
+    parts: &'static [Part],
+    /// There is at least one snapshot.
+    evaluate: fn(&[Members]) -> Result<ScalarValue>,
 }
 
 /// The members of a group that are in one snapshot.
-struct Part<'a> {
+struct Members<'a> {
     id: SnapshotId,
     graph: Graph<'a>,
     members: Vec<ObjectIndex>,
@@ -44,12 +49,13 @@ pub(crate) const RETAINED_SET: Aggregate = Aggregate {
     usage: "r",
     description: "Aggregate: the list of objects that would be freed if all objects of the group went.",
     returns: || list_of(REFERENCE),
-    evaluate: |parts| {
-        let freed = |part: &Part| {
-            let freed = addresses(&part.graph, part.graph.retained_set(&part.members)?)?;
-            Ok(reference_array(part.id, freed.into_iter().map(Some)))
+    parts: &[Part::RetainedSets],
+    evaluate: |groups| {
+        let freed = |group: &Members| {
+            let freed = addresses(&group.graph, group.graph.retained_set(&group.members)?)?;
+            Ok(reference_array(group.id, freed.into_iter().map(Some)))
         };
-        let arrays = parts.iter().map(freed).collect::<Result<Vec<_>>>()?;
+        let arrays = groups.iter().map(freed).collect::<Result<Vec<_>>>()?;
         one_list(concat(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
     },
 };
@@ -59,10 +65,12 @@ pub(crate) const RETAINED_SET_SIZE: Aggregate = Aggregate {
     usage: "r",
     description: "Aggregate: the bytes that would be freed if all objects of the group went.",
     returns: || DataType::Int64,
-    evaluate: |parts| {
-        let add =
-            |sum: u64, part: &Part| part.graph.retained_set_size(&part.members).map(|size| sum.saturating_add(size));
-        Ok(ScalarValue::from(parts.iter().try_fold(0, add)? as i64))
+    parts: &[Part::RetainedSets],
+    evaluate: |groups| {
+        let add = |sum: u64, group: &Members| {
+            group.graph.retained_set_size(&group.members).map(|size| sum.saturating_add(size))
+        };
+        Ok(ScalarValue::from(groups.iter().try_fold(0, add)? as i64))
     },
 };
 
@@ -75,6 +83,22 @@ impl Aggregate {
         let signature = Signature::user_defined(Volatility::Immutable);
         AggregateUDF::new_from_impl(HeapUdaf { aggregate: self, snapshots: snapshots.clone(), signature })
     }
+
+    /// What the expression needs, if it calls one of our aggregates.
+    pub fn parts_of(expr: &Expr) -> Option<(&Snapshots, Vec<Part>)> {
+        HeapUdaf::called_by(expr).map(|udaf| (&udaf.snapshots, udaf.aggregate.parts.to_vec()))
+    }
+
+    /// Hands a call of one of our aggregates to the query, and returns whether it was another's.
+    pub fn rebind(expr: &mut Expr, query: &Snapshots) -> bool {
+        let rebound = |udaf: &HeapUdaf| Some(Arc::new(udaf.aggregate.udaf(&udaf.snapshots.rebound(query)?)));
+        match (HeapUdaf::called_by(expr).and_then(rebound), expr) {
+            (Some(udaf), Expr::AggregateFunction(call)) => call.func = udaf,
+            (Some(udaf), Expr::WindowFunction(call)) => call.fun = WindowFunctionDefinition::AggregateUDF(udaf),
+            _ => return false,
+        }
+        true
+    }
 }
 
 #[derive(Debug)]
@@ -82,6 +106,19 @@ struct HeapUdaf {
     aggregate: &'static Aggregate,
     snapshots: Snapshots,
     signature: Signature,
+}
+
+impl HeapUdaf {
+    fn called_by(expr: &Expr) -> Option<&Self> {
+        match expr {
+            Expr::AggregateFunction(call) => call.func.inner().downcast_ref(),
+            Expr::WindowFunction(call) => match &call.fun {
+                WindowFunctionDefinition::AggregateUDF(udaf) => udaf.inner().downcast_ref(),
+                WindowFunctionDefinition::WindowUDF(_) => None,
+            },
+            _ => None,
+        }
+    }
 }
 
 impl PartialEq for HeapUdaf {
@@ -140,7 +177,7 @@ impl Accumulator for Group {
     fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
         let given: Vec<_> = references(&values[0]).flatten().collect();
         for run in given.chunk_by(|one, other| one.snapshot == other.snapshot) {
-            let snapshot = self.snapshots.get(run[0].snapshot)?;
+            let snapshot = self.snapshots.prepared(run[0].snapshot, &[Part::Addresses])?;
             let (graph, high_half) = (snapshot.graph()?, u64::from(run[0].snapshot.0) << 32);
             let numbers = run.iter().filter_map(|reference| graph.index_of(reference.address));
             self.members.extend(numbers.map(|number| high_half | u64::from(number.0)));
@@ -167,12 +204,13 @@ impl Accumulator for Group {
         self.members.dedup();
         let id = |member: u64| SnapshotId((member >> 32) as u16);
         let runs = || self.members.chunk_by(|&one, &other| id(one) == id(other));
-        let snapshots = runs().map(|run| self.snapshots.get(id(run[0]))).collect::<Result<Vec<_>>>()?;
-        let parts = runs().zip(&snapshots).map(|(run, snapshot)| {
+        let snapshots =
+            runs().map(|run| self.snapshots.prepared(id(run[0]), self.aggregate.parts)).collect::<Result<Vec<_>>>()?;
+        let groups = runs().zip(&snapshots).map(|(run, snapshot)| {
             let members = run.iter().map(|&member| ObjectIndex(member as u32)).collect();
-            Ok(Part { id: id(run[0]), graph: snapshot.graph()?, members })
+            Ok(Members { id: id(run[0]), graph: snapshot.graph()?, members })
         });
-        (self.aggregate.evaluate)(&parts.collect::<Result<Vec<_>>>()?)
+        (self.aggregate.evaluate)(&groups.collect::<Result<Vec<_>>>()?)
     }
 
     fn size(&self) -> usize {

@@ -62,6 +62,7 @@ pub(crate) const CARRIER: Function = Function {
 pub(crate) const CARRIED: Function = Function {
     name: "__carried",
     returns: Returns::ForEach { of: |of| *of == DataType::BinaryView, gives: |_| Ok(VALUE) },
+    parts: &[],
     evaluate: |call| {
         let reference = |carrier: &[u8]| Reference::from_bytes(carrier.last_chunk::<WIDTH>()?);
         Ok(array_of_kind(&VALUE, call.array(0)?.as_binary_view().iter().map(|carrier| reference(carrier?))))
@@ -73,6 +74,7 @@ pub(crate) const CARRIED: Function = Function {
 pub(crate) const PACKED: Function = Function {
     name: "__packed",
     returns: Returns::ForEach { of: is_value, gives: |_| Ok(PACKED_TYPE) },
+    parts: &[],
     evaluate: |call| {
         let number = |Reference { snapshot, address }| i128::from(snapshot.0) << 64 | i128::from(address.get());
         let numbers: Decimal128Array = references(&call.array(0)?).map(|reference| reference.map(number)).collect();
@@ -84,6 +86,7 @@ pub(crate) const PACKED: Function = Function {
 pub(crate) const UNPACKED: Function = Function {
     name: "__unpacked",
     returns: Returns::ForEach { of: |of| *of == PACKED_TYPE, gives: |_| Ok(VALUE) },
+    parts: &[],
     evaluate: |call| {
         let reference = |number: i128| Reference::from_bytes(number.to_be_bytes().last_chunk::<WIDTH>()?);
         let numbers = call.array(0)?;
@@ -98,6 +101,7 @@ pub(crate) const DISTINCT_ITEMS: Function = Function {
     parameters: &[Parameter::Any, Parameter::Any],
     returns: Returns::AsFirstArgument,
     heading: Some(|arguments| Some(format!("distinct {}", arguments[0].schema_name()))),
+    parts: &[],
     evaluate: distinct_items,
     ..Function::OF_REFERENCE
 };

@@ -21,6 +21,7 @@ pub(crate) const AS_ADDRESS: Function = Function {
     name: "__address",
     parameters: &[Parameter::Any],
     returns: Returns::ForEach { of: is_value, gives: |_| Ok(REFERENCE) },
+    parts: &[],
     evaluate: |call| with_kind(&call.array(0)?, &REFERENCE),
     ..CONVERSION
 };
