@@ -11,7 +11,7 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{DataFusionError, Result};
 use datafusion::datasource::source_as_provider;
 use datafusion::execution::context::QueryPlanner;
-use datafusion::logical_expr::{Expr, LogicalPlan};
+use datafusion::logical_expr::{Expr, Join, JoinType, LogicalPlan};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use tokio::runtime::{Handle, RuntimeFlavor};
@@ -41,7 +41,9 @@ impl QueryPlanner for PreparingPlanner {
             false => Some(of_rule.prepare().await.and_then(|()| top_retainers::rewrite(plan.clone()))?),
         };
         let plan = rewritten.as_ref().unwrap_or(plan);
-        Needs::of(plan)?.prepare().await?;
+        let mut needs = Needs::default();
+        needs.gather(plan, state)?;
+        needs.prepare().await?;
         planner.create_physical_plan(plan, state).await
     }
 }
@@ -51,17 +53,31 @@ impl QueryPlanner for PreparingPlanner {
 pub(super) struct Needs(Vec<(Arc<Snapshot>, Vec<Part>)>);
 
 impl Needs {
-    fn of(plan: &LogicalPlan) -> Result<Self> {
-        let mut needs = Self::default();
-        plan.apply_with_subqueries(|node| {
-            if let LogicalPlan::TableScan(scan) = node
-                && let Some(table) = source_as_provider(&scan.source)?.downcast_ref::<HeapTable>()
-            {
-                needs.add(table.snapshots(), table.parts(scan.projection.as_deref(), &scan.filters));
-            }
-            node.apply_expressions(|expr| expr.apply(|part| Ok(needs.add_call(part))))
-        })?;
-        Ok(needs)
+    /// Returns whether the node may have rows. A call that is sure to get none needs nothing, so a question about a
+    /// class without instances builds no graph.
+    fn gather(&mut self, node: &LogicalPlan, state: &dyn Session) -> Result<bool> {
+        let inputs = node.inputs().into_iter().map(|input| self.gather(input, state)).collect::<Result<Vec<_>>>()?;
+        node.apply_subqueries(|subquery| self.gather(subquery, state).map(|_| TreeNodeRecursion::Continue))?;
+        let gets_rows = match node {
+            LogicalPlan::TableScan(scan) => match source_as_provider(&scan.source)?.downcast_ref::<HeapTable>() {
+                Some(table) if table.is_surely_empty(state, &scan.filters) => false,
+                Some(table) => {
+                    self.add(table.snapshots(), table.parts(scan.projection.as_deref(), &scan.filters));
+                    true
+                }
+                None => true,
+            },
+            _ => inputs.is_empty() || inputs.contains(&true),
+        };
+        if gets_rows {
+            node.apply_expressions(|expr| expr.apply(|part| Ok(self.add_call(part))))?;
+        }
+        Ok(match node {
+            LogicalPlan::Aggregate(aggregate) => gets_rows || aggregate.group_expr.is_empty(),
+            LogicalPlan::Join(Join { join_type: JoinType::Inner | JoinType::LeftSemi, .. }) => !inputs.contains(&false),
+            LogicalPlan::Join(Join { join_type: JoinType::Left | JoinType::LeftAnti, .. }) => inputs[0],
+            _ => gets_rows,
+        })
     }
 
     fn add_call(&mut self, expr: &Expr) -> TreeNodeRecursion {
@@ -93,6 +109,14 @@ impl Needs {
         }
         Ok(())
     }
+}
+
+/// For code that cannot await. It seldom has to wait.
+pub(super) fn prepare_in_place(snapshot: &Snapshot, parts: &[Part]) -> Result<()> {
+    Ok(match snapshot.missing(parts).next() {
+        Some(_) => off_workers(|| snapshot.prepare(parts))?,
+        None => snapshot.prepare(parts)?,
+    })
 }
 
 /// Runs `work` on a thread that may block. Its monitor is cancelled with the query, or when this future is dropped.

@@ -73,7 +73,9 @@ impl HeapScanExec {
             }
             for &id in request.selection.snapshots.iter().skip(partition).step_by(stride) {
                 if let Some(reading) = open_in_background(&request, id).await? {
-                    reading.send(0, 1, &mut sender).await?;
+                    let outcome = reading.send(0, 1, &mut sender).await;
+                    // The snapshot may be closed before the query next looks at those that are open.
+                    reading.check_unchanged().and(outcome)?;
                 }
             }
             Ok(())
@@ -89,18 +91,14 @@ fn open(request: &Arc<Request>, id: SnapshotId) -> Result<Option<Arc<Reading>>> 
 
 /// Opening and preparing take long, and stop if the query wants no more rows meanwhile.
 async fn open_in_background(request: &Arc<Request>, id: SnapshotId) -> Result<Option<Reading>> {
-    let (snapshots, for_step) = (&request.table.snapshots, request.clone());
-    let prepare = move |step| {
-        let snapshot = for_step.table.snapshots.for_query(step).get_or_skip(id)?;
-        if let Some(snapshot) = &snapshot {
-            for_step.check_facets(snapshot.heap())?;
-            snapshot.prepare(&for_step.parts)?;
-        }
-        Ok(snapshot)
+    let (snapshots, request) = (&request.table.snapshots, request.clone());
+    let open = move |step| {
+        let snapshot = request.table.snapshots.for_query(step).get_or_skip(id)?;
+        snapshot.map(|snapshot| Reading::new(request, id, snapshot)).transpose()
     };
-    // The step's handle keeps the snapshot open until the query has one of its own.
-    let Some(_open) = in_background(snapshots.monitor(), prepare).await? else { return Ok(None) };
-    Reading::new(request.clone(), id, snapshots.get(id)?).map(Some)
+    // The step is over, so the rows are read under the query's own monitor.
+    let reading = in_background(snapshots.monitor(), open).await?;
+    reading.map(|reading| Ok(reading.through(snapshots.get(id)?))).transpose()
 }
 
 impl ExecutionPlan for HeapScanExec {

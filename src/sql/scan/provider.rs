@@ -144,6 +144,15 @@ impl HeapTable {
         of_columns.chain(self.row_parts).chain(of_objects).cloned().collect()
     }
 
+    /// Whether none of the classes that the filters let through has an instance. If that fails, the scan says why.
+    pub fn is_surely_empty(&self, state: &dyn Session, filters: &[Expr]) -> bool {
+        let (id, heap) = (self.snapshots.main_id(), self.snapshots.main().heap());
+        let classes = || Selection::new(self, filters, state)?.classes(self, id, heap);
+        self.rows != Rows::Listed
+            && !self.snapshots.spans_all()
+            && classes().is_ok_and(|classes| classes.iter().next().is_none())
+    }
+
     pub fn snapshots(&self) -> &Snapshots {
         &self.snapshots
     }

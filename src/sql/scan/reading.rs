@@ -11,10 +11,11 @@ use futures::channel::mpsc::Sender;
 
 use super::selection::Selection;
 use super::{HeapTable, Rows, Scan};
-use crate::heap::{ChunkId, ClassSet, Heap, Object, Totals};
+use crate::heap::{ChunkId, ClassSet, Object, Totals};
 use crate::snapshot::{Part, Snapshot};
+use crate::sql::preparing::prepare_in_place;
 use crate::sql::snapshots::NotBuilt;
-use crate::sql::{SnapshotId, off_workers};
+use crate::sql::{SnapshotId, Unreadable};
 
 /// Chunks are read in groups that come to about this much.
 const GROUP_OBJECTS: u64 = 6000;
@@ -32,12 +33,6 @@ pub(super) struct Request {
     pub batch_rows: usize,
 }
 
-impl Request {
-    pub fn check_facets(&self, heap: &Heap) -> Result<()> {
-        self.table.check_facets(heap, self.columns.iter().chain(&self.selection.columns))
-    }
-}
-
 pub(super) struct Reading {
     request: Arc<Request>,
     id: SnapshotId,
@@ -50,21 +45,31 @@ pub(super) struct Reading {
 
 impl Reading {
     pub fn new(request: Arc<Request>, id: SnapshotId, snapshot: Arc<Snapshot>) -> Result<Self> {
-        let Request { table, selection, parts, .. } = &*request;
-        request.check_facets(snapshot.heap())?;
-        if !table.snapshots.is_explaining() && snapshot.missing(parts).next().is_some() {
-            off_workers(|| snapshot.prepare(parts))?;
-        }
+        let Request { table, columns, selection, parts, .. } = &*request;
+        table.check_facets(snapshot.heap(), columns.iter().chain(&selection.columns))?;
         let classes = match selection.classes(table, id, snapshot.heap()) {
             Err(DataFusionError::External(cause)) if cause.is::<NotBuilt>() => table.table.classes(snapshot.heap())?,
             classes => classes?,
         };
+        let is_idle = table.rows != Rows::Listed && selection.addresses.is_none() && classes.iter().next().is_none();
+        if !is_idle && !table.snapshots.is_explaining() {
+            prepare_in_place(&snapshot, parts)?;
+        }
         let (groups, row_count) = match &selection.addresses {
             _ if table.rows == Rows::Listed => (vec![Vec::new()], Precision::Absent),
             Some(addresses) => (vec![Vec::new()], Precision::Inexact(addresses.len())),
             None => group_chunks(&snapshot, &classes, &request)?,
         };
         Ok(Self { request, id, snapshot, classes, groups, row_count })
+    }
+
+    /// The same reading, through another handle on its snapshot.
+    pub fn through(self, snapshot: Arc<Snapshot>) -> Self {
+        Self { snapshot, ..self }
+    }
+
+    pub fn check_unchanged(&self) -> Result<()> {
+        Ok(self.snapshot.check_unchanged().map_err(|cause| Unreadable { path: self.snapshot.path().into(), cause })?)
     }
 
     pub fn chunk_count(&self) -> usize {

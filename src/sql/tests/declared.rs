@@ -50,10 +50,14 @@ fn every_column_declares_its_parts() {
     }
 }
 
-/// `r` is a string.
+/// `r` is a string, `b` an array of bytes, `a` one of objects, and `m` a map.
 fn sample_arguments(function: &Function) -> Vec<String> {
     let special: &[&str] = match function.name {
         "field" => &["r, 'hash'"],
+        "bytes" => &["b"],
+        "find_bytes" => &["b, 'x'"],
+        "map_get" => &["m, 1"],
+        "items" => &["a"],
         "instance_of" => &["r, 'java.lang.String'"],
         "static_field" => &["'Library', 'BOOKS'"],
         "require" => &["r, 'live'", "r, 'contents'"],
@@ -74,15 +78,23 @@ fn sample_arguments(function: &Function) -> Vec<String> {
 #[test]
 fn every_function_declares_its_parts() {
     let demo = Demo::indexed();
-    let [string, book] = ["java.lang.String", "Library$Book"].map(|class| address_of_one(&demo.session(false), class));
+    let classes = ["java.lang.String", "byte[]", "java.lang.Object[]", "java.util.HashMap", "Library$Book"];
+    let [string, bytes, array, map, book] = classes.map(|class| address_of_one(&demo.session(false), class));
+    // No table is read, as its own parts could stand in for the function's.
+    let objects = format!(
+        "select object_at(r) r, object_at(b) b, object_at(a) a, object_at(m) m \
+         from (values ({string}, {bytes}, {array}, {map})) t(r, b, a, m)"
+    );
     let calls = functions::all().flat_map(|function| {
         sample_arguments(function).into_iter().map(|arguments| format!("{}({arguments})", function.name))
     });
+    let mut failures = Vec::new();
     for call in calls {
-        let sql = format!("select {call} from (select object_at(n) r from (values ({string})) t(n))");
-        check_sql(&demo, false, &sql);
-        check_sql(&demo, true, &sql);
+        let sql = format!("select {call} from ({objects})");
+        let failure = |only_live| Some(format!("{call}: {}", check(&demo, only_live, Query::Sql(&sql)).err()?));
+        failures.extend([false, true].into_iter().filter_map(failure));
     }
+    assert_eq!(failures, [""; 0]);
     for aggregate in AGGREGATES {
         let sql = format!("select {}(object_at(n)) from (values ({string}), ({book})) t(n)", aggregate.name);
         check_sql(&demo, false, &sql);
@@ -133,6 +145,7 @@ fn the_first_tier_answers_what_it_can() {
     for sql in [
         "select 1",
         "select count(*) from strings",
+        "select retained_size, path_to_root(address) from objects where class_name = 'no.such.Class'",
         "select stable_name(name), format_bytes(total_shallow_size), address_of(address) from classes",
         "select class_name, sum(shallow_size) from objects where class_name = class_named('String') group by 1",
     ] {
