@@ -25,9 +25,9 @@ struct Entrance {
 pub(super) struct Search<'a> {
     links: LinkView<'a>,
     monitor: &'a Monitor,
-    /// By object.
+    /// The level of each object.
     pub levels: FlatMut<u8>,
-    /// By object, if paths are wanted.
+    /// The parent of each object on its path, if paths are wanted.
     pub parents: Option<&'a mut [u32]>,
     /// The objects in the order in which they were reached.
     pub queue: Stack<u32>,

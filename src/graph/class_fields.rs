@@ -53,7 +53,7 @@ impl ClassField {
 pub(super) struct OmittedField {
     pub field: ClassField,
     pub value: Address,
-    /// `None` if the value does not tell.
+    /// The class that has the field, or `None` if the value does not tell.
     pub holder: Option<ClassId>,
 }
 

@@ -9,7 +9,7 @@ use super::scratch::{Marks, Stack};
 use crate::error::Result;
 use crate::index::{FlatMut, Pages, Store, prefetch};
 
-pub(super) const TOP: u32 = 0;
+pub(super) const VIRTUAL_ROOT: u32 = 0;
 /// So many entries of four bytes fill a cache line.
 const CACHE_LINE: u32 = 16;
 const BATCH: usize = 256;
@@ -33,7 +33,7 @@ impl<'a> Start<'a> {
 
 pub(super) struct Search {
     /// The preorder number of each object in `seen`. Any other object still has the start of its row here.
-    pub ranks: FlatMut<u32>,
+    pub preorders: FlatMut<u32>,
     pub seen: Marks,
     /// The parent in the search tree, by preorder number and as one.
     pub parents: FlatMut<u32>,
@@ -46,7 +46,7 @@ pub(super) struct Search {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Referent {
-    pub source_rank: u32,
+    pub source_preorder: u32,
     pub target: u32,
     level: u32,
 }
@@ -58,9 +58,9 @@ impl Referent {
     }
 }
 
-/// `ranks` arrives holding the start of each object's row. A start is read once, and the preorder number replaces it.
-pub(super) fn search(store: &Store, mut ranks: FlatMut<u32>, entries: &[u32], start: &Start) -> Result<Search> {
-    let count = ranks.len();
+/// `preorders` arrives with the start of each object's row. A start is read once, and the preorder number replaces it.
+pub(super) fn search(store: &Store, mut preorders: FlatMut<u32>, entries: &[u32], start: &Start) -> Result<Search> {
+    let count = preorders.len();
     let mut parents = store.zeroed::<u32>(count + 1)?;
     let mut referents = Stack::new(store, start.most_referents.unwrap_or(0))?;
     let mut non_tree_edges = NonTreeEdges {
@@ -73,77 +73,78 @@ pub(super) fn search(store: &Store, mut ranks: FlatMut<u32>, entries: &[u32], st
     let likely_edges = entries.len().saturating_sub(count).min(count / 2);
     let pages = [parents.pages(count), non_tree_edges.list.pages(likely_edges)];
     let (outcome, ()) = rayon::join(
-        || descend(store, &mut ranks, entries, start, &mut parents, &mut non_tree_edges, &mut referents),
+        || descend(store, &mut preorders, entries, start, &mut parents, &mut non_tree_edges, &mut referents),
         || Pages::populate(&pages),
     );
-    let (last_rank, seen) = outcome?;
-    parents.truncate(last_rank as usize + 1);
-    Ok(Search { ranks, seen, parents, non_tree_edges: non_tree_edges.list, referents })
+    let (last_preorder, seen) = outcome?;
+    parents.truncate(last_preorder as usize + 1);
+    Ok(Search { preorders, seen, parents, non_tree_edges: non_tree_edges.list, referents })
 }
 
 /// Returns the last preorder number, and the objects that have one.
 fn descend<'a>(
     store: &Store,
-    ranks: &mut [u32],
+    preorders: &mut [u32],
     entries: &[u32],
     start: &'a Start,
     parents: &mut [u32],
     non_tree_edges: &mut NonTreeEdges<'a>,
     referents: &mut Stack<Referent>,
 ) -> Result<(u32, Marks)> {
-    let phase = store.monitor().phase("Following references", ranks.len() as u64);
-    let (mut unfinished, mut seen) = (Stack::<[u32; 2]>::new(store, ranks.len())?, Marks::new(store, ranks.len())?);
+    let phase = store.monitor().phase("Following references", preorders.len() as u64);
+    let (mut unfinished, mut seen) =
+        (Stack::<[u32; 2]>::new(store, preorders.len())?, Marks::new(store, preorders.len())?);
     let (roots, defers) = (start.roots.iter().chain(start.class_held), start.most_referents.is_some());
     for &root in roots.clone() {
         seen.insert(root);
         non_tree_edges.under_virtual_root.insert(root);
     }
-    let mut last_rank = TOP;
+    let mut last_preorder = VIRTUAL_ROOT;
     for (nth, &root) in roots.enumerate() {
-        last_rank += 1;
+        last_preorder += 1;
         if nth == start.roots.len() {
-            non_tree_edges.spared = start.parts_of_classes.as_ref().map(|parts| (parts, last_rank));
+            non_tree_edges.spared = start.parts_of_classes.as_ref().map(|parts| (parts, last_preorder));
         }
-        phase.pass(last_rank as usize)?;
-        let (root_rank, mut rank) = (last_rank, last_rank);
-        let mut row = Row { entries, at: std::mem::replace(&mut ranks[root as usize], rank) };
+        phase.pass(last_preorder as usize)?;
+        let (root_preorder, mut preorder) = (last_preorder, last_preorder);
+        let mut row = Row { entries, at: std::mem::replace(&mut preorders[root as usize], preorder) };
         loop {
             let Some((target, strength)) = row.next() else {
                 let Some(resumed) = unfinished.pop() else { break };
-                [rank, row.at] = resumed;
-                row.distant().into_iter().for_each(|target| prefetch_visit(target, ranks, &seen));
+                [preorder, row.at] = resumed;
+                row.distant().into_iter().for_each(|target| prefetch_visit(target, preorders, &seen));
                 continue;
             };
             if strength != Strength::Strong && defers {
                 if !seen.contains(target) {
                     let level = Level::STRONG.through(strength).0.into();
-                    referents.push(Referent { source_rank: rank, target, level });
+                    referents.push(Referent { source_preorder: preorder, target, level });
                 }
             } else if seen.insert(target) {
                 if row.at != NO_ROW {
-                    unfinished.push([rank, row.at]);
+                    unfinished.push([preorder, row.at]);
                 }
-                last_rank += 1;
-                phase.pass(last_rank as usize)?;
-                parents[last_rank as usize] = rank;
-                rank = last_rank;
-                row.at = std::mem::replace(&mut ranks[target as usize], rank);
+                last_preorder += 1;
+                phase.pass(last_preorder as usize)?;
+                parents[last_preorder as usize] = preorder;
+                preorder = last_preorder;
+                row.at = std::mem::replace(&mut preorders[target as usize], preorder);
                 // Objects that refer to each other mostly lie close together.
                 prefetch(entries, row.at.wrapping_add(CACHE_LINE));
-                prefetch(ranks, target + CACHE_LINE);
-                row.upcoming().for_each(|target| prefetch_visit(target, ranks, &seen));
+                prefetch(preorders, target + CACHE_LINE);
+                row.upcoming().for_each(|target| prefetch_visit(target, preorders, &seen));
             } else {
-                non_tree_edges.add(target, rank, ranks, root_rank);
+                non_tree_edges.add(target, preorder, preorders, root_preorder);
             }
         }
-        non_tree_edges.translate_targets(ranks, root_rank);
+        non_tree_edges.translate_targets(preorders, root_preorder);
     }
-    Ok((last_rank, seen))
+    Ok((last_preorder, seen))
 }
 
 #[inline(always)]
-fn prefetch_visit(object: u32, ranks: &[u32], seen: &Marks) {
-    prefetch(ranks, object);
+fn prefetch_visit(object: u32, preorders: &[u32], seen: &Marks) {
+    prefetch(preorders, object);
     seen.prefetch(object);
 }
 
@@ -165,31 +166,31 @@ struct NonTreeEdges<'a> {
 
 impl NonTreeEdges<'_> {
     #[inline(always)]
-    fn add(&mut self, target: u32, source_rank: u32, ranks: &[u32], root_rank: u32) {
-        self.list.push([target, source_rank]);
+    fn add(&mut self, target: u32, source_preorder: u32, preorders: &[u32], root_preorder: u32) {
+        self.list.push([target, source_preorder]);
         if self.list.items().len() - self.translated == BATCH {
-            self.translate_targets(ranks, root_rank);
+            self.translate_targets(preorders, root_preorder);
         }
     }
 
     #[inline(never)]
-    fn translate_targets(&mut self, ranks: &[u32], root_rank: u32) {
+    fn translate_targets(&mut self, preorders: &[u32], root_preorder: u32) {
         let batch = &mut self.list.items_mut()[self.translated..];
         for &[target, _] in &*batch {
-            prefetch(ranks, target);
+            prefetch(preorders, target);
             self.under_virtual_root.prefetch(target);
         }
         let mut kept = 0;
         for at in 0..batch.len() {
-            let [target, source_rank] = batch[at];
-            let target_rank = ranks[target as usize];
-            let is_spared = self.spared.is_some_and(|(spared, end)| target_rank < end && spared.contains(target));
+            let [target, source_preorder] = batch[at];
+            let target_preorder = preorders[target as usize];
+            let is_spared = self.spared.is_some_and(|(spared, end)| target_preorder < end && spared.contains(target));
             let is_wanted = !self.under_virtual_root.contains(target) & !is_spared;
-            let has_two_roots = target_rank < root_rank;
+            let has_two_roots = target_preorder < root_preorder;
             if is_wanted & has_two_roots {
                 self.under_virtual_root.insert(target);
             }
-            batch[kept] = [target_rank, if has_two_roots { TOP } else { source_rank }];
+            batch[kept] = [target_preorder, if has_two_roots { VIRTUAL_ROOT } else { source_preorder }];
             kept += usize::from(is_wanted);
         }
         self.translated += kept;

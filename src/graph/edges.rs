@@ -13,7 +13,7 @@ use crate::heap::{
     ValueType,
 };
 
-/// From the strongest to the weakest, as the collector ranks them.
+/// The strength of a reference. The variants go from the strongest to the weakest, as the collector orders them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Strength {
@@ -37,7 +37,7 @@ pub(crate) enum Via<'a> {
     Loader,
     Constant,
     ClassField(ClassField),
-    /// From a thread to what its stack holds.
+    /// The edge leads from a thread to what its stack holds.
     Local(&'a Root),
 }
 
@@ -72,7 +72,7 @@ impl<'a> Via<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge<'a> {
     pub via: Via<'a>,
-    /// The snapshot may lack it.
+    /// The snapshot may lack the object at this address.
     pub target: Address,
     pub strength: Strength,
 }
@@ -81,7 +81,7 @@ pub(crate) struct Edge<'a> {
 pub(crate) struct Rules {
     by_class: Vec<ClassRules>,
     locals: HashMap<Address, Vec<Root>>,
-    /// The same, in the order of their threads and addresses.
+    /// The locals again, in the order of their threads and addresses.
     sorted_locals: Vec<Root>,
     thread_positions: HashMap<Address, usize>,
     /// What some class holds, where the snapshot does not tell which.
@@ -186,7 +186,7 @@ impl Rules {
         }
     }
 
-    /// Those that `visit` would give, and that lead to `target`. A deep stack costs no more than a shallow one.
+    /// Visits only the edges that lead to `target`. A deep stack costs no more than a shallow one.
     pub(super) fn visit_leading_to<'a>(
         &'a self,
         heap: &'a Heap,
@@ -225,7 +225,7 @@ impl Rules {
         self.visit_implied(heap, object, |via, target| visitor(Edge { via, target, strength: Strength::Strong }));
     }
 
-    /// Those that `visit` would give, and that are wanted. `None` if it takes the object to tell.
+    /// The wanted edges of any instance of the class. Returns `None` if they differ from one instance to another.
     pub(super) fn fixed_edges(&self, heap: &Heap, id: ClassId, is_wanted: impl EdgeFilter) -> Option<FixedEdges> {
         let (class, rules) = (heap.class(id), &self.by_class[id.index()]);
         let varies = rules.referent.is_some() || rules.has_locals || id == heap.class_class();

@@ -13,13 +13,13 @@ use crate::index::{Bytes, Flat, FlatMut};
 
 /// Exits are numbered in the order of their parents' positions.
 pub(super) struct Exits {
-    /// By position, with one more entry for the end: the first exit whose parent is there or later.
+    /// For each position, and for the end: the first exit whose parent is there or later.
     firsts: Flat<u32>,
-    /// By exit.
+    /// The position of each exit.
     positions: Flat<u32>,
-    /// A binary tree with its root at 1. The leaves, by exit, have the dominator; any other node the least below it.
+    /// A segment tree of minimums, with its root at 1. Its leaves are the dominators of the exits.
     dominators: Flat<u32>,
-    /// By position, with one more entry for the end: where an exit's referrers start.
+    /// The row starts of the exits' referrers, as compressed sparse rows: one for each position, and one for the end.
     referrer_starts: Flat<u32>,
     referrers: Flat<u32>,
 }
@@ -124,7 +124,7 @@ impl<'a> Graph<'a> {
         Ok([firsts, positions, dominators, starts, referrers].map(FlatMut::freeze))
     }
 
-    /// Sorts the values that `list` gives by their keys, which are positions. Returns each key's start too.
+    /// Groups the values that `list` gives by their keys, which are positions, into compressed sparse rows.
     fn grouped(
         &self,
         tree: &Tree,
@@ -138,7 +138,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-/// Turns the lengths of rows into their ends, and returns the last.
+/// Turns the lengths of rows into their ends by a prefix sum, and returns the last.
 fn to_ends(lengths: &mut [u32]) -> usize {
     let end = lengths.iter_mut().fold(0, |start, length| {
         *length += start;

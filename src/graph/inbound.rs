@@ -1,4 +1,4 @@
-//! For each object, those that refer to it.
+//! The reversed graph, as compressed sparse rows: for each object, the objects that refer to it.
 
 use super::Graph;
 use crate::error::Result;
@@ -6,13 +6,13 @@ use crate::heap::ObjectIndex;
 use crate::index::{Bytes, Flat};
 
 pub(crate) struct Inbound {
-    /// By object, with one more entry for the end.
+    /// The start of each object's row, and then the end of the last row.
     starts: Flat<u32>,
     sources: Flat<u32>,
 }
 
 impl Inbound {
-    /// Each referrer once, in the order of their addresses.
+    /// Lists each referrer once, in the order of their addresses.
     #[inline]
     pub fn sources(&self, object: ObjectIndex) -> impl Iterator<Item = ObjectIndex> {
         let row = self.starts[object.index()] as usize..self.starts[object.index() + 1] as usize;

@@ -90,7 +90,7 @@ struct Flood<'a> {
 }
 
 impl Flood<'_> {
-    /// Marks all that `start` leads to. False if it was marked already.
+    /// Marks all that `start` leads to. Returns false if `start` was marked already.
     fn spread(&mut self, start: u32, phase: &Phase) -> Result<bool> {
         if !self.reached.insert(start) {
             return Ok(false);

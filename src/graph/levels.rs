@@ -2,7 +2,7 @@
 
 use super::Strength;
 
-/// The weakest reference on an object's strongest path.
+/// How strongly an object is held. A path is as weak as its weakest reference, and the strongest path decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Reachability {
@@ -18,23 +18,23 @@ pub(crate) enum Reachability {
 
 /// The kind of a path's root, and the weakest reference on it. Of two paths, the lower level is the better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Level(pub u8);
+pub(crate) struct Level(pub u8);
 
 impl Level {
-    /// Stands for no path, so that fresh memory needs no filling.
+    /// This level stands for no path. It is 0, so that fresh memory needs no filling.
     pub const UNREACHED: Self = Self(0);
     pub const STRONG: Self = Self(1);
-    /// Strong, but only from what an unnamed class holds. A level for each weaker strength follows.
+    /// The path is strong, but starts at what an unnamed class holds. A level for each weaker strength follows.
     pub const CLASS_HELD: Self = Self(2);
-    /// Strong, but only from a root that may be garbage. A level for each weaker strength follows.
+    /// The path is strong, but starts at a root that may be garbage. A level for each weaker strength follows.
     pub const UNKNOWN: Self = Self(Self::CLASS_HELD.0 + 1 + Strength::Phantom as u8);
 
-    /// From the best to the worst.
+    /// Lists the levels from the best to the worst.
     pub fn all() -> impl Iterator<Item = Self> {
         (Self::STRONG.0..=Self::UNKNOWN.0 + Strength::Phantom as u8).map(Self)
     }
 
-    /// That of a path of this level with one more reference.
+    /// The level that a path of this level has after one more reference.
     #[inline(always)]
     pub fn through(self, strength: Strength) -> Self {
         if strength == Strength::Strong {

@@ -1,6 +1,7 @@
-//! Each object's references as a row of object numbers, with its size beside it.
+//! The graph as compressed sparse rows: each object's references as a row of object numbers, with its size beside it.
 //!
-//! Rows lie in one array, in the order in which threads finish them, so one scan is enough.
+//! Rows lie in one array, in the order in which threads finish them, so one scan is enough. A row therefore does not
+//! end where the next object's starts: a bit marks its last entry.
 
 use std::hint::select_unpredictable;
 use std::sync::atomic::AtomicUsize;
@@ -16,13 +17,13 @@ use crate::index::{Flat, FlatMut, prefetch};
 
 /// Where the row of an object without references starts, and where each row goes after its end.
 pub(super) const NO_ROW: u32 = 0;
-/// Set in the last entry of a row.
+/// This bit is set in the last entry of a row.
 pub(super) const LAST: u32 = 1 << 31;
 /// An entry from here up is no object: it gives the strength of the next one.
 pub(super) const FIRST_STRENGTH: u32 = MAX_OBJECTS as u32;
 /// Sizes are kept in a byte each, as multiples of this.
 const SIZE_UNIT: u64 = 4;
-/// Stands for a size that must be read from the object.
+/// This byte stands for a size that must be read from the object.
 const OTHER_SIZE: u8 = u8::MAX;
 
 pub(super) struct LinksMut {
@@ -36,7 +37,7 @@ pub(super) struct Links {
     entries: Flat<u32>,
 }
 
-/// Rows that are finished or still in work.
+/// A view of either `Links` or `LinksMut`.
 #[derive(Clone, Copy)]
 pub(super) struct LinkView<'a> {
     pub starts: &'a [u32],
@@ -89,7 +90,7 @@ impl<'a> LinkView<'a> {
         Row { entries: self.entries, at: self.starts[object as usize] }
     }
 
-    /// For a search that will visit these objects in turn: fetches the start of a later row, and a sooner row itself.
+    /// Prefetches for a search that will visit these objects in turn: the start of a later row, and a sooner row itself.
     #[inline(always)]
     pub fn prefetch(self, upcoming: &[u32]) {
         if let Some((&sooner, &later)) = upcoming.get(8).zip(upcoming.get(16)) {
@@ -168,7 +169,7 @@ impl<'a> Graph<'a> {
         })?;
         let (used, room) = (used.into_inner(), entries.len());
         if used > room {
-            return Err(SnapshotError::Unsupported(format!(
+            return Err(SnapshotError::unsupported(format!(
                 "the snapshot has {used} references, and the graph holds at most {room}"
             )));
         }

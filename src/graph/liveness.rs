@@ -15,13 +15,13 @@ impl Liveness {
         Level(self.0[object.index()]).reachability()
     }
 
-    /// False only for what is surely garbage.
+    /// Returns false only for what is surely garbage.
     #[inline]
     pub fn is_reachable(&self, object: ObjectIndex) -> bool {
         self.reachability(object) != Reachability::None
     }
 
-    /// False also for what may be garbage.
+    /// Returns false also for what may be garbage.
     #[inline]
     pub fn is_known_live(&self, object: ObjectIndex) -> bool {
         !matches!(self.reachability(object), Reachability::None | Reachability::Unknown)

@@ -21,7 +21,7 @@ pub(super) struct Ends<'a> {
     pub steps: Vec<Step<'a>>,
     /// The number of steps between the two.
     pub skipped: usize,
-    /// `Some` if those are whole repeats of the pattern of this length that the first steps end with.
+    /// The length of the pattern that the first steps end with, if the skipped steps are whole repeats of it.
     pub period: Option<usize>,
 }
 

@@ -18,7 +18,7 @@ const NO_LABEL: u32 = 0;
 const SKIPPED: u32 = u32::MAX;
 
 pub(crate) struct Owners {
-    /// By object: one more than a position in `labels`.
+    /// For each object, this holds one more than its label's position in `labels`.
     numbers: Flat<u32>,
     labels: Vec<String>,
 }
@@ -34,7 +34,7 @@ impl Owners {
 #[derive(Default)]
 struct Labels<'a> {
     texts: Vec<String>,
-    /// For an owner that holds the object through several fields.
+    /// The class alone labels an owner that holds the object through several fields.
     of_class: HashMap<ClassId, u32>,
     of_field: HashMap<(ClassId, &'a str), u32>,
 }
@@ -95,7 +95,7 @@ impl Graph<'_> {
         Ok(numbers.freeze())
     }
 
-    /// By object: the label of the field in which its dominator holds it, and that of its own class.
+    /// Finds for each object the label of the field in which its dominator holds it, and that of its own class.
     fn label_direct_holdings(&self, labels: &Labels) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
         let (lookup, retention, rules) = (self.lookup, self.retention()?, self.rules()?);
         let mut held = self.store().zeroed::<u32>(lookup.index_end())?;

@@ -9,7 +9,7 @@ use super::{Graph, Step, Strength, Via};
 use crate::error::Result;
 use crate::heap::{Frame, ObjectIndex, Root, RootKind, Shape};
 
-/// Between the steps of a path.
+/// The text between the steps of a path.
 pub(crate) const ARROW: &str = " -> ";
 /// The most steps in a pattern whose repeats are folded.
 pub(super) const MAX_PERIOD: usize = 8;
@@ -28,12 +28,12 @@ struct Run {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Detail {
     Full,
-    /// Without addresses and indexes.
+    /// The text has no addresses or indexes.
     Signature,
 }
 
 impl<'a> Graph<'a> {
-    /// `None` if no path leads to the object.
+    /// Returns `None` if no path leads to the object.
     pub fn path_text(&self, paths: &Paths, end: ObjectIndex) -> Result<Option<String>> {
         if std::iter::successors(Some(end), |&object| paths.parent(object)).nth(MAX_WHOLE).is_none() {
             return Ok(self.steps(paths, end)?.map(|steps| self.runs_text(&steps, &self.runs(&steps))));
@@ -131,7 +131,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The frame that holds a local, then its callers.
-    pub(super) fn frames_from(&self, local: &Root) -> Option<impl Iterator<Item = &'a Frame> + use<'a>> {
+    pub fn frames_from(&self, local: &Root) -> Option<impl Iterator<Item = &'a Frame> + use<'a>> {
         let heap = self.heap();
         let thread = heap.threads().get(self.rules().ok()?.thread_position(local.thread?)?)?;
         Some(heap.frames(thread).skip(local.frame_depth? as usize))

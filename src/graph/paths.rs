@@ -29,7 +29,7 @@ pub(crate) struct Paths {
 
 impl Paths {
     #[inline]
-    pub(super) fn level(&self, object: ObjectIndex) -> Level {
+    pub fn level(&self, object: ObjectIndex) -> Level {
         Level(self.levels[object.index()])
     }
 
@@ -39,7 +39,7 @@ impl Paths {
     }
 
     #[inline]
-    pub(super) fn parent(&self, object: ObjectIndex) -> Option<ObjectIndex> {
+    pub fn parent(&self, object: ObjectIndex) -> Option<ObjectIndex> {
         let parent = self.parents[object.index()];
         (parent != NO_PARENT && self.reaches(object)).then_some(ObjectIndex(parent))
     }
@@ -85,7 +85,7 @@ impl Graph<'_> {
 #[derive(Default)]
 pub(super) struct Avoided {
     fields: HashSet<(ClassId, FieldSlot)>,
-    /// Statics and implied references.
+    /// The names of each class's statics and implied references that are avoided.
     others: HashMap<ClassId, HashSet<String>>,
 }
 

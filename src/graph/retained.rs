@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::depth_first::{self, Start, TOP};
-use super::dominators::{self, RankedTree};
+use super::depth_first::{self, Start, VIRTUAL_ROOT};
+use super::dominators::{self, PreorderTree};
 use super::links::{LinksMut, shallow_size};
 use super::{Graph, RetentionRule};
 use crate::error::Result;
@@ -16,11 +16,11 @@ use crate::index::{Bytes, Flat, FlatMut};
 
 const UNREACHABLE: u32 = u32::MAX;
 const NO_DOMINATOR: u32 = u32::MAX - 1;
-/// Stands for this size and any above it. Few objects retain so much.
+/// This value stands for this size and any above it. Few objects retain so much.
 const LARGE: u32 = u32::MAX;
 const BLOCK: usize = 1 << 16;
 /// So many sizes are ruled out at once, where all are small.
-const GLANCE: usize = 256;
+const SKIP_BLOCK: usize = 256;
 
 pub(crate) struct Retention {
     dominators: Flat<u32>,
@@ -35,7 +35,7 @@ impl Retention {
         self.dominators[object.index()] != UNREACHABLE
     }
 
-    /// `None` at the top of the tree, and for an unreachable object.
+    /// Returns `None` at the top of the tree, and for an unreachable object.
     #[inline]
     pub fn dominator(&self, object: ObjectIndex) -> Option<ObjectIndex> {
         Some(self.dominators[object.index()]).filter(|&dominator| dominator < NO_DOMINATOR).map(ObjectIndex)
@@ -58,7 +58,7 @@ impl Retention {
     pub fn largest(&self, count: usize, is_wanted: impl Fn(ObjectIndex) -> bool) -> Vec<(u64, ObjectIndex)> {
         let mut kept = BinaryHeap::with_capacity(count + 1);
         let mut floor = 0;
-        for (first, sizes) in (0..).step_by(GLANCE).zip(self.sizes.chunks(GLANCE)) {
+        for (first, sizes) in (0..).step_by(SKIP_BLOCK).zip(self.sizes.chunks(SKIP_BLOCK)) {
             let bits = sizes.iter().fold(0, |bits, size| bits | size);
             if bits != LARGE && u64::from(bits) <= floor {
                 continue;
@@ -89,15 +89,15 @@ impl<'a> Graph<'a> {
 
     fn build_retention(&self) -> Result<[Bytes; 3]> {
         let LinksMut { starts, entries, sizes } = self.links_for_one_search()?;
-        let RankedTree { ranks, dominators, spare } = self.ranked_tree(starts, entries)?;
-        let objects = self.store().recycled(spare.0, ranks.len() + 1)?;
-        let totals = self.store().recycled(spare.1, dominators.len())?;
-        let mut by_rank = ByRank { dominators, objects, totals };
-        self.sum_up(&mut by_rank, &ranks, sizes)?;
-        self.by_object(by_rank, ranks)
+        let PreorderTree { preorders, dominators, parents, forest } = self.preorder_tree(starts, entries)?;
+        let objects = self.store().recycled(parents, preorders.len() + 1)?;
+        let totals = self.store().recycled(forest, dominators.len())?;
+        let mut in_preorder = InPreorder { dominators, objects, totals };
+        self.sum_up(&mut in_preorder, &preorders, sizes)?;
+        self.by_object(in_preorder, preorders)
     }
 
-    fn ranked_tree(&self, starts: FlatMut<u32>, entries: FlatMut<u32>) -> Result<RankedTree> {
+    fn preorder_tree(&self, starts: FlatMut<u32>, entries: FlatMut<u32>) -> Result<PreorderTree> {
         let (store, roots) = (self.store(), self.root_set()?);
         let start = match self.rule() {
             RetentionRule::Mat => Start::plain(&roots.strong),
@@ -120,50 +120,52 @@ impl<'a> Graph<'a> {
         Ok(tree)
     }
 
-    fn sum_up(&self, by_rank: &mut ByRank, ranks: &[u32], sizes: FlatMut<u8>) -> Result<()> {
-        let (lookup, ByRank { dominators, objects, totals }) = (self.lookup, by_rank);
-        let phase = self.monitor().phase("Summing retained sizes", (ranks.len() + dominators.len()) as u64);
+    fn sum_up(&self, in_preorder: &mut InPreorder, preorders: &[u32], sizes: FlatMut<u8>) -> Result<()> {
+        let (lookup, InPreorder { dominators, objects, totals }) = (self.lookup, in_preorder);
+        let phase = self.monitor().phase("Summing retained sizes", (preorders.len() + dominators.len()) as u64);
         let (shared_objects, shared_totals) = (objects.shared(), totals.shared());
-        ranks.par_chunks(BLOCK).enumerate().try_for_each(|(block, ranks)| {
-            for (object, &rank) in ((block * BLOCK) as u32..).zip(ranks).filter(|&(_, &rank)| rank != TOP) {
-                shared_objects[rank as usize].store(object, Relaxed);
-                shared_totals[rank as usize].store(shallow_size(&lookup, &sizes, object), Relaxed);
+        preorders.par_chunks(BLOCK).enumerate().try_for_each(|(block, preorders)| {
+            for (object, &preorder) in
+                ((block * BLOCK) as u32..).zip(preorders).filter(|&(_, &preorder)| preorder != VIRTUAL_ROOT)
+            {
+                shared_objects[preorder as usize].store(object, Relaxed);
+                shared_totals[preorder as usize].store(shallow_size(&lookup, &sizes, object), Relaxed);
             }
-            phase.advance(ranks.len() as u64)
+            phase.advance(preorders.len() as u64)
         })?;
         let totals = &mut totals[..];
-        totals[TOP as usize] = 0;
-        for (rank, &dominator) in dominators.iter().enumerate().skip(1).rev() {
-            phase.pass(rank)?;
-            totals[dominator as usize] = totals[dominator as usize].saturating_add(totals[rank]);
+        totals[VIRTUAL_ROOT as usize] = 0;
+        for (preorder, &dominator) in dominators.iter().enumerate().skip(1).rev() {
+            phase.pass(preorder)?;
+            totals[dominator as usize] = totals[dominator as usize].saturating_add(totals[preorder]);
         }
-        objects[TOP as usize] = NO_DOMINATOR;
+        objects[VIRTUAL_ROOT as usize] = NO_DOMINATOR;
         Ok(())
     }
 
-    fn by_object(&self, by_rank: ByRank, mut ranks: FlatMut<u32>) -> Result<[Bytes; 3]> {
-        let large = self.large_sizes(&by_rank)?;
-        let ByRank { dominators, objects, totals: mut pairs } = by_rank;
-        let phase = self.monitor().phase("Ordering retained sizes", ranks.len() as u64);
+    fn by_object(&self, in_preorder: InPreorder, mut preorders: FlatMut<u32>) -> Result<[Bytes; 3]> {
+        let large = self.large_sizes(&in_preorder)?;
+        let InPreorder { dominators, objects, totals: mut pairs } = in_preorder;
+        let phase = self.monitor().phase("Ordering retained sizes", preorders.len() as u64);
         // With the dominator beside the size, one cache miss fetches both.
         pairs.par_iter_mut().zip(&*dominators).for_each(|(pair, &dominator)| {
             *pair = u64::from(objects[dominator as usize]) << 32 | (*pair).min(LARGE.into());
         });
-        pairs[TOP as usize] = u64::from(UNREACHABLE) << 32;
-        let mut sizes = self.store().recycled::<u32, _>(objects, ranks.len())?;
-        ranks.par_chunks_mut(BLOCK).zip(sizes.par_chunks_mut(BLOCK)).try_for_each(|(ranks, sizes)| {
-            for (rank, size) in ranks.iter_mut().zip(sizes) {
-                let pair = pairs[*rank as usize];
-                (*rank, *size) = ((pair >> 32) as u32, pair as u32);
+        pairs[VIRTUAL_ROOT as usize] = u64::from(UNREACHABLE) << 32;
+        let mut sizes = self.store().recycled::<u32, _>(objects, preorders.len())?;
+        preorders.par_chunks_mut(BLOCK).zip(sizes.par_chunks_mut(BLOCK)).try_for_each(|(preorders, sizes)| {
+            for (preorder, size) in preorders.iter_mut().zip(sizes) {
+                let pair = pairs[*preorder as usize];
+                (*preorder, *size) = ((pair >> 32) as u32, pair as u32);
             }
-            phase.advance(ranks.len() as u64)
+            phase.advance(preorders.len() as u64)
         })?;
-        Ok([ranks.freeze(), sizes.freeze(), large.freeze()])
+        Ok([preorders.freeze(), sizes.freeze(), large.freeze()])
     }
 
-    fn large_sizes(&self, ByRank { objects, totals, .. }: &ByRank) -> Result<FlatMut<[u64; 2]>> {
+    fn large_sizes(&self, InPreorder { objects, totals, .. }: &InPreorder) -> Result<FlatMut<[u64; 2]>> {
         let is_large = |total: u64| total >= LARGE.into();
-        let candidates = if is_large(totals[TOP as usize]) { &totals[1..] } else { &[] };
+        let candidates = if is_large(totals[VIRTUAL_ROOT as usize]) { &totals[1..] } else { &[] };
         let found = || candidates.iter().zip(&objects[1..]).filter(|&(&total, _)| is_large(total));
         let mut large = self.store().zeroed(found().count())?;
         large.iter_mut().zip(found()).for_each(|(entry, (&total, &object))| *entry = [object.into(), total]);
@@ -172,9 +174,9 @@ impl<'a> Graph<'a> {
     }
 }
 
-struct ByRank {
+struct InPreorder {
     dominators: FlatMut<u32>,
     objects: FlatMut<u32>,
-    /// Retained sizes.
+    /// The shallow sizes at first, and the retained sizes after summing.
     totals: FlatMut<u64>,
 }

@@ -16,18 +16,18 @@ use crate::heap::ObjectIndex;
 /// No candidate's subtree has this position.
 const OUTSIDE: u32 = 0;
 
-/// Kept since making a new one for each of many groups would cost more than the work.
+/// Workspaces are reused, since making one for each of many groups would cost more than the work.
 #[derive(Default)]
 pub(super) struct SpareWorkspaces(Mutex<Vec<Workspace>>);
 
-/// All is empty between groups.
+/// The working memory for one group. All of it is empty between groups.
 struct Workspace {
     /// The tops of the subtrees that are freed: in order, and none inside another.
     tops: Stack<u32>,
     candidates: Stack<u32>,
     /// The candidates that are not known to stay.
     doomed: Marks,
-    /// In order: where a stretch of positions starts, and the innermost candidate whose subtree has it.
+    /// Each entry is the start of a stretch of positions, in order, and the innermost candidate whose subtree has it.
     stretches: Stack<[u32; 2]>,
     /// If the first candidate stays, so does the second.
     supports: Stack<[u32; 2]>,
@@ -35,7 +35,7 @@ struct Workspace {
 }
 
 impl Graph<'_> {
-    /// In the order of their addresses. Unreachable members count for nothing.
+    /// The objects that the group retains, in the order of their addresses. Unreachable members count for nothing.
     pub fn retained_set(&self, group: &[ObjectIndex]) -> Result<Vec<ObjectIndex>> {
         let tree = self.tree()?;
         let objects = |tops: &[u32]| -> Vec<ObjectIndex> {

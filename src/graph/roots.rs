@@ -10,14 +10,14 @@ use crate::heap::{ObjectIndex, Root, RootKind};
 use crate::index::Flat;
 
 /// No object is in two of the three lists.
-pub(super) struct Roots {
-    /// Each object once, in the order of their numbers.
+pub(crate) struct Roots {
+    /// The roots that the snapshot records: each object once, in the order of their numbers.
     recorded: Vec<(u32, RootKind)>,
     /// The recorded roots, and the inferred ones that are as good.
     pub strong: Flat<u32>,
     /// What some class holds, where the snapshot does not tell which.
     pub class_held: Flat<u32>,
-    /// They lead to all the rest, and may be garbage.
+    /// These roots lead to all the other objects, and may be garbage.
     pub unknown: Flat<u32>,
 }
 
@@ -33,7 +33,7 @@ impl Roots {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn root_set(&self) -> Result<&'a Roots> {
+    pub fn root_set(&self) -> Result<&'a Roots> {
         self.part(&self.parts.roots, |graph| {
             let recorded = graph.recorded_roots();
             let infer = || graph.infer_roots(recorded.iter().map(|&(root, _)| root).collect());

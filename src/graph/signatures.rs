@@ -27,7 +27,7 @@ const MAX_STEPS: usize = 64;
 pub(super) struct SharedSignatures(Lazy<Mutex<Signatures>>);
 
 struct Signatures {
-    /// By object: the steps that lead to it. `EMPTY` also means that they are not known yet.
+    /// The prefix of steps that leads to each object. `EMPTY` also means that they are not known yet.
     leading_to: FlatMut<u32>,
     unknown: Stack<u32>,
     prefixes: Prefixes,
@@ -54,7 +54,7 @@ struct Prefix {
 struct Prefixes {
     /// Prefix `n` is at `n - 1`.
     nodes: Vec<Prefix>,
-    /// For a prefix and a step, the prefix that they make.
+    /// Maps a prefix and a step to the prefix that they make.
     numbers: HashMap<(u32, u32), u32>,
     steps: Vec<(Arc<str>, Key)>,
     step_numbers: HashMap<Arc<str>, u32>,
@@ -133,7 +133,7 @@ impl Prefixes {
 }
 
 impl Graph<'_> {
-    /// One for each object; `None` if no path leads to it.
+    /// The signature of each object, or `None` if no path leads to it.
     pub fn signatures(&self, paths: &Paths, objects: &[Option<ObjectIndex>]) -> Result<Vec<Option<String>>> {
         let signatures = paths.signatures.0.get_or_build(|| {
             Ok(Mutex::new(Signatures {

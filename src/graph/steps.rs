@@ -20,9 +20,9 @@ const SHORT_ARRAY: u32 = 256;
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
     pub object: Object<'a>,
-    /// `None` for the last step.
+    /// The reference to the next step. The last step has none.
     pub onward: Option<Edge<'a>>,
-    /// `Some` for the first step.
+    /// The kind of the root. Only the first step has one.
     pub root: Option<RootKind>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Step<'a> {
     }
 }
 
-pub(super) fn holder_class(class: ClassId, shape: Shape) -> ClassId {
+pub(crate) fn holder_class(class: ClassId, shape: Shape) -> ClassId {
     if let Shape::Class(described) = shape { described } else { class }
 }
 
@@ -49,7 +49,7 @@ pub(super) fn member_name<'a>(heap: &'a Heap, via: Via<'a>) -> Option<Cow<'a, st
     }
 }
 
-/// Stands for an element's index where the snapshot has none. No array is that long.
+/// This stands for an element's index where the snapshot has none. No array is that long.
 const NO_INDEX: u32 = u32::MAX;
 
 /// The long arrays that paths have passed through.
@@ -57,18 +57,18 @@ const NO_INDEX: u32 = u32::MAX;
 pub(super) struct LongArrays(Lazy<Mutex<SortedElements>>);
 
 struct SortedElements {
-    /// The number of each element's target, and its index. Those of one array are adjacent and in order.
+    /// The number of each element's target, and its index. The elements of one array are adjacent and in order.
     elements: Stack<[u32; 2]>,
     of_array: HashMap<Address, Range<usize>>,
 }
 
 impl<'a> Graph<'a> {
-    /// From the root down. `None` if no path leads to the object.
+    /// The steps from the root down. Returns `None` if no path leads to the object.
     pub fn steps(&self, paths: &Paths, end: ObjectIndex) -> Result<Option<Vec<Step<'a>>>> {
         self.last_steps(paths, end, usize::MAX)
     }
 
-    /// At least one, and at most `count`.
+    /// The last steps of the path: at least one, and at most `count`.
     pub(super) fn last_steps(&self, paths: &Paths, end: ObjectIndex, count: usize) -> Result<Option<Vec<Step<'a>>>> {
         let Some(mut target) = self.numbered(end).filter(|_| paths.reaches(end)) else { return Ok(None) };
         let mut steps = vec![self.step(paths, end, target, None)?];
@@ -82,7 +82,7 @@ impl<'a> Graph<'a> {
         Ok(Some(steps))
     }
 
-    pub(super) fn step(
+    pub fn step(
         &self,
         paths: &Paths,
         number: ObjectIndex,

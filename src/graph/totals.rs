@@ -11,13 +11,13 @@ use crate::error::Result;
 use crate::heap::{ClassId, Totals};
 
 impl<'a> Graph<'a> {
-    /// By class: the totals of its reachable instances.
+    /// The totals of each class's reachable instances.
     pub fn live_totals(&self) -> Result<&'a [Totals]> {
         self.warn_of_missing_roots()?;
         Ok(self.part(&self.parts.live_totals, |graph| graph.store().record("live", || graph.count_live()))?)
     }
 
-    /// By class: the bytes that would be freed if all its instances went.
+    /// For each class, the bytes that would be freed if all its instances went.
     pub fn retained_totals(&self) -> Result<&'a [u64]> {
         self.warn_of_missing_roots()?;
         Ok(self

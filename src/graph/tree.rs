@@ -11,11 +11,11 @@ use crate::index::{Bytes, Flat};
 const NOWHERE: u32 = 0;
 
 pub(crate) struct Tree {
-    /// By object.
+    /// The position of each object, which is its preorder number in the dominator tree.
     positions: Flat<u32>,
-    /// By position.
+    /// The object at each position.
     objects: Flat<u32>,
-    /// By position: where the object's subtree ends.
+    /// The end of the subtree at each position.
     ends: Flat<u32>,
 }
 
@@ -31,18 +31,18 @@ impl Tree {
     }
 
     #[inline]
-    pub(super) fn object_at(&self, position: u32) -> ObjectIndex {
+    pub fn object_at(&self, position: u32) -> ObjectIndex {
         ObjectIndex(self.objects[position as usize])
     }
 
     /// The positions of the object and of all that it dominates.
     #[inline]
-    pub(super) fn span(&self, object: ObjectIndex) -> Range<u32> {
+    pub fn span(&self, object: ObjectIndex) -> Range<u32> {
         self.span_at(self.position(object))
     }
 
     #[inline]
-    pub(super) fn span_at(&self, position: u32) -> Range<u32> {
+    pub fn span_at(&self, position: u32) -> Range<u32> {
         position..self.ends[position as usize]
     }
 
@@ -52,13 +52,13 @@ impl Tree {
         places.map(|(position, (&object, &end))| (ObjectIndex(object), position..end))
     }
 
-    /// An object does not dominate itself. `None` if `object` is unreachable.
+    /// An object does not dominate itself. Returns `None` if `object` is unreachable.
     pub fn dominates(&self, ancestor: ObjectIndex, object: ObjectIndex) -> Option<bool> {
         let position = self.positions[object.index()];
         (position != NOWHERE).then(|| ancestor != object && self.span(ancestor).contains(&position))
     }
 
-    /// The objects whose dominator this is. `None` if it is unreachable.
+    /// The objects whose dominator this is. Returns `None` if it is unreachable.
     pub fn children(&self, object: ObjectIndex) -> Option<impl Iterator<Item = ObjectIndex>> {
         let span = Some(self.span(object)).filter(|span| !span.is_empty())?;
         let within = move |position: u32| (position < span.end).then_some(position as usize);
@@ -80,7 +80,7 @@ impl<'a> Graph<'a> {
         let (retention, count, store) = (self.retention()?, self.index_end(), self.store());
         let phase = self.monitor().phase("Ordering the dominator tree", 2 * count as u64);
         let parent = |object: usize| retention.dominator(ObjectIndex(object as u32)).map_or(count, ObjectIndex::index);
-        // Lists of siblings, whose links are one more than an object's number, or 0 at the end.
+        // Siblings form linked lists. A link is one more than an object's number, or 0 at the end.
         let (mut first_children, mut siblings) = (store.zeroed::<u32>(count + 1)?, store.zeroed::<u32>(count)?);
         for object in (0..count).rev() {
             phase.pass(object)?;

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 #[derive(Clone, Debug)]
 pub(super) struct Budget(Arc<AtomicUsize>);
 
-/// Dropping it gives the bytes back.
+/// A share of the budget. Dropping it gives the bytes back.
 pub(super) struct Reservation {
     budget: Budget,
     bytes: usize,

@@ -29,12 +29,12 @@ pub(super) fn write(out: &mut impl Write, seal: Identity, sections: &[&[u8]], mo
     Ok(())
 }
 
-/// `None` unless the file is whole and was written under the same seal.
+/// Returns `None` unless the file is whole and was written under the same seal.
 pub(super) fn read<const N: usize>(file: &Bytes, seal: Identity) -> Option<[Bytes; N]> {
     split(file, seal, |section, hash| Identity::of_content(section).0 == hash)
 }
 
-/// For a file that this process has just written.
+/// Skips the hashes, for a file that this process has just written.
 pub(super) fn read_unchecked<const N: usize>(file: &Bytes, seal: Identity) -> Option<[Bytes; N]> {
     split(file, seal, |_, _| true)
 }

@@ -34,7 +34,7 @@
 
 use rayon::prelude::*;
 
-use super::depth_first::{Search, TOP};
+use super::depth_first::{Search, VIRTUAL_ROOT};
 use super::scratch::Stack;
 use crate::error::Result;
 use crate::index::{FlatMut, Store, prefetch};
@@ -42,18 +42,20 @@ use crate::index::{FlatMut, Store, prefetch};
 /// Memory is prefetched for the edge that is this far ahead.
 const LOOKAHEAD: usize = 24;
 
-pub(super) struct RankedTree {
-    /// The preorder number of each object, or `TOP` if it is unreachable.
-    pub ranks: FlatMut<u32>,
+pub(super) struct PreorderTree {
+    /// The preorder number of each object, or `VIRTUAL_ROOT` if it is unreachable.
+    pub preorders: FlatMut<u32>,
     /// The immediate dominator of each node, which is always lower than the node.
     pub dominators: FlatMut<u32>,
-    /// Buffers C and D, which have an entry for each node, for the next stage to recycle.
-    pub spare: (FlatMut<u32>, FlatMut<Link>),
+    /// Buffer C, which is done with, for the next stage to recycle.
+    pub parents: FlatMut<u32>,
+    /// Buffer D, which is also there to be recycled.
+    pub forest: FlatMut<Link>,
 }
 
 /// `entries` are the edges that were searched. The result has room for `later` more nodes at its end.
-pub(super) fn solve(store: &Store, search: Search, entries: FlatMut<u32>, later: usize) -> Result<RankedTree> {
-    let Search { ranks, parents, non_tree_edges, .. } = search;
+pub(super) fn solve(store: &Store, search: Search, entries: FlatMut<u32>, later: usize) -> Result<PreorderTree> {
+    let Search { preorders, parents, non_tree_edges, .. } = search;
     let mut dominators = store.recycled(entries, parents.len() + later)?;
     dominators.fill(0);
     let semis = &mut dominators[..parents.len()];
@@ -61,7 +63,7 @@ pub(super) fn solve(store: &Store, search: Search, entries: FlatMut<u32>, later:
     let mut forest = store.zeroed::<Link>(parents.len() + later)?;
     semidominators(store, &parents, semis, predecessors, &mut forest)?;
     immediate_dominators(store, &parents, semis)?;
-    Ok(RankedTree { ranks, dominators, spare: (parents, forest) })
+    Ok(PreorderTree { preorders, dominators, parents, forest })
 }
 
 /// Reverses the edges by a counting sort, into compressed sparse rows of predecessors, which it returns.
@@ -70,7 +72,7 @@ fn group_by_target(store: &Store, edges: Stack<[u32; 2]>, ends: &mut [u32]) -> R
     let edges = edges.items();
     let phase = store.monitor().phase("Reversing references", 2 * edges.len() as u64);
     let mut predecessors = store.zeroed::<u32>(edges.len())?;
-    let target_at = |block: &[[u32; 2]], at: usize| block.get(at).map_or(TOP, |&[target, _]| target);
+    let target_at = |block: &[[u32; 2]], at: usize| block.get(at).map_or(VIRTUAL_ROOT, |&[target, _]| target);
     for block in phase.blocks(edges) {
         let block = block?;
         for (at, &[target, _]) in block.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The solver on plain edge lists, against the definition of a dominator.
 
 use super::solve;
-use crate::graph::depth_first::{Start, TOP, search};
+use crate::graph::depth_first::{Start, VIRTUAL_ROOT, search};
 use crate::graph::late::rows;
 use crate::index::Cache;
 
@@ -30,11 +30,11 @@ impl EdgeList {
         let reached: Vec<u32> = (0..self.nodes).filter(|&node| search.seen.contains(node)).collect();
         let tree = solve(&store, search, entries, 0).unwrap();
         let mut in_preorder = vec![0; reached.len() + 1];
-        reached.iter().for_each(|&node| in_preorder[tree.ranks[node as usize] as usize] = node);
+        reached.iter().for_each(|&node| in_preorder[tree.preorders[node as usize] as usize] = node);
         let mut dominators = vec![Dominator::Unreachable; self.nodes as usize];
         for (&node, &dominator) in in_preorder.iter().zip(tree.dominators.iter()).skip(1) {
             dominators[node as usize] = match dominator {
-                TOP => Dominator::VirtualRoot,
+                VIRTUAL_ROOT => Dominator::VirtualRoot,
                 _ => Dominator::Node(in_preorder[dominator as usize]),
             };
         }
