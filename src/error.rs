@@ -102,6 +102,11 @@ impl SnapshotError {
         Self::Unsupported(message.into())
     }
 
+    /// `change` is a verb phrase in the past tense.
+    pub(crate) fn changed(change: &str) -> Self {
+        Self::unsupported(format!("it {change} while it was in use; open it again"))
+    }
+
     pub(crate) fn damaged(what: impl Into<String>, offset: usize) -> Self {
         Self::Damaged { what: what.into(), offset: offset as u64 }
     }

@@ -159,9 +159,10 @@ impl Snapshot {
         &self.opened.path
     }
 
-    /// Fails if the file has shrunk or was overwritten, since answers from it could then be wrong.
+    /// Fails if the file has shrunk, or was overwritten or replaced, since answers from it could then be wrong.
     pub(crate) fn check_unchanged(&self) -> Result<()> {
-        self.opened.stamp.as_ref().map_or(Ok(()), Stamp::check)
+        self.opened.stamp.as_ref().map_or(Ok(()), Stamp::check)?;
+        self.heap.store().check_reads()
     }
 
     pub(crate) fn heap(&self) -> &Heap {

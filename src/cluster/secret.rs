@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity, Server, ServerTlsConfig};
 
 use crate::files;
-use crate::index::create_private_directory;
+use crate::sys::create_private_directory;
 
 /// The certificate stands for the cluster and not for a host, so it works under any address.
 const NAME: &str = "cluster.oopsql.invalid";

@@ -56,7 +56,7 @@ impl Content {
         if !metadata.is_file() {
             return spool(file, options, cache);
         }
-        let bytes = Bytes::map(&file).trying_to("map it")?;
+        let bytes = cache.map_input(&file).trying_to("map it")?;
         let store = cache.store(path, &metadata, &bytes);
         Ok(Self { places: vec![Place::Directory(path.into())], ..Self::new(bytes, store) })
     }

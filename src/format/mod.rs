@@ -72,6 +72,13 @@ pub(crate) fn is_companion(path: &std::path::Path) -> bool {
 }
 
 pub(crate) fn open(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
+    let cache = cache.for_one_snapshot();
+    let heap = read(input, options, &cache);
+    // Zeros in place of the file would otherwise pass for damage.
+    cache.check_reads().and(heap)
+}
+
+fn read(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     let jvm = match &input {
         Input::Process(pid) => return hotspot::open_process(*pid, cache),
         Input::WithJvm(_, location) => Some(location.clone()),

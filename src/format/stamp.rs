@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::Input;
 use crate::error::{IoContext, Result, SnapshotError};
-use crate::sys;
+use crate::sys::{self, FileId};
 
 /// Another snapshot differs within these, by its time or its segments.
 const START_BYTES: u64 = 4096;
@@ -14,6 +15,8 @@ const START_BYTES: u64 = 4096;
 /// A file as it was when it was opened.
 pub(crate) struct Stamp {
     file: File,
+    /// The path has no links, so that pointing a link at another dump leaves this one open.
+    path: Option<PathBuf>,
     length: u64,
     modified: SystemTime,
     start: Vec<u8>,
@@ -22,26 +25,30 @@ pub(crate) struct Stamp {
 impl Stamp {
     /// `None` for an input that is copied, or that cannot be opened.
     pub fn of(input: &Input) -> Option<Self> {
-        let file = match input {
-            Input::Path(path) if path.is_file() => File::open(path).ok()?,
+        let (file, path) = match input {
+            Input::Path(path) if path.is_file() => (File::open(path).ok()?, path.canonicalize().ok()),
             Input::WithJvm(input, _) => return Self::of(input),
             _ => return None,
         };
         let metadata = file.metadata().ok()?;
         let start = read_start(&file, metadata.len()).ok()?;
-        Some(Self { file, length: metadata.len(), modified: metadata.modified().ok()?, start })
+        Some(Self { file, path, length: metadata.len(), modified: metadata.modified().ok()?, start })
     }
 
-    /// A file may grow, as a dump does while it is written.
+    /// A file may grow, as a dump does while it is written. It may also be deleted or moved, as its map stays whole.
     pub fn check(&self) -> Result<()> {
         match self.change().trying_to("look at it")? {
             None => Ok(()),
-            Some(change) => Err(SnapshotError::Unsupported(format!("it {change} while it was in use; open it again"))),
+            Some(change) => Err(SnapshotError::changed(change)),
         }
     }
 
     fn change(&self) -> io::Result<Option<&'static str>> {
         let now = self.file.metadata()?;
+        let at_path = self.path.as_ref().and_then(|path| path.metadata().ok());
+        if at_path.is_some_and(|other| FileId::of(&other) != FileId::of(&now)) {
+            return Ok(Some("was replaced"));
+        }
         let is_overwritten = match now.len() {
             length if length < self.length => return Ok(Some("shrank")),
             length if length == self.length => now.modified()? != self.modified,

@@ -1,17 +1,17 @@
 //! The cache directory, and the limits on the disk, the memory and the threads that indexes take.
 
-use std::fs::{DirBuilder, Metadata};
+use std::fs::{File, Metadata};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 
 use super::budget::Budget;
 use super::entries::{self, Entry, Label};
-use super::{FlatMut, Identity, Scratch, Store, Workers};
-use crate::error::{IoContext, Result};
+use super::{Bytes, FlatMut, Identity, Scratch, Store, Workers};
+use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
+use crate::sys::{self, Faults, create_private_directory};
 
 const DEFAULT_SIZE_LIMIT: u64 = 20 << 30;
 
@@ -23,6 +23,8 @@ pub(crate) struct Cache {
     size_limit: Option<u64>,
     memory: Budget,
     workers: Workers,
+    /// A handle for one snapshot has the faults in the maps of its files.
+    faults: Option<Faults>,
 }
 
 impl Cache {
@@ -35,7 +37,7 @@ impl Cache {
         Self { root, monitor, ..Self::default() }
     }
 
-    /// `None` keeps the default.
+    /// Sets the most bytes that the directory may hold. `None` keeps the default.
     pub fn with_size_limit(self, bytes: Option<u64>) -> Self {
         Self { size_limit: bytes, ..self }
     }
@@ -51,6 +53,24 @@ impl Cache {
 
     pub fn workers(&self) -> &Workers {
         &self.workers
+    }
+
+    /// A handle whose `check_reads` is about one snapshot alone. A handle that is such already keeps its record.
+    pub fn for_one_snapshot(&self) -> Self {
+        Self { faults: Some(self.faults.clone().unwrap_or_default()), ..self.clone() }
+    }
+
+    /// Maps a file of the snapshot, which another process may shorten at any time.
+    pub fn map_input(&self, file: &File) -> io::Result<Bytes> {
+        self.faults.as_ref().map_or_else(|| Bytes::map(file), |faults| Bytes::map_watched(file, faults))
+    }
+
+    /// Fails if a map from `map_input` has turned to zeros, since nothing that was read from it counts then.
+    pub fn check_reads(&self) -> Result<()> {
+        match self.faults.as_ref().is_some_and(Faults::have_occurred) {
+            true => Err(SnapshotError::changed("shrank, or its disk failed,")),
+            false => Ok(()),
+        }
     }
 
     /// The same limits, with nothing read or kept.
@@ -95,7 +115,7 @@ impl Cache {
         Store::new(self.clone(), Identity::of_content(&[]), None)
     }
 
-    /// The most recently used comes first.
+    /// Lists the entries, with the most recently used first.
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
         self.directory().map_or(Ok(Vec::new()), Entry::all)
     }
@@ -121,13 +141,7 @@ impl Cache {
     }
 }
 
-pub(crate) fn create_private_directory(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
 /// Hashes find damage, but whoever can write an index can make its hashes fit.
 fn is_open_to_others(directory: &Path) -> bool {
-    // SAFETY: the call only reads a number of this process, and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    directory.metadata().is_ok_and(|found| found.uid() != user || found.mode() & 0o022 != 0)
+    directory.metadata().is_ok_and(|found| !sys::is_own(&found) || sys::others_can_write(&found))
 }

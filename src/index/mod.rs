@@ -15,7 +15,8 @@ mod scratch;
 mod store;
 mod workers;
 
-pub(crate) use cache::{Cache, create_private_directory};
+pub(crate) use crate::sys::create_private_directory;
+pub(crate) use cache::Cache;
 pub(crate) use cell::PartCell;
 pub(crate) use entries::Entry;
 pub(crate) use flat::{Bytes, Flat, FlatMut, Pages};

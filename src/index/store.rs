@@ -1,8 +1,7 @@
 //! One directory a snapshot: what is there is loaded, the rest is built under a lock and saved.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,11 +12,11 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::cache::create_private_directory;
 use super::entries::{Claim, Label};
 use super::{Bytes, Cache, FlatMut, Identity, Scratch, Workers, bundle};
 use crate::error::{IoContext, Result, SnapshotError};
 use crate::monitor::Monitor;
+use crate::sys::{self, create_private_directory};
 
 /// Raise this when anything that is cached changes its layout or meaning.
 const INDEX_VERSION: u32 = 4;
@@ -65,11 +64,15 @@ impl Store {
         Self { cache: self.cache.with_monitor(monitor), ..self.clone() }
     }
 
+    pub fn check_reads(&self) -> Result<()> {
+        self.cache.check_reads()
+    }
+
     pub fn workers(&self) -> &Workers {
         self.cache.workers()
     }
 
-    /// Stands for the content that this store is about.
+    /// The hash of all that this store's content depends on: the snapshot, the version and the options.
     pub fn seal(&self) -> Identity {
         self.seal
     }
@@ -219,8 +222,10 @@ impl Store {
         self.save(name, &[&bytes]).map(drop)
     }
 
-    /// Whether it is kept.
+    /// Returns whether the cache took the sections.
     fn save(&self, name: &str, sections: &[&[u8]]) -> Result<bool> {
+        // A disk that fails for a moment leaves the seal valid, so an index of the zeros would be trusted for ever.
+        self.check_reads()?;
         let Some(path) = self.path(name) else { return Ok(false) };
         let saved = replace(&path, |mut file| {
             bundle::write(&mut file, self.seal.and(name), sections, self.monitor()).trying_to("write the index")
@@ -265,5 +270,5 @@ fn map_with_identity(path: &Path) -> io::Result<(Bytes, Identity)> {
 }
 
 fn create_private_file(path: &Path) -> io::Result<File> {
-    OpenOptions::new().read(true).write(true).create(true).truncate(true).mode(0o600).open(path)
+    sys::private_file_options().read(true).write(true).create(true).truncate(true).open(path)
 }

@@ -29,6 +29,7 @@ pub(crate) struct SnapshotId(pub u16);
 #[error("{}: {cause}", path.display())]
 pub(crate) struct Unreadable {
     pub path: PathBuf,
+    #[source]
     pub cause: SnapshotError,
 }
 
@@ -66,7 +67,10 @@ enum Origin {
 
 impl Member {
     pub fn of_file(name: String, path: PathBuf, recipe: &Recipe) -> Self {
-        Self { name, origin: Origin::File { path, recipe: Box::new(recipe.clone()), opened: Mutex::default() } }
+        let mut recipe = Box::new(recipe.clone());
+        // The member remembers a failed read after its snapshot is closed, as rows from it may still be under way.
+        recipe.options.cache = recipe.options.cache.for_one_snapshot();
+        Self { name, origin: Origin::File { path, recipe, opened: Mutex::default() } }
     }
 
     /// One that stays open, as a stream must.
@@ -80,6 +84,11 @@ impl Member {
             Origin::File { .. } => query.about(&self.name),
             Origin::Pinned(_) => query.clone(),
         }
+    }
+
+    fn check_reads(&self) -> Result<(), Unreadable> {
+        let Origin::File { path, recipe, .. } = &self.origin else { return Ok(()) };
+        recipe.options.cache.check_reads().map_err(|cause| Unreadable { path: path.clone(), cause })
     }
 
     /// `None` while it is closed, or being opened.
@@ -298,7 +307,8 @@ impl Snapshots {
         let others = self.fleet.members.iter().filter_map(|member| member.if_open(&nobody).map(Arc::new));
         others.chain([self.main().clone()]).try_for_each(|snapshot| {
             snapshot.check_unchanged().map_err(|cause| Unreadable { path: snapshot.path().into(), cause })
-        })
+        })?;
+        self.fleet.members.iter().try_for_each(Member::check_reads)
     }
 
     pub fn monitor(&self) -> &Monitor {

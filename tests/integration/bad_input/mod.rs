@@ -1,5 +1,6 @@
 //! Input and surroundings that are wrong: each gives the right answer or a clear message, within caps on memory and time.
 
+mod changes;
 mod damaged_dumps;
 mod editors;
 mod forged;

@@ -12,6 +12,21 @@ fn the_graph_works_in_mapped_files() {
     let dump = Dump::new(links(100_000, Pattern::Chain));
     let query = "select retained_size, owner(address), reachability from objects order by 1 desc limit 1";
     assert_eq!(dump.ask(&["--no-cache", "--memory-limit", "1M"], query).assert_quiet().rows(), ["1600000||strong"]);
+
+    // The second statement fills the pipe, so the process waits with its graph built while its maps are read.
+    let script = format!("{query}; select * from range(1000000)");
+    let temporary = dump.0.path("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    let maps_a_temporary_file = |flags: &[&str]| {
+        let mut command = dump.0.command(&[&["dump", "--no-cache", "--format", "csv", "-c", &script], flags].concat());
+        let mut child = command.env("TMPDIR", &temporary).stdout(std::process::Stdio::piped()).spawn().unwrap();
+        std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+        let maps = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
+        drop(child.stdout.take());
+        assert!(child.wait().unwrap().success());
+        maps.contains(temporary.canonicalize().unwrap().to_str().unwrap())
+    };
+    assert_eq!([&["--memory-limit", "1M"][..], &[]].map(maps_a_temporary_file), [true, false]);
 }
 
 #[test]
