@@ -1,6 +1,8 @@
 //! SQL and OQL over JVM heap snapshots.
 //!
 //! Open a [`Snapshot`], hand it to a [`Session`], and read each result as Arrow record batches.
+//! A [`Query`] adds parameters, OQL, saved queries and cancellation, and an [`Engine`] sets threads and limits.
+//! The manual has a page on all of it, `docs/library.md`.
 //!
 #![cfg_attr(feature = "engine", doc = "```")]
 #![cfg_attr(not(feature = "engine"), doc = "```ignore")]
@@ -31,6 +33,10 @@
 mod cli;
 #[cfg(feature = "cluster")]
 mod cluster;
+#[cfg(feature = "engine")]
+mod diagnostic;
+#[cfg(feature = "engine")]
+mod engine;
 mod error;
 #[cfg(feature = "engine")]
 mod files;
@@ -60,10 +66,15 @@ mod sys;
 pub use cli::main as run_command_line;
 #[cfg(feature = "engine")]
 pub use datafusion::arrow;
+#[cfg(feature = "engine")]
+pub use diagnostic::{Diagnostic, ErrorKind, Hint, Position, Span};
+#[cfg(feature = "engine")]
+pub use engine::Cancellation;
 pub use error::{SnapshotError, SnapshotErrorKind};
+pub use graph::RetentionRule;
 pub use heap::{Address, ReadLimits};
 #[cfg(feature = "engine")]
-pub use library::Rows;
-pub use snapshot::Snapshot;
-#[cfg(feature = "engine")]
-pub use sql::{QueryError, Session};
+pub use library::{
+    Answer, Engine, EngineOptions, OpenOptions, Parameter, Progress, Query, QueryError, Rows, SavedQueries, Session,
+    SessionOptions, Snapshot, Values,
+};

@@ -1,13 +1,15 @@
 //! The ways in which a run ends other than well, with their exit codes.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::hints::with_flags;
+use crate::diagnostic::{Diagnostic, ErrorKind};
 use crate::error::SnapshotError;
 use crate::output::{OutputError, escape};
 use crate::queries::LibraryError;
-use crate::sql::QueryError;
+use crate::sql::Unreadable;
 
 pub(super) const UNREADABLE: u8 = 3;
 /// As shells report a process that SIGINT ended.
@@ -15,10 +17,10 @@ pub(super) const INTERRUPTED: u8 = 130;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
+    #[error("{}", with_flags(.0))]
+    Query(#[from] Diagnostic),
     #[error(transparent)]
-    Query(#[from] QueryError),
-    #[error(transparent)]
-    Output(#[from] OutputError),
+    Output(OutputError),
     #[error(transparent)]
     Library(#[from] LibraryError),
     #[error(transparent)]
@@ -33,7 +35,7 @@ pub(super) enum Failure {
 
 impl Failure {
     pub fn is_closed_pipe(&self) -> bool {
-        matches!(self, Self::Output(OutputError::Io(error)) if error.kind() == ErrorKind::BrokenPipe)
+        matches!(self, Self::Output(OutputError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe)
     }
 
     pub fn report(&self) -> ExitCode {
@@ -42,15 +44,32 @@ impl Failure {
         }
         say("error", &self.to_string());
         ExitCode::from(match self {
-            Self::Query(QueryError::Cancelled)
-            | Self::Output(OutputError::Query(QueryError::Cancelled))
-            | Self::Snapshot(_, SnapshotError::Cancelled) => INTERRUPTED,
-            Self::Query(QueryError::Unreadable(_)) => UNREADABLE,
-            Self::Snapshot(_, SnapshotError::Storage { .. }) | Self::Query(_) | Self::Output(_) | Self::System(_) => 1,
+            Self::Query(diagnostic) => match diagnostic.kind() {
+                ErrorKind::Cancelled => INTERRUPTED,
+                ErrorKind::Unreadable | ErrorKind::Changed => UNREADABLE,
+                _ => 1,
+            },
+            Self::Snapshot(_, SnapshotError::Cancelled) => INTERRUPTED,
+            Self::Snapshot(_, SnapshotError::Storage { .. }) | Self::Output(_) | Self::System(_) => 1,
             Self::Usage(_) | Self::Library(_) => 2,
             Self::Snapshot(..) => UNREADABLE,
             Self::RowsFound => 4,
         })
+    }
+}
+
+impl From<OutputError> for Failure {
+    fn from(error: OutputError) -> Self {
+        match error {
+            OutputError::Query(diagnostic) => Self::Query(diagnostic),
+            other => Self::Output(other),
+        }
+    }
+}
+
+impl From<Unreadable> for Failure {
+    fn from(Unreadable { path, cause }: Unreadable) -> Self {
+        Self::Snapshot(path, cause)
     }
 }
 

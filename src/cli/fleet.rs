@@ -4,13 +4,15 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::failure::Failure;
+use super::hints::with_flags;
 use super::listing;
 use super::source::SnapshotArguments;
+use crate::engine::check_names;
 use crate::format::is_companion;
-use crate::sql::{FleetOptions, MAX_SNAPSHOTS};
+use crate::sql::FleetOptions;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct FleetArguments {
@@ -44,15 +46,9 @@ impl FleetArguments {
                 }
             }
         }
-        if found.len() > MAX_SNAPSHOTS {
-            return Err(Failure::Usage(format!("there are more than {MAX_SNAPSHOTS} snapshots")));
-        }
         let has_given_names = found.iter().any(|(name, _)| name.is_some());
         let files = with_names(found);
-        let mut names = HashSet::default();
-        if let Some((name, _)) = files.iter().find(|(name, _)| !names.insert(name.as_str())) {
-            return Err(Failure::Usage(format!("two snapshots are named {name}: write NAME=FILE")));
-        }
+        check_names(files.iter().map(|(name, _)| name.as_str())).map_err(|error| Failure::Usage(with_flags(&error)))?;
         Ok(Fleet { files, options: FleetOptions { is_many, skips_unreadable: self.skip_unreadable }, has_given_names })
     }
 }

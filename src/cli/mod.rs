@@ -7,7 +7,9 @@ mod commands;
 mod console;
 mod failure;
 mod fleet;
+mod formats;
 mod gate;
+mod hints;
 mod lexer;
 mod library;
 mod listing;
@@ -22,6 +24,7 @@ mod shell;
 mod signals;
 mod source;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -32,22 +35,18 @@ use arguments::Arguments;
 use failure::Failure;
 use open::Environment;
 
-/// Planning recurses over syntax trees, whose size the dialects limit.
-const STACK_BYTES: usize = 64 << 20;
-
 /// Runs the `oopsql` command with the arguments of this process.
 pub fn main() -> ExitCode {
     private::keep_new_files_private();
     crate::files::protect_standard_input();
     let arguments = Arguments::parse();
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&arguments));
-    let outcome = worker.map(|worker| worker.join());
+    let outcome = catch_unwind(AssertUnwindSafe(|| crate::engine::with_stack(|| run(&arguments))));
     signals::prepare_exit();
     match outcome {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
         Ok(Ok(Err(failure))) => failure.report(),
-        Ok(Err(panic)) => std::panic::resume_unwind(panic),
-        Err(error) => Failure::System(error).report(),
+        Ok(Err(error)) => Failure::System(error).report(),
+        Err(panic) => resume_unwind(panic),
     }
 }
 

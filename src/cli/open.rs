@@ -1,13 +1,13 @@
-//! Sets up threads, signals and the cache, and opens the snapshot that the arguments name.
+//! Sets up the engine and the signals, and opens the snapshots that the arguments name.
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
 
-use tokio::runtime::Runtime;
+use parking_lot::Mutex;
 
 use super::arguments::QueryArguments;
 use super::collections::CollectionArguments;
@@ -16,28 +16,28 @@ use super::fleet::Fleet;
 use super::options::OpenArguments;
 use super::progress::TerminalProgress;
 use super::source::{SnapshotArguments, is_stream};
-use super::{STACK_BYTES, cluster, signals};
-use crate::files::TemporaryDirectory;
+use super::{cluster, signals};
+use crate::engine::{Access, Cancellation, Context, Engine, Reading, Resources, Session, Source};
 use crate::format::ReadOptions;
 use crate::heap::LayoutOverrides;
-use crate::index::Cache;
 use crate::monitor::Monitor;
-use crate::snapshot::{MemoryLimit, OpenOptions, Snapshot, cache_directory};
-use crate::sql::{FleetOptions, Member, QueryError, Recipe, Session, SessionOptions, Snapshots, Unreadable};
-
-const CANCEL_POLL: Duration = Duration::from_millis(50);
+use crate::snapshot::{Snapshot, cache_directory};
+use crate::sql::{FleetOptions, SessionOptions, Snapshots};
 
 /// What all commands work in.
 pub(super) struct Environment {
-    pub monitor: Monitor,
-    pub options: OpenOptions,
+    /// The exit ends its threads, and the servers' tasks with them.
+    pub engine: ManuallyDrop<Engine>,
+    pub reading: Reading,
+    pub collections: CollectionArguments,
     /// While this is set, Ctrl-C cancels the work but does not end the process.
     pub is_interactive: Arc<AtomicBool>,
-    pub collections: CollectionArguments,
-    /// Held here, since a session is never dropped and so would not delete its own.
-    _spill_directory: Option<TemporaryDirectory>,
-    /// Dropping it would wait for work whose result nobody needs.
-    runtime: ManuallyDrop<Runtime>,
+    /// What Ctrl-C cancels: the whole run, or one input of the shell.
+    cancellation: Arc<Mutex<Cancellation>>,
+    /// Each context's monitor is made from it, so that they share the progress bar and repeat no standing warning.
+    monitor: Monitor,
+    /// It queues the warnings that are yet to be shown.
+    warnings: Monitor,
 }
 
 impl Environment {
@@ -49,58 +49,68 @@ impl Environment {
     }
 
     pub fn new(arguments: &OpenArguments, cache_directory: Option<PathBuf>) -> Result<Self, Failure> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from));
-        pool.build_global().map_err(|error| Failure::System(io::Error::other(error)))?;
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.worker_threads(rayon::current_num_threads()).thread_stack_size(STACK_BYTES).enable_all();
-
-        let monitor = if io::stderr().is_terminal() {
-            Monitor::showing(Arc::new(TerminalProgress::default()))
-        } else {
-            Monitor::default()
+        let (cancellation, is_interactive) = (Arc::<Mutex<Cancellation>>::default(), Arc::new(AtomicBool::new(false)));
+        let current = cancellation.clone();
+        signals::install(move || current.lock().cancel(), is_interactive.clone()).map_err(Failure::System)?;
+        let resources = Resources {
+            threads: arguments.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
+            memory_limit: arguments.memory_limit,
+            cache_directory: cache_directory.filter(|_| !arguments.no_cache),
+            cache_limit: arguments.cache_limit()?,
         };
-        let is_interactive = Arc::new(AtomicBool::new(false));
-        signals::install(&monitor, is_interactive.clone()).map_err(Failure::System)?;
         let layout = LayoutOverrides {
             header_size: arguments.header_size.map(|bytes| bytes as u8),
             reference_size: arguments.compressed_oops.map(|compressed| if compressed { 4 } else { 8 }),
             alignment: arguments.alignment,
         };
-        // The index and the queries get half of the limit each.
-        let memory_share = arguments.memory_limit.map(|limit| limit as usize / 2);
-        let spill_directory = memory_share.map(|_| TemporaryDirectory::new()).transpose().map_err(Failure::System)?;
-        let options = OpenOptions {
-            read: ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked },
-            cache: Cache::new(cache_directory.filter(|_| !arguments.no_cache), monitor.clone())
-                .with_size_limit(arguments.cache_limit()?)
-                .with_memory_limit(memory_share),
-            only_live: arguments.live,
-            retention: arguments.retention,
-            query_memory: memory_share
-                .zip(spill_directory.as_ref())
-                .map(|(bytes, place)| MemoryLimit { bytes, spill_directory: place.path().into() }),
+        let read = ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked };
+        let monitor = if io::stderr().is_terminal() {
+            Monitor::showing(Arc::new(TerminalProgress::default()))
+        } else {
+            Monitor::default()
         };
         Ok(Self {
-            monitor,
-            options,
-            is_interactive,
+            engine: ManuallyDrop::new(Engine::new(&resources).map_err(Failure::System)?),
+            reading: Reading { read, only_live: arguments.live, retention: arguments.retention, ..Reading::default() },
             collections: arguments.collections.clone(),
-            _spill_directory: spill_directory,
-            runtime: ManuallyDrop::new(runtime.build().map_err(Failure::System)?),
+            is_interactive,
+            cancellation,
+            monitor,
+            warnings: Monitor::default(),
         })
     }
 
-    fn recipe(&self, source: &SnapshotArguments) -> Result<Recipe, Failure> {
-        let mut options = self.options.clone();
-        if source.demo {
-            options.cache = options.cache.without_directory();
-        }
-        Ok(Recipe { options, jvm: source.jvm(), collections: self.collections.load()? })
+    /// Gives the work a context of its own, and keeps its warnings until they are shown.
+    pub fn with_context<T>(&self, work: impl FnOnce(&Arc<Context>) -> T) -> T {
+        let context = Context::new(self.monitor.next_query(), &self.cancellation.lock());
+        let outcome = work(&context);
+        context.monitor().take_warnings().into_iter().for_each(|warning| self.warn(warning));
+        outcome
+    }
+
+    /// Runs work that is no statement until it is done or cancelled.
+    #[cfg(feature = "cluster")]
+    pub fn block_on<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        self.with_context(|context| self.engine.block_on(context, work))
+    }
+
+    /// An earlier Ctrl-C does not reach the work that starts after this.
+    pub fn begin_input(&self) {
+        *self.cancellation.lock() = Cancellation::new();
+    }
+
+    fn reading_of(&self, source: &SnapshotArguments) -> Result<Reading, Failure> {
+        let collections = self.collections.load()?;
+        Ok(Reading { jvm: source.jvm(), collections, avoids_cache: source.demo, ..self.reading.clone() })
+    }
+
+    fn read(&self, source: &SnapshotArguments, reading: &Reading) -> Result<Snapshot, Failure> {
+        let (path, input) = source.input()?;
+        Ok(self.with_context(|context| self.engine.open(&path, input, reading, context))?)
     }
 
     pub fn open(&self, source: &SnapshotArguments) -> Result<Snapshots, Failure> {
-        let (path, input) = source.input()?;
-        let snapshot = self.recipe(source)?.read(&path, input)?;
+        let snapshot = self.read(source, &self.reading_of(source)?)?;
         self.show_warnings();
         Ok(Snapshots::single(snapshot))
     }
@@ -109,23 +119,36 @@ impl Environment {
         if !fleet.options.is_many && !fleet.has_given_names {
             return self.open(source);
         }
-        let recipe = self.recipe(source)?;
-        let members = fleet.files.into_iter().map(|(name, path)| member(name, path, &recipe));
-        self.fleet(members.collect::<Result<_, _>>()?, fleet.options)
+        let reading = self.reading_of(source)?;
+        let sources = fleet.files.into_iter().map(|(name, path)| Ok((name, self.source(path, &reading)?)));
+        self.fleet(sources.collect::<Result<_, Failure>>()?, fleet.options, &reading)
     }
 
     /// A session in which the two are named `before` and `after`.
     pub fn comparison(&self, before: &Path, after: &Arc<Snapshot>) -> Result<Session, Failure> {
-        let members = vec![
-            member("before".into(), before.into(), &self.recipe(&SnapshotArguments::default())?)?,
-            Member::pinned("after".into(), after.clone()),
+        let reading = self.reading_of(&SnapshotArguments::default())?;
+        let sources = vec![
+            ("before".into(), self.source(before.into(), &reading)?),
+            ("after".into(), Source::Open(after.clone())),
         ];
-        let snapshots = self.fleet(members, FleetOptions { is_many: true, skips_unreadable: false })?;
-        Ok(Session::with_options(snapshots, SessionOptions::default())?)
+        self.session_on(self.fleet(sources, FleetOptions { is_many: true, skips_unreadable: false }, &reading)?, false)
     }
 
-    fn fleet(&self, members: Vec<Member>, options: FleetOptions) -> Result<Snapshots, Failure> {
-        let snapshots = Snapshots::new(members, options, self.monitor.clone())?;
+    /// A stream can be read just once, so it stays open.
+    fn source(&self, path: PathBuf, reading: &Reading) -> Result<Source, Failure> {
+        if !is_stream(&path) {
+            return Ok(Source::File(path));
+        }
+        Ok(Source::Open(Arc::new(self.read(&SnapshotArguments::of_path(path), reading)?)))
+    }
+
+    fn fleet(
+        &self,
+        sources: Vec<(String, Source)>,
+        options: FleetOptions,
+        reading: &Reading,
+    ) -> Result<Snapshots, Failure> {
+        let snapshots = self.with_context(|context| self.engine.open_all(sources, options, reading, context))?;
         self.show_warnings();
         Ok(snapshots)
     }
@@ -135,48 +158,27 @@ impl Environment {
             return cluster::connect(scheduler, arguments, self);
         }
         let snapshots = self.open_all(&arguments.source, arguments.fleet.resolve(&arguments.source)?)?;
-        Ok(Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?)
+        self.session_on(snapshots, arguments.output.raw)
     }
 
     pub fn session(&self, source: &SnapshotArguments, raw: bool) -> Result<Session, Failure> {
-        Ok(Session::with_options(self.open(source)?, SessionOptions { raw })?)
+        self.session_on(self.open(source)?, raw)
     }
 
-    /// Lets work run again after Ctrl-C.
-    pub fn clear_cancel(&self) {
-        self.monitor.cancel_flag().store(false, Ordering::Relaxed);
+    pub fn session_on(&self, snapshots: Snapshots, raw: bool) -> Result<Session, Failure> {
+        Ok(self.engine.session(snapshots, SessionOptions { raw }, Access::Full)?)
     }
 
-    /// Runs `work` until it is done or cancelled.
-    pub fn block_on<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let cancellation = async {
-            while self.monitor.check().is_ok() {
-                tokio::time::sleep(CANCEL_POLL).await;
-            }
-        };
-        self.runtime.block_on(async {
-            tokio::select! {
-                outcome = work => outcome,
-                () = cancellation => Err(QueryError::Cancelled.into()),
-            }
-        })
+    /// Keeps a warning until it is shown, unless the same one is waiting.
+    pub fn warn(&self, warning: String) {
+        self.warnings.warn_each_query(warning);
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take_warnings()
     }
 
     pub fn show_warnings(&self) {
-        self.monitor.take_warnings().iter().for_each(|warning| say("warning", warning));
-    }
-}
-
-fn member(name: String, path: PathBuf, recipe: &Recipe) -> Result<Member, Failure> {
-    if !is_stream(&path) {
-        return Ok(Member::of_file(name, path, recipe));
-    }
-    let (path, input) = SnapshotArguments::of_path(path).input()?;
-    Ok(Member::pinned(name, Arc::new(recipe.read(&path, input)?)))
-}
-
-impl From<Unreadable> for Failure {
-    fn from(Unreadable { path, cause }: Unreadable) -> Self {
-        Self::Snapshot(path, cause)
+        self.take_warnings().iter().for_each(|warning| say("warning", warning));
     }
 }

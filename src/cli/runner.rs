@@ -1,32 +1,19 @@
 //! Runs statements one after the other, and streams their results to a sink.
 
-use datafusion::execution::SendableRecordBatchStream;
-use datafusion::logical_expr::LogicalPlan;
-use futures::TryStreamExt;
+use std::error::Error;
 
 use super::failure::{Failure, say};
+use super::hints::with_flags;
 use super::open::Environment;
-use crate::oql::{self, Population};
+use crate::diagnostic::{Diagnostic, ErrorKind};
+use crate::engine::{Batches, Prepared, Request, Run, Session, only_statement, statements};
+use crate::error::SnapshotError;
+use crate::oql::Population;
 use crate::output::{Destination, Format, Grid, OutputError, Style, result_writer};
 use crate::queries::Language;
-use crate::sql::{self, Parameters, QueryError, Session, Showing};
-
-const OQL_HINT: &str = "hint: this looks like OQL: run it with --oql, or in the shell with .oql";
+use crate::sql::{Parameters, Showing, Snapshots};
 
 const OQL_NOTE: &str = "this is not valid SQL, so it is read as OQL";
-
-/// Statements, and how to read them.
-#[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub text: &'a str,
-    pub values: &'a Parameters,
-    pub population: Population,
-}
-
-enum Statement {
-    Sql(Box<datafusion::sql::parser::Statement>),
-    Oql(Box<oql::Statement>),
-}
 
 /// Where results go, and in what form.
 pub(super) struct Sink {
@@ -51,13 +38,20 @@ impl Sink {
         Ok(())
     }
 
-    async fn write(&mut self, mut batches: SendableRecordBatchStream, session: &Session) -> Result<(), Failure> {
+    fn execute(&mut self, run: &Run, statement: Prepared) -> Result<(), Failure> {
+        let batches =
+            run.execute(statement, if self.format.is_binary() { Showing::Columns } else { Showing::Cells })?;
+        if batches.is_result() { self.write(batches, run.snapshots()) } else { Ok(()) }
+    }
+
+    fn write(&mut self, batches: Batches, snapshots: &Snapshots) -> Result<(), Failure> {
         if std::mem::replace(&mut self.has_results, true) && self.format.is_binary() {
             return Err(OutputError::Unfit("this format holds one result, and the script has more").into());
         }
         let style = Style { format: self.format, raw: self.raw, terminal: self.destination.terminal() };
-        let mut writer = result_writer(style, batches.schema(), session.snapshots(), self.destination.writer())?;
-        while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
+        let mut writer = result_writer(style, batches.schema(), snapshots, self.destination.writer())?;
+        for batch in batches {
+            let batch = batch?;
             self.has_rows |= batch.num_rows() > 0;
             writer.write(&batch)?;
         }
@@ -75,33 +69,20 @@ pub(super) struct Runner<'a> {
 impl Runner<'_> {
     /// Stops at the first error.
     pub fn run(self, request: Request, language: Language, sink: &mut Sink) -> Result<(), Failure> {
-        let with_hint = |error| with_hint(error, request.text, language);
-        for statement in statements(request.text, language).map_err(with_hint)? {
-            self.one_result(sink, async |sink| {
-                let plan = self.plan(statement, request).await.map_err(with_hint)?;
-                self.execute(plan, sink).await
-            })?;
-        }
-        Ok(())
+        statements(request.text, language).try_for_each(|statement| {
+            self.one_result(sink, |run, sink| sink.execute(run, run.prepare(statement?, request)?))
+        })
     }
 
     /// Runs one statement as SQL if it is valid SQL, and else as OQL. It sets `language` to the one that it took.
     pub fn run_either(self, request: Request, language: &mut Language, sink: &mut Sink) -> Result<(), Failure> {
-        let plan_as = async |language| self.plan(only_statement(request.text, language), request).await;
-        self.one_result(sink, async |sink| {
-            *language = Language::Sql;
-            let of_sql = match plan_as(Language::Sql).await {
-                Err(error @ (QueryError::Syntax(_) | QueryError::Failed(_))) => error,
-                plan => return self.execute(plan?, sink).await,
-            };
-            let plan = plan_as(Language::Oql).await;
-            if matches!(plan, Err(QueryError::Syntax(_) | QueryError::Failed(_))) && !oql::looks_like_oql(request.text)
-            {
-                return Err(of_sql.into());
+        self.one_result(sink, |run, sink| {
+            let (taken, statement) = run.prepare_either(request);
+            *language = taken;
+            if taken == Language::Oql {
+                say("note", OQL_NOTE);
             }
-            *language = Language::Oql;
-            say("note", OQL_NOTE);
-            self.execute(plan?, sink).await
+            sink.execute(run, statement?)
         })
     }
 
@@ -109,10 +90,10 @@ impl Runner<'_> {
     fn one_result(
         self,
         sink: &mut Sink,
-        work: impl AsyncFnOnce(&mut Sink) -> Result<(), Failure>,
+        work: impl FnOnce(&Run, &mut Sink) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         sink.destination.keep()?;
-        if let Err(failure) = self.block_on(work(sink)) {
+        if let Err(failure) = self.with_run(|run| work(run, sink)) {
             sink.has_results &= !sink.destination.discard()?;
             return Err(failure);
         }
@@ -120,26 +101,18 @@ impl Runner<'_> {
         Ok(())
     }
 
-    async fn execute(self, plan: LogicalPlan, sink: &mut Sink) -> Result<(), Failure> {
-        let is_copy = matches!(plan, LogicalPlan::Copy(_));
-        let showing = if sink.format.is_binary() { Showing::Columns } else { Showing::Cells };
-        let batches = self.session.execute(self.session.show_values(plan, showing).await?).await?;
-        if is_copy || batches.schema().fields().is_empty() {
-            return Ok(batches.try_for_each(async |_| Ok(())).await.map_err(QueryError::from)?);
-        }
-        sink.write(batches, self.session).await
+    pub fn with_run<T>(self, work: impl FnOnce(&Run) -> T) -> T {
+        self.environment.with_context(|context| work(&self.session.run(context)))
     }
 
     /// The whole result of one SQL query, as text.
     pub fn fetch(self, query: &str, values: &Parameters) -> Result<Grid, Failure> {
-        let statement = only_statement(query, Language::Sql);
         let request = Request { text: query, values, population: Population::default() };
-        self.block_on(async {
-            let plan = self.session.show_values(self.plan(statement, request).await?, Showing::Cells).await?;
-            let mut batches = self.session.execute(plan).await?;
+        self.with_run(|run| {
+            let batches = run.execute(run.prepare(only_statement(query, Language::Sql)?, request)?, Showing::Cells)?;
             let mut grid = Grid::new(&batches.schema());
-            while let Some(batch) = batches.try_next().await.map_err(QueryError::from)? {
-                grid.append(&batch)?;
+            for batch in batches {
+                grid.append(&batch?)?;
             }
             Ok(grid)
         })
@@ -148,56 +121,14 @@ impl Runner<'_> {
     /// Like `fetch`, where a snapshot that cannot answer is no reason to stop: the inner error says why.
     pub fn fetch_or_excuse(self, query: &str, values: &Parameters) -> Result<Result<Grid, String>, Failure> {
         match self.fetch(query, values) {
-            Err(Failure::Query(QueryError::Lacking(reason))) => Ok(Err(reason)),
+            Err(Failure::Query(reason)) if cannot_answer(&reason) => Ok(Err(with_flags(&reason))),
             outcome => outcome.map(Ok),
         }
     }
-
-    /// Work on a snapshot that was changed before or meanwhile does not count.
-    fn block_on<T>(self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        self.session.snapshots().check_unchanged()?;
-        let outcome = self.environment.block_on(work);
-        self.session.snapshots().check_unchanged()?;
-        outcome
-    }
-
-    async fn plan(self, statement: Parsed, request: Request<'_>) -> Result<LogicalPlan, QueryError> {
-        match statement? {
-            Statement::Sql(statement) => self.session.plan(*statement, request.values).await,
-            Statement::Oql(statement) => oql::plan(*statement, request.values, self.session, request.population).await,
-        }
-    }
 }
 
-type Parsed = Result<Statement, QueryError>;
-
-fn statements(script: &str, language: Language) -> Result<Box<dyn Iterator<Item = Parsed>>, QueryError> {
-    Ok(match language {
-        Language::Sql => Box::new(sql::statements(script)?.map(|parsed| Ok(Statement::Sql(parsed?.into())))),
-        Language::Oql => Box::new(oql::statements(script)?.into_iter().map(|parsed| Ok(Statement::Oql(parsed.into())))),
-    })
-}
-
-fn only_statement(text: &str, language: Language) -> Parsed {
-    let mut statements = statements(text, language)?;
-    match (statements.next(), statements.next()) {
-        (Some(only), None) => only,
-        _ => Err(QueryError::Syntax("expected exactly one statement".into())),
-    }
-}
-
-/// Parses up to so many of the first statements, which needs no snapshot.
-pub(super) fn check_syntax(script: &str, language: Language, most: usize) -> Result<(), QueryError> {
-    let outcome = statements(script, language).and_then(|all| all.take(most).try_for_each(|parsed| parsed.map(drop)));
-    outcome.map_err(|error| with_hint(error, script, language))
-}
-
-fn with_hint(error: QueryError, script: &str, language: Language) -> QueryError {
-    match error {
-        QueryError::Cancelled => error,
-        _ if language == Language::Sql && oql::looks_like_oql(script) => {
-            QueryError::Failed(format!("{error}\n{OQL_HINT}"))
-        }
-        _ => error,
-    }
+/// Whether the snapshot lacks what was asked for, or is too large for it.
+fn cannot_answer(reason: &Diagnostic) -> bool {
+    let is_of_snapshot = reason.source().is_some_and(|source| source.is::<SnapshotError>());
+    reason.kind() == ErrorKind::Lacking || reason.kind() == ErrorKind::Limit && is_of_snapshot
 }

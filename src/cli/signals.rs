@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use super::failure::{INTERRUPTED, UNREADABLE, say};
 use crate::files::remove_temporary_directories;
-use crate::monitor::Monitor;
 use crate::sys::signals::{Signal, Termination, exit_at_once, listen};
 
 /// How long cancelled work gets to clean up after itself.
@@ -17,9 +16,8 @@ const GRACE: Duration = Duration::from_millis(700);
 static TERMINATION: OnceLock<Termination> = OnceLock::new();
 
 /// Ctrl-C cancels the work. Unless `keep_running` is set, it ends the process too.
-pub(super) fn install(monitor: &Monitor, keep_running: Arc<AtomicBool>) -> io::Result<()> {
+pub(super) fn install(cancel: impl Fn() + Send + 'static, keep_running: Arc<AtomicBool>) -> io::Result<()> {
     let signals = listen()?;
-    let cancelled = monitor.cancel_flag().clone();
     std::thread::Builder::new().spawn(move || {
         for signal in signals {
             if signal == Signal::MapFault {
@@ -30,7 +28,7 @@ pub(super) fn install(monitor: &Monitor, keep_running: Arc<AtomicBool>) -> io::R
             if let Signal::Terminate(termination) = signal {
                 TERMINATION.get_or_init(|| termination);
             }
-            cancelled.store(true, Ordering::SeqCst);
+            cancel();
             if !keep_running.load(Ordering::Relaxed) {
                 std::thread::sleep(GRACE);
             } else if signal == Signal::Interrupt {

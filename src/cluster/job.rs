@@ -27,7 +27,7 @@ use tonic::transport::Channel;
 use super::connections::connect;
 use super::link::Link;
 use super::{PATIENCE, Secret, failure, lease};
-use crate::sql::QueryError;
+use crate::diagnostic::{Diagnostic, ErrorKind, Hint};
 
 /// How long the end of a query waits for the scheduler to hear of it.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -40,7 +40,7 @@ const MAX_POLL: Duration = Duration::from_millis(500);
 pub(super) struct Job {
     link: Link,
     /// The query may be interrupted before the scheduler has told it.
-    id: Shared<BoxFuture<'static, Result<String, QueryError>>>,
+    id: Shared<BoxFuture<'static, Result<String, Diagnostic>>>,
     /// Where the result is, once there is one.
     parts: Option<Vec<PartitionLocation>>,
     /// Renews the lease until it is dropped.
@@ -51,7 +51,7 @@ pub(super) struct Job {
 impl Job {
     pub async fn run(link: &Link, plan: Vec<u8>, config: &SessionConfig) -> Result<Self> {
         let lost = |cause: &str| exec_datafusion_err!("lost the scheduler at {}: {cause}", link.address);
-        let id = submit(link.scheduler(), plan, config.clone()).map_err(QueryError::from).boxed().shared();
+        let id = submit(link.scheduler(), plan, config.clone()).map_err(Diagnostic::from).boxed().shared();
         let mut job = Self { link: link.clone(), id, parts: None, renewal: JoinSet::new(), runtime: Handle::current() };
         let id = job.id.clone().await?;
         job.renewal.spawn(lease::renew(link.clone(), id.clone()));
@@ -102,7 +102,8 @@ async fn submit(mut scheduler: SchedulerGrpcClient<Channel>, plan: Vec<u8>, conf
         Err(status) => status.message().into(),
     };
     if refusal.contains("RecursionLimitReached") {
-        return exec_err!("the query is nested too deeply to run on a cluster: split it, or leave out --cluster");
+        let refusal = Diagnostic::new(ErrorKind::Limit, "the query is nested too deeply to run on a cluster");
+        return Err(refusal.with_hint(Hint::SplitOrRunLocally).into());
     }
     exec_err!("the cluster refuses the query: {refusal}")
 }

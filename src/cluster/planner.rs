@@ -32,6 +32,7 @@ use super::order::{Order, QueryId};
 use super::table::ShippedTable;
 use super::task::TaskExec;
 use super::{Fleet, MAX_MESSAGE_BYTES, SchedulerAddress, Secret};
+use crate::diagnostic::{Diagnostic, Hint};
 use crate::monitor::Monitor;
 use crate::sql::Session;
 use crate::sql::scan::HeapTable;
@@ -113,11 +114,13 @@ impl QueryPlanner for ClusterPlanner {
 
 fn refuse_unshippable(plan: &LogicalPlan) -> Result<()> {
     let refuse = |node: &LogicalPlan| match node {
-        LogicalPlan::RecursiveQuery(_) => plan_err!(
-            "a recursive query cannot run on a cluster, whose stages run once and in order: leave out --cluster"
-        ),
+        LogicalPlan::RecursiveQuery(_) => {
+            let refusal =
+                Diagnostic::invalid("a recursive query cannot run on a cluster, whose stages run once and in order");
+            Err(refusal.with_hint(Hint::RunLocally).into())
+        }
         LogicalPlan::Copy(copy) if copy.file_type.get_ext() == "arrow" => {
-            plan_err!("COPY cannot write Arrow files on a cluster: use -o, or Parquet")
+            Err(Diagnostic::invalid("COPY cannot write Arrow files on a cluster").with_hint(Hint::WriteLocally).into())
         }
         LogicalPlan::Analyze(_) => plan_err!("EXPLAIN ANALYZE cannot run on a cluster: use EXPLAIN"),
         _ => Ok(TreeNodeRecursion::Continue),

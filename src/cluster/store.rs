@@ -14,8 +14,8 @@ use futures::StreamExt;
 use futures::stream::{self, BoxStream};
 
 use super::Root;
+use crate::diagnostic::Diagnostic;
 use crate::files::TemporaryDirectory;
-use crate::sql::QueryError;
 
 /// Reads and writes files below the root. The client has listed them already, so nothing else is needed.
 #[derive(Debug)]
@@ -45,7 +45,7 @@ impl ConfinedStore {
 }
 
 fn refusal(message: &str) -> Error {
-    Error::Generic { store: "root", source: QueryError::Failed(message.into()).into() }
+    Error::Generic { store: "root", source: Diagnostic::failed(message).into() }
 }
 
 fn only_files<T>() -> Result<T> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{self, TableProvider};
-use datafusion::common::{Result, exec_datafusion_err, plan_err};
+use datafusion::common::{Result, exec_datafusion_err};
 use datafusion::logical_expr::{Expr, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::empty::EmptyExec;
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::order::Order;
 use super::task::{TaskExec, Work};
+use crate::diagnostic::{Diagnostic, Hint};
 use crate::sql::scan::HeapTable;
 use crate::sql::tables::FixedTable;
 use crate::sql::tables::class_instances::ClassInstances;
@@ -21,7 +22,7 @@ use crate::sql::tables::class_totals::ClassTotals;
 use crate::sql::tables::instances::{self, Instances};
 use crate::sql::{Session, SnapshotId};
 
-const OQL_REFUSAL: &str = "OQL does not run on a cluster, as it reads one snapshot: leave out --cluster";
+const OQL_REFUSAL: &str = "OQL does not run on a cluster, as it reads one snapshot";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Definition {
@@ -43,7 +44,7 @@ impl Definition {
         } else if fixed.is_some_and(|fixed| fixed.schema() == table.schema()) {
             Ok(Self::Fixed)
         } else {
-            plan_err!("{OQL_REFUSAL}")
+            Err(Diagnostic::invalid(OQL_REFUSAL).with_hint(Hint::RunLocally).into())
         }
     }
 }

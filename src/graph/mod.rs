@@ -39,7 +39,7 @@ pub(crate) use holders::Holding;
 pub(crate) use liveness::Liveness;
 pub(crate) use parts::{GraphParts, Part};
 pub(crate) use path_text::ARROW;
-pub(crate) use rule::RetentionRule;
+pub use rule::RetentionRule;
 pub(crate) use steps::Step;
 
 use crate::error::{Result, SnapshotError};

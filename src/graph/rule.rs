@@ -7,11 +7,13 @@ use super::scratch::Marks;
 use super::{Graph, Strength};
 use crate::error::Result;
 
+/// What a retained size means.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, strum::EnumString, strum::VariantNames,
 )]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum RetentionRule {
+#[non_exhaustive]
+pub enum RetentionRule {
     /// A reference counts if it can be the last step of one of its target's strongest paths.
     #[default]
     Collector,

@@ -14,7 +14,8 @@ use futures::TryStreamExt;
 
 use self::lower::Stop;
 pub(crate) use self::lower::{ATTRIBUTE_NAMES, FUNCTION_NAMES};
-use crate::sql::{Parameters, QueryError, Session, Snapshots};
+use crate::diagnostic::{Diagnostic, ErrorKind};
+use crate::sql::{Parameters, Session, Snapshots};
 
 /// The objects that a query sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,8 +33,8 @@ pub(crate) struct Statement {
     script: Arc<str>,
 }
 
-pub(crate) fn statements(script: &str) -> Result<Vec<Statement>, QueryError> {
-    let trees = syntax::parse(script).map_err(|problem| QueryError::Syntax(problem.render(script)))?;
+pub(crate) fn statements(script: &str) -> Result<Vec<Statement>, Diagnostic> {
+    let trees = syntax::parse(script).map_err(|problem| problem.diagnostic(ErrorKind::Syntax, script))?;
     let script: Arc<str> = script.into();
     Ok(trees.into_iter().map(|tree| Statement { tree, script: script.clone() }).collect())
 }
@@ -45,9 +46,9 @@ pub(crate) async fn plan(
     parameters: &Parameters,
     session: &Session,
     population: Population,
-) -> Result<LogicalPlan, QueryError> {
+) -> Result<LogicalPlan, Diagnostic> {
     if session.snapshots().spans_all() {
-        return Err(QueryError::Failed("OQL reads one snapshot: open just one, or use SQL".into()));
+        return Err(Diagnostic::invalid("OQL reads one snapshot: open just one, or use SQL"));
     }
     let snapshots = match population {
         Population::Live => Snapshots::single(session.snapshots().main().without_garbage()),
@@ -58,7 +59,7 @@ pub(crate) async fn plan(
         match lower::statement(&statement.tree, parameters, session, &snapshots, &answers) {
             Ok(plan) => return Ok(plan),
             Err(Stop::Probe(probe)) => answers.push(session.execute(*probe).await?.try_collect().await?),
-            Err(Stop::Problem(problem)) => return Err(QueryError::Failed(problem.render(&statement.script))),
+            Err(Stop::Problem(problem)) => return Err(problem.diagnostic(ErrorKind::Invalid, &statement.script)),
             Err(Stop::Failed(error)) => return Err(error.into()),
         }
     }

@@ -2,6 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::diagnostic::{Diagnostic, ErrorKind, Hint, Position, Span};
+
 /// So many characters of a line are shown on each side of the caret.
 const CONTEXT: usize = 60;
 
@@ -19,7 +21,7 @@ impl PartialEq for Place {
 pub(super) struct Problem {
     place: Place,
     message: String,
-    hint: Option<String>,
+    hint: Option<Hint>,
 }
 
 impl Place {
@@ -30,10 +32,14 @@ impl Place {
 
 impl Problem {
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        self.with_hint(Hint::Advice(hint.into()))
     }
 
-    pub fn render(&self, script: &str) -> String {
+    pub fn with_hint(self, hint: Hint) -> Self {
+        Self { hint: Some(hint), ..self }
+    }
+
+    pub fn diagnostic(self, kind: ErrorKind, script: &str) -> Diagnostic {
         let (before, after) = script.split_at(self.place.0);
         let number = before.matches('\n').count() + 1;
         let before = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
@@ -42,8 +48,12 @@ impl Problem {
         let left: String = before.chars().skip(column.saturating_sub(CONTEXT)).map(shown).collect();
         let right: String = after.lines().next().unwrap_or_default().chars().take(CONTEXT).map(shown).collect();
         let (margin, indent) = (" ".repeat(number.to_string().len()), " ".repeat(left.width()));
-        let hint = self.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
-        let (message, column) = (&self.message, column + 1);
-        format!("line {number}, column {column}: {message}\n {number} | {left}{right}\n {margin} | {indent}^{hint}")
+        let diagnostic = Diagnostic::new(kind, self.message)
+            .with_span(Some(Span::at(Position { line: number, column: column + 1 })))
+            .with_excerpt(format!(" {number} | {left}{right}\n {margin} | {indent}^"));
+        match self.hint {
+            Some(hint) => diagnostic.with_hint(hint),
+            None => diagnostic,
+        }
     }
 }

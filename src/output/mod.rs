@@ -19,12 +19,12 @@ mod table;
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::ValueEnum;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
 use datafusion::parquet::errors::ParquetError;
+use strum::VariantArray;
 
 pub(crate) use destination::Destination;
 pub(crate) use grid::{Grid, Row};
@@ -32,10 +32,23 @@ pub(crate) use parquet_export::{parquet_origin, write_parquet};
 pub(crate) use readable::{aligned, grouped};
 pub(crate) use report::{Basis, Report, ReportFormat};
 
-use crate::sql::{QueryError, Snapshots};
+use crate::diagnostic::Diagnostic;
+use crate::sql::Snapshots;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, strum::Display)]
-#[strum(serialize_all = "lowercase")]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    VariantArray,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum Format {
     #[default]
     Table,
@@ -44,26 +57,26 @@ pub(crate) enum Format {
     /// An array of objects
     Json,
     /// One object a line
-    #[value(alias = "ndjson")]
+    #[strum(to_string = "jsonl", serialize = "ndjson")]
     Jsonl,
-    #[value(alias = "md")]
+    #[strum(to_string = "markdown", serialize = "md")]
     Markdown,
     Parquet,
     /// An Arrow IPC file
-    #[value(alias = "feather")]
+    #[strum(to_string = "arrow", serialize = "feather")]
     Arrow,
     /// The bytes of one value
-    #[value(alias = "bin")]
+    #[strum(to_string = "binary", serialize = "bin")]
     Binary,
 }
 
 impl Format {
     pub fn names() -> impl Iterator<Item = String> {
-        Self::value_variants().iter().map(Self::to_string)
+        Self::VARIANTS.iter().map(Self::to_string)
     }
 
     pub fn of_path(path: &Path) -> Option<Self> {
-        Self::from_str(path.extension()?.to_str()?, true).ok()
+        path.extension()?.to_str()?.parse().ok()
     }
 
     /// Such a file holds one result, and does not belong on a terminal.
@@ -92,7 +105,7 @@ pub(crate) enum OutputError {
     #[error("cannot write the result: {0}")]
     Io(#[from] io::Error),
     #[error(transparent)]
-    Query(#[from] QueryError),
+    Query(#[from] Diagnostic),
     #[error("{0}")]
     Unfit(&'static str),
 }

@@ -7,6 +7,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::cells::{for_each_row, headings};
 use super::readable::is_bytes;
 use super::{Out, Result, ResultWriter, Style, escape};
+use crate::snapshot::Part;
 use crate::sql::Snapshots;
 use crate::sql::functions::format_bytes;
 use crate::sql::functions::values::is_shown;
@@ -72,7 +73,7 @@ impl<'a> Table<'a> {
     /// Each reference with what it points to.
     fn described(&self, column: &ArrayRef) -> datafusion::common::Result<ArrayRef> {
         let describe = |Reference { snapshot, address }| -> datafusion::common::Result<String> {
-            let snapshot = self.snapshots.get(snapshot)?;
+            let snapshot = self.snapshots.prepared(snapshot, &[Part::Addresses])?;
             Ok(format!("{address} {}", snapshot.heap().lookup()?.label(address)))
         };
         let cells = references(column).map(|reference| reference.map(describe).transpose());

@@ -18,6 +18,7 @@ use super::scan::HeapTable;
 use super::tables::class_instances::{self, Extent};
 use super::tables::{FIXED_TABLES, FixedTable};
 use super::{SnapshotId, Snapshots};
+use crate::diagnostic::{Diagnostic, Hint};
 
 pub(super) const CATALOG: &str = "oopsql";
 pub(super) const SCHEMA: &str = "public";
@@ -69,7 +70,8 @@ impl Catalog {
     pub fn class_table(&self, name: &str, extent: Extent) -> Result<HeapTable> {
         class_instances::open(name, extent, &self.snapshots).or_else(|error| {
             if let Some((snapshot, _)) = name.split_once('.').filter(|(_, table)| FixedTable::named(table).is_some()) {
-                return plan_err!("there is no snapshot {snapshot}: name one on the command line, as {snapshot}=FILE");
+                let missing = Diagnostic::invalid(format!("there is no snapshot {snapshot}"));
+                return Err(missing.with_hint(Hint::NameSnapshot(snapshot.into())).into());
             }
             match suggestion(name, self.table_names().iter().map(String::as_str)) {
                 hint if hint.is_empty() || name.contains(char::is_uppercase) => Err(error),

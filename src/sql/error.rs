@@ -1,4 +1,6 @@
-//! Why a query failed, in the user's terms.
+//! Turns the errors of DataFusion and of snapshots into diagnostics, in the user's terms.
+
+use std::error::Error;
 
 use datafusion::arrow::error::ArrowError;
 use datafusion::common::SchemaError;
@@ -8,31 +10,11 @@ use datafusion::sql::sqlparser::parser::ParserError;
 use super::Unreadable;
 use super::functions::MISMATCH;
 use super::reference::{REFERENCE, VALUE};
-use crate::error::SnapshotError;
+use crate::diagnostic::{Diagnostic, ErrorKind, Hint, Position, Span};
+use crate::error::{SnapshotError, SnapshotErrorKind};
 
 pub(super) const REFERENCE_HINT: &str =
     "a reference is neither text nor a number: use to_string(r) for its text, or address_of(r) for its address";
-
-/// Why a query has no result.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum QueryError {
-    /// The text is not a statement.
-    #[error("syntax: {0}")]
-    Syntax(String),
-    /// The statement could not be planned or run.
-    #[error("{0}")]
-    Failed(String),
-    /// The snapshot does not record what the statement needs.
-    #[error("{0}")]
-    Lacking(String),
-    /// One of several snapshots could not be read.
-    #[error("{0}; --skip-unreadable leaves such a file out")]
-    Unreadable(String),
-    /// The query was interrupted on request.
-    #[error("cancelled")]
-    Cancelled,
-}
 
 #[doc(hidden)]
 impl From<SnapshotError> for DataFusionError {
@@ -42,86 +24,110 @@ impl From<SnapshotError> for DataFusionError {
 }
 
 #[doc(hidden)]
-impl From<QueryError> for DataFusionError {
-    fn from(error: QueryError) -> Self {
+impl From<Diagnostic> for DataFusionError {
+    fn from(error: Diagnostic) -> Self {
         Self::External(Box::new(error))
     }
 }
 
-impl From<SnapshotError> for QueryError {
+impl From<SnapshotError> for Diagnostic {
     fn from(error: SnapshotError) -> Self {
-        DataFusionError::from(error).into()
+        Self::of_external(&error).with_source(error)
     }
 }
 
-impl From<ArrowError> for QueryError {
+impl From<ArrowError> for Diagnostic {
     fn from(error: ArrowError) -> Self {
         DataFusionError::from(error).into()
     }
 }
 
 #[doc(hidden)]
-impl From<DataFusionError> for QueryError {
+impl From<DataFusionError> for Diagnostic {
     fn from(error: DataFusionError) -> Self {
-        Self::of(&error)
+        Self::of(&error).with_source(error)
     }
 }
 
-impl QueryError {
+impl Diagnostic {
     pub(crate) fn of(error: &DataFusionError) -> Self {
         let root = error.find_root();
-        let message = match root {
-            DataFusionError::External(cause) if matches!(cause.downcast_ref(), Some(SnapshotError::Cancelled)) => {
-                return Self::Cancelled;
-            }
-            DataFusionError::External(cause) if matches!(cause.downcast_ref(), Some(SnapshotError::Unsupported(_))) => {
-                return Self::Lacking(cause.to_string());
-            }
-            DataFusionError::External(cause) if cause.is::<Unreadable>() => return Self::Unreadable(cause.to_string()),
-            DataFusionError::External(cause) => match cause.downcast_ref::<Self>() {
-                Some(error) => return error.clone(),
-                None => cause.to_string(),
+        let diagnostic = match root {
+            DataFusionError::External(cause) => Self::of_external(&**cause),
+            DataFusionError::SQL(cause, _) => match &**cause {
+                ParserError::TokenizerError(message) | ParserError::ParserError(message) => Self::of_parser(message),
+                ParserError::RecursionLimitExceeded => Self::syntax("the query is nested too deeply"),
             },
-            DataFusionError::SQL(cause, _) => {
-                return Self::Syntax(match &**cause {
-                    ParserError::TokenizerError(message) | ParserError::ParserError(message) => message.clone(),
-                    ParserError::RecursionLimitExceeded => "the query is nested too deeply".into(),
-                });
-            }
             DataFusionError::SchemaError(cause, _) => match &**cause {
                 SchemaError::FieldNotFound { field, valid_fields } => {
-                    let names = valid_fields.iter().map(|valid| valid.name.as_str());
-                    format!("there is no column {}{}", field.flat_name(), suggestion(&field.name, names))
+                    let close = suggestion(&field.name, valid_fields.iter().map(|valid| valid.name.as_str()));
+                    Self::invalid(format!("there is no column {}{close}", field.flat_name()))
+                        .with_span(field.spans().first().and_then(span))
                 }
-                other => other.to_string(),
+                other => in_terms_of_references(ErrorKind::Invalid, &other.to_string()),
             },
             DataFusionError::ResourcesExhausted(_) => {
-                "the query needs more memory than --memory-limit allows, at a step that cannot use disk: \
-                 raise the limit, or select fewer rows"
-                    .into()
+                let message = "the query needs more memory than the limit allows, at a step that cannot use disk";
+                Self::new(ErrorKind::Limit, message).with_hint(Hint::RaiseMemoryLimit)
             }
             // DataFusion drops the cause when it writes CSV or JSON.
             _ if root.message().contains("while finalizing writes") => {
-                "COPY cannot write its file: the disk may be full, or the directory not writable".into()
+                Self::failed("COPY cannot write its file: the disk may be full, or the directory not writable")
             }
-            DataFusionError::Internal(message) => message.clone(),
-            _ => root.message().into_owned(),
+            DataFusionError::Internal(message) => in_terms_of_references(ErrorKind::Failed, message),
+            DataFusionError::Plan(_) | DataFusionError::NotImplemented(_) => {
+                in_terms_of_references(ErrorKind::Invalid, &root.message())
+            }
+            _ => in_terms_of_references(ErrorKind::Failed, &root.message()),
         };
-        Self::Failed(in_terms_of_references(&message))
+        diagnostic.with_span(error.iter().next().and_then(|first| span(first.diagnostic()?.span?)))
+    }
+
+    /// The parser has the place only in its message.
+    pub(super) fn of_parser(message: &str) -> Self {
+        let position = || {
+            let (line, column) = message.rsplit_once(" at Line: ")?.1.split_once(", Column: ")?;
+            let column = column.split(|sign: char| !sign.is_ascii_digit()).next()?;
+            Some(Position { line: line.parse().ok()?, column: column.parse().ok()? })
+        };
+        Self::syntax(message).with_span(position().map(Span::at))
+    }
+
+    fn of_external(cause: &(dyn Error + 'static)) -> Self {
+        if let Some(diagnostic) = cause.downcast_ref::<Self>() {
+            return diagnostic.clone();
+        }
+        let message = cause.to_string();
+        let file = cause.downcast_ref::<Unreadable>();
+        let of_snapshot = file.map(|file| &file.cause).or(cause.downcast_ref());
+        match of_snapshot.map(SnapshotError::kind) {
+            Some(SnapshotErrorKind::Cancelled) => Self::cancelled(),
+            Some(SnapshotErrorKind::Changed) => Self::new(ErrorKind::Changed, message),
+            _ if file.is_some() => Self::new(ErrorKind::Unreadable, message).with_hint(Hint::SkipUnreadable),
+            Some(SnapshotErrorKind::MissingFacet | SnapshotErrorKind::Unsupported) => Self::lacking(message),
+            Some(SnapshotErrorKind::Limit) => Self::new(ErrorKind::Limit, message),
+            _ => in_terms_of_references(ErrorKind::Failed, &message),
+        }
     }
 }
 
+/// What the dialect has made up has line 0.
+fn span(span: datafusion::common::Span) -> Option<Span> {
+    let [start, end] =
+        [span.start, span.end].map(|place| Position { line: place.line as usize, column: place.column as usize });
+    (start.line > 0).then_some(Span { start, end })
+}
+
 /// DataFusion knows a reference only by its Arrow type.
-fn in_terms_of_references(message: &str) -> String {
+fn in_terms_of_references(kind: ErrorKind, message: &str) -> Diagnostic {
     if let Some(mismatch) = message.split(MISMATCH).nth(1) {
-        return mismatch.to_owned();
+        return Diagnostic::new(kind, mismatch);
     }
     let [address, value] = [REFERENCE, VALUE].map(|of| of.to_string());
     match message.lines().find(|line| line.contains(&address) || line.contains(&value)) {
-        Some(line) => {
-            format!("{}\nhint: {REFERENCE_HINT}", line.replace(&address, "reference").replace(&value, "value"))
-        }
-        None => message.trim_end().to_owned(),
+        Some(line) => Diagnostic::new(kind, line.replace(&address, "reference").replace(&value, "value"))
+            .with_hint(Hint::Advice(REFERENCE_HINT.into())),
+        None => Diagnostic::new(kind, message.trim_end()),
     }
 }
 

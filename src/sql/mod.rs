@@ -35,11 +35,9 @@ mod values;
 #[cfg(feature = "cluster")]
 pub(crate) use copy::presenters;
 pub(crate) use dialect::{Parameter, Parameters, statements};
-pub use error::QueryError;
 pub(crate) use memory::Content;
 pub(crate) use preparing::off_workers;
-pub use session::Session;
-pub(crate) use session::SessionOptions;
+pub(crate) use session::{Session, SessionOptions};
 pub(crate) use snapshots::{
     FleetOptions, MAX_SNAPSHOTS, MAX_SNAPSHOTS_AT_ONCE, Member, Recipe, SnapshotId, Snapshots, Unreadable,
 };

@@ -26,12 +26,13 @@ use super::scan::HeapTable;
 use super::tables::instances;
 use super::totals::TotalsByClass;
 use super::values::{ByValue, Comparisons, RefuseMisuse};
-use super::{Parameters, QueryError, Snapshots, copy, dialect, functions, memory, metadata, resolver};
+use super::{Parameters, Snapshots, copy, dialect, functions, memory, metadata, resolver};
+use crate::diagnostic::Diagnostic;
 use crate::heap::Facet;
 use crate::monitor::Monitor;
 
 /// Runs queries on a snapshot.
-pub struct Session {
+pub(crate) struct Session {
     /// Its tables, functions and rules have the monitor of the query that this handle is for.
     context: SessionContext,
     /// It keeps what outlasts a query: settings and prepared statements.
@@ -55,7 +56,7 @@ impl std::fmt::Debug for Session {
 }
 
 impl Session {
-    pub(crate) fn with_options(snapshots: Snapshots, options: SessionOptions) -> Result<Self, QueryError> {
+    pub(crate) fn with_options(snapshots: Snapshots, options: SessionOptions) -> Result<Self, Diagnostic> {
         let catalog = Arc::new(Catalog::new(&snapshots));
         let mut config = SessionConfig::new()
             .with_target_partitions(snapshots.main().heap().store().workers().threads())
@@ -115,7 +116,7 @@ impl Session {
         &self,
         mut statement: Statement,
         parameters: &Parameters,
-    ) -> Result<LogicalPlan, QueryError> {
+    ) -> Result<LogicalPlan, Diagnostic> {
         let sites = dialect::translate(&mut statement, parameters, &self.catalog)?;
         let state = self.context.state();
         if let Some(plan) = metadata::plan(&statement, &self.catalog, &state).await? {
@@ -127,10 +128,13 @@ impl Session {
     }
 
     /// A class's table has no column for a field whose name the snapshot lacks.
-    fn explain_missing_column(&self, error: DataFusionError) -> QueryError {
+    fn explain_missing_column(&self, error: DataFusionError) -> Diagnostic {
         match (error.find_root(), self.snapshots.main().heap().require(Facet::FieldValues)) {
             (DataFusionError::SchemaError(..), Err(lack)) => {
-                QueryError::Lacking(format!("{}: {lack}", QueryError::from(error)))
+                let missing = Diagnostic::from(error);
+                Diagnostic::lacking(format!("{}: {lack}", missing.message()))
+                    .with_span(missing.span())
+                    .with_source(lack)
             }
             _ => error.into(),
         }
@@ -140,13 +144,13 @@ impl Session {
     pub(crate) async fn scan(
         &self,
         table: HeapTable,
-    ) -> Result<(SchemaRef, Vec<SendableRecordBatchStream>), QueryError> {
+    ) -> Result<(SchemaRef, Vec<SendableRecordBatchStream>), Diagnostic> {
         let columns: Vec<&str> = table.offered_columns().collect();
         let rows = self.context.read_table(Arc::new(table.clone()))?.select_columns(&columns)?;
         Ok((rows.schema().inner().clone(), self.fitted(rows)?.execute_stream_partitioned().await?))
     }
 
-    pub(super) async fn start(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
+    pub(super) async fn start(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream, Diagnostic> {
         let is_lasting = matches!(plan, LogicalPlan::Statement(_) | LogicalPlan::Ddl(DdlStatement::DropFunction(_)));
         let context = if is_lasting { &self.shared } else { &self.context };
         let (state, plan) = context.execute_logical_plan(plan).await?.into_parts();
@@ -159,7 +163,7 @@ impl Session {
     }
 
     /// Gives a query batches that fit into the memory limit.
-    fn fitted(&self, query: DataFrame) -> Result<DataFrame, QueryError> {
+    fn fitted(&self, query: DataFrame) -> Result<DataFrame, Diagnostic> {
         let Some(limit) = self.snapshots.main().query_memory() else { return Ok(query) };
         let (mut state, plan) = query.into_parts();
         let (share, most) = (limit.bytes / state.config().target_partitions(), state.config().batch_size());

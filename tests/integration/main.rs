@@ -8,6 +8,7 @@ mod cores;
 mod fleet;
 mod graph;
 mod hprof;
+mod library;
 mod openj9;
 mod oql;
 mod reader;

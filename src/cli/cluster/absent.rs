@@ -5,7 +5,7 @@ use crate::cli::arguments::QueryArguments;
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
 use crate::cli::options::OpenArguments;
-use crate::sql::Session;
+use crate::engine::Session;
 
 fn refuse<T>() -> Result<T, Failure> {
     Err(Failure::Usage("this oopsql was built without clusters: install it with --features cluster".into()))

@@ -15,7 +15,8 @@ use crate::cli::open::Environment;
 use crate::cli::options::OpenArguments;
 use crate::cli::source::is_stream;
 use crate::cluster::{self, ExecutorOptions, PATIENCE, RETRY, Root, SchedulerOptions, Secret};
-use crate::sql::{MAX_SNAPSHOTS_AT_ONCE, Session, SessionOptions};
+use crate::engine::Session;
+use crate::sql::MAX_SNAPSHOTS_AT_ONCE;
 
 impl SecretArguments {
     fn path(&self) -> Result<PathBuf, Failure> {
@@ -62,15 +63,15 @@ pub(in crate::cli) fn connect(
     let order = cluster::Fleet {
         files: fleet.files.clone(),
         options: fleet.options,
-        read: environment.options.read.clone(),
-        only_live: environment.options.only_live,
-        retention: environment.options.retention,
+        read: environment.reading.read.clone(),
+        only_live: environment.reading.only_live,
+        retention: environment.reading.retention,
         jvm: source.jvm(),
         collections: environment.collections.texts()?,
     };
     let snapshots = environment.open_all(source, fleet)?;
-    let session = Session::with_options(snapshots, SessionOptions { raw: arguments.output.raw })?;
-    environment.block_on(cluster::connect(&session, scheduler, secret, order).map_err(Failure::System))?;
+    let session = environment.session_on(snapshots, arguments.output.raw)?;
+    environment.block_on(cluster::connect(session.sql(), scheduler, secret, order).map_err(Failure::System))?;
     Ok(session)
 }
 
@@ -97,15 +98,15 @@ pub(in crate::cli) fn executor(arguments: &ExecutorArguments, open: &OpenArgumen
         say("warning", &format!("only the paths that queries name are held to the root: {error}"));
     }
     let environment = Environment::new(open, Some(root.cache()))?;
-    let default_slots = NonZeroUsize::new(rayon::current_num_threads().min(MAX_SNAPSHOTS_AT_ONCE));
+    let default_slots = NonZeroUsize::new(environment.engine.workers().threads().min(MAX_SNAPSHOTS_AT_ONCE));
     let options = ExecutorOptions {
         scheduler,
         secret,
         root,
         bind: arguments.listening.bind,
         slots: arguments.slots.or(default_slots).unwrap_or(NonZeroUsize::MIN),
-        cache: environment.options.cache.clone(),
-        query_memory: environment.options.query_memory.as_ref().map(|limit| limit.bytes as u64),
+        cache: environment.engine.cache().clone(),
+        query_memory: environment.engine.query_memory().map(|limit| limit.bytes as u64),
     };
     let announce = || say("executor", &format!("working for {}", arguments.scheduler));
     environment.block_on(options.serve(announce).map_err(Failure::System))

@@ -27,11 +27,11 @@ enum Action {
 }
 
 pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<(), Failure> {
-    let cache = &environment.options.cache;
+    let cache = environment.engine.cache();
     let entries = cache.entries().map_err(|error| failed("read the cache", &error))?;
     let lines = match arguments.action.unwrap_or(Action::List) {
         Action::List => list(cache, &entries),
-        Action::Clear => clear(cache, entries)?,
+        Action::Clear => clear(entries, environment)?,
     };
     let written = lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", escape::for_terminal(line)));
     Ok(written.map_err(OutputError::from)?)
@@ -48,13 +48,13 @@ fn list(cache: &Cache, entries: &[Entry]) -> Vec<String> {
     entries.iter().map(line).chain([total]).collect()
 }
 
-fn clear(cache: &Cache, entries: Vec<Entry>) -> Result<Vec<String>, Failure> {
+fn clear(entries: Vec<Entry>, environment: &Environment) -> Result<Vec<String>, Failure> {
     let mut deleted = Vec::new();
     for entry in entries {
         if entry.delete().map_err(|error| failed("clear the cache", &error))? {
             deleted.push(entry);
         } else {
-            cache.monitor().warn(format!("the index of {} is in use, and stays", entry.snapshot.display()));
+            environment.warn(format!("the index of {} is in use, and stays", entry.snapshot.display()));
         }
     }
     Ok(vec![format!("deleted {}", summary(&deleted))])

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use crate::cli::arguments::{OutputArguments, parse_parameter};
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
-use crate::cli::runner::{Request, Runner};
+use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
+use crate::engine::Request;
 use crate::oql::Population;
 use crate::output::Destination;
 use crate::queries::Library;
@@ -50,5 +51,6 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
     let session = ManuallyDrop::new(environment.comparison(&arguments.before, after.main())?);
     let request = Request { text: &query.text, values: &values, population: Population::default() };
     let outcome = Runner { session: &session, environment }.run(request, query.language, &mut sink);
-    arguments.output.gate.conclude(outcome, sink.has_rows, session.snapshots(), || Ok(sink.destination.commit()?))
+    let commit = || Ok(sink.destination.commit()?);
+    arguments.output.gate.conclude(outcome, sink.has_rows, session.snapshots(), environment, commit)
 }

@@ -6,9 +6,10 @@ use super::export_tables::{self, TableArguments};
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
 use crate::cli::source::SnapshotArguments;
+use crate::diagnostic::Diagnostic;
 use crate::format::{Redaction, write_hprof};
 use crate::output::Destination;
-use crate::sql::QueryError;
+use crate::snapshot::Part;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -38,13 +39,15 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
 fn write_dump(arguments: &Arguments, environment: &Environment) -> Result<(), Failure> {
     let mut destination = Destination::file(&arguments.target)?;
     let snapshots = environment.open(&arguments.source)?;
-    let snapshot = snapshots.main();
     let redaction = if arguments.redact { Redaction::Primitives } else { Redaction::None };
-    // The view is built on all threads, so it must be there before they start to write.
-    snapshot.view().map_err(QueryError::from)?;
-    let scan = |chunk, wanted: &_, out: &mut _| snapshot.scan(chunk, wanted, out);
-    write_hprof(snapshot.heap(), scan, redaction, destination.writer()).map_err(QueryError::from)?;
+    let written = environment.with_context(|context| {
+        let snapshot = snapshots.main().for_query(context.monitor().clone());
+        snapshot.prepare(&[Part::View])?;
+        let scan = |chunk, wanted: &_, out: &mut _| snapshot.scan(chunk, wanted, out);
+        environment.engine.workers().run(|| write_hprof(snapshot.heap(), scan, redaction, destination.writer()))?
+    });
     snapshots.check_unchanged()?;
+    written.map_err(Diagnostic::from)?;
     environment.show_warnings();
     Ok(destination.commit()?)
 }

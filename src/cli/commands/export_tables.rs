@@ -7,12 +7,15 @@ use clap::builder::PossibleValuesParser;
 
 use crate::cli::failure::Failure;
 use crate::cli::open::Environment;
+use crate::cli::runner::Runner;
+use crate::diagnostic::Diagnostic;
+use crate::engine::Run;
 use crate::files::Draft;
 use crate::index::Identity;
 use crate::output::{Destination, OutputError, parquet_origin, write_parquet};
 use crate::snapshot::Snapshot;
+use crate::sql::Snapshots;
 use crate::sql::tables::FIXED_TABLES;
-use crate::sql::{QueryError, Session, SessionOptions, Snapshots};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct TableArguments {
@@ -31,11 +34,15 @@ pub(super) fn run(
     directory: &Path,
     environment: &Environment,
 ) -> Result<(), Failure> {
-    let session = ManuallyDrop::new(Session::with_options(snapshots, SessionOptions::default())?);
-    let origin = origin(session.snapshots().main())?.to_string();
+    let session = ManuallyDrop::new(environment.session_on(snapshots, false)?);
+    Runner { session: &session, environment }.with_run(|run| export(arguments, directory, run))
+}
+
+fn export(arguments: &TableArguments, directory: &Path, run: &Run) -> Result<(), Failure> {
+    let origin = origin(run.snapshots().main())?.to_string();
     let mut exports = Vec::new();
     for fixed in FIXED_TABLES {
-        let (table, path) = (fixed.open(session.snapshots()), directory.join(format!("{}.parquet", fixed.name)));
+        let (table, path) = (fixed.open(run.snapshots()), directory.join(format!("{}.parquet", fixed.name)));
         if arguments.tables.iter().any(|name| name == fixed.name) || arguments.tables.is_empty() && table.is_offered() {
             exports.push((table, Destination::file_in_new_directory(&path)?));
         } else if path.is_file() && parquet_origin(&path).is_none_or(|other| other != origin) {
@@ -47,17 +54,16 @@ pub(super) fn run(
     }
     let mut drafts = Vec::new();
     for (table, destination) in exports {
-        drafts.extend(environment.block_on(async {
-            let (schema, partitions) = session.scan(table).await?;
-            Ok(write_parquet(schema, partitions, &origin, destination).await?)
+        drafts.extend(run.block_on(async {
+            let (schema, partitions) = run.sql().scan(table).await?;
+            Ok::<_, Failure>(write_parquet(schema, partitions, &origin, destination).await?)
         })?);
     }
-    session.snapshots().check_unchanged()?;
     Ok(Draft::commit_all(&drafts).map_err(OutputError::from)?)
 }
 
 /// Tells one snapshot from another, and from itself under flags that change its objects or their sizes.
-fn origin(snapshot: &Snapshot) -> Result<Identity, QueryError> {
+fn origin(snapshot: &Snapshot) -> Result<Identity, Diagnostic> {
     let heap = snapshot.heap();
     let file = snapshot.path().metadata().ok().filter(|file| file.is_file()).map(|file| Identity::of_file(&file, &[]));
     let mut origin = Identity::of_content(&[]).and((file, heap.info().taken_at));

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use parking_lot::Mutex;
 
 use crate::cli::failure::{Failure, say};
@@ -12,7 +11,7 @@ use crate::cli::open::Environment;
 use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
 use crate::output::{Basis, Destination, OutputError, Report, ReportFormat};
-use crate::sql::{Session, SessionOptions, Snapshots};
+use crate::sql::Snapshots;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -38,21 +37,21 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
         Some(path) => Destination::file(path).map_err(|error| Failure::Usage(error.to_string()))?,
         None => Destination::standard_output(),
     };
-    let by_extension = || ReportFormat::from_str(arguments.output.as_ref()?.extension()?.to_str()?, true).ok();
+    let by_extension = || arguments.output.as_ref()?.extension()?.to_str()?.parse().ok();
     let for_terminal = destination.terminal().map(|_| ReportFormat::Markdown);
     let format = arguments.format.or_else(by_extension).or(for_terminal).unwrap_or_default();
 
     // The exit unmaps the snapshot sooner than dropping it would.
     let session = ManuallyDrop::new(environment.session(&arguments.source, false)?);
     let live = Snapshots::single(session.snapshots().main().without_garbage());
-    let live = ManuallyDrop::new(Session::with_options(live, SessionOptions::default())?);
+    let live = ManuallyDrop::new(environment.session_on(live, false)?);
     let comparison =
         arguments.baseline.as_ref().map(|before| environment.comparison(before, session.snapshots().main()));
     let comparison = ManuallyDrop::new(comparison.transpose()?);
     let name = session.snapshots().main().path().file_name().unwrap_or_default().to_string_lossy();
     let excuses = Mutex::new(BTreeSet::new());
     let mut report =
-        Report::compile(&name, arguments.include_strings, comparison.is_some(), |basis, query, values| {
+        Report::compile(&name, arguments.include_strings, comparison.is_some(), flags, |basis, query, values| {
             let session = match (basis, comparison.as_ref()) {
                 (Basis::Comparison, Some(comparison)) => comparison,
                 (Basis::Live, _) => &*live,
@@ -63,7 +62,7 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
             excuses.lock().extend(answer.as_ref().err().cloned());
             Ok::<_, Failure>(answer)
         })?;
-    for warning in environment.monitor.take_warnings() {
+    for warning in environment.take_warnings() {
         report.add_warning(&warning);
         say("warning", &warning);
     }
@@ -72,4 +71,11 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
     }
     report.write(format, destination.writer()).map_err(OutputError::from)?;
     Ok(destination.commit()?)
+}
+
+/// The flags that give a section's rows.
+fn flags(basis: Basis, query: &str, limit: Option<i64>) -> String {
+    let live = if basis == Basis::Live { "--live " } else { "" };
+    let limit = limit.map(|limit| format!(" -v limit={limit}")).unwrap_or_default();
+    format!("{live}--run {query}{limit}")
 }

@@ -3,8 +3,6 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use clap::ValueEnum;
-
 use super::{Console, Script, catalog, inspect};
 use crate::cli::arguments::parse_parameter;
 use crate::cli::failure::Failure;
@@ -206,7 +204,7 @@ fn format(console: &mut Console, name: &str) -> Outcome {
     if name.is_empty() {
         return console.print([format!("{} (of {all})", console.sink.format)]);
     }
-    let format = Format::from_str(name, true).map_err(|_| Failure::Usage(format!("the formats are {all}")))?;
+    let format: Format = name.parse().map_err(|_| Failure::Usage(format!("the formats are {all}")))?;
     console.sink.set_format(format)
 }
 
@@ -245,7 +243,7 @@ fn open(console: &mut Console, file: &str) -> Outcome {
     if source.is_standard_input() {
         return Err(Failure::Usage(".open needs a file".into()));
     }
-    console.gate.examine(console.has_rows(), console.session.snapshots())?;
+    console.gate.examine(console.has_rows(), console.session.snapshots(), console.environment)?;
     let session = console.environment.session(&source, console.sink.raw)?;
     drop(ManuallyDrop::into_inner(std::mem::replace(&mut console.session, ManuallyDrop::new(session))));
     if console.is_shell { crate::cli::shell::greet(console) } else { Ok(()) }

@@ -6,10 +6,12 @@ use super::Console;
 use super::commands::{first_word, unquoted};
 use crate::cli::failure::Failure;
 use crate::cli::runner::Runner;
+use crate::diagnostic::Diagnostic;
 use crate::heap::{Address, Heap, Lookup, Object, Shape, Slot, Value};
 use crate::output::Row;
+use crate::snapshot::Part;
 use crate::sql::functions::format_bytes;
-use crate::sql::{Parameter, Parameters, QueryError, class_names};
+use crate::sql::{Parameter, Parameters, class_names};
 
 const DEFAULT_DEPTH: usize = 2;
 const MAX_DEPTH: usize = 16;
@@ -34,9 +36,10 @@ pub(super) fn run(console: &mut Console, rest: &str) -> Result<(), Failure> {
         }
         name => class_address(snapshot.heap(), unquoted(name))?,
     };
-    let lookup = snapshot.heap().lookup().map_err(QueryError::from)?;
+    console.runner().with_run(|run| run.build(&[Part::Addresses]))?;
+    let lookup = snapshot.heap().lookup().map_err(Diagnostic::from)?;
     let object =
-        lookup.object(address).ok_or_else(|| QueryError::Failed(format!("there is no object at {address}")))?;
+        lookup.object(address).ok_or_else(|| Diagnostic::invalid(format!("there is no object at {address}")))?;
     let title = format!("{}, {}", describe(lookup, address), format_bytes(object.size as i64));
     let mut tree = Tree { lookup, lines: vec![title], seen: HashSet::from_iter([address]) };
     tree.add_members(&object, "", depth);
@@ -52,14 +55,14 @@ fn parse_address(text: &str) -> Option<Address> {
     Address::new(hex.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()?)
 }
 
-fn class_address(heap: &Heap, written: &str) -> Result<Address, QueryError> {
+fn class_address(heap: &Heap, written: &str) -> Result<Address, Diagnostic> {
     let name = class_names::resolve(heap, written)?;
     let addresses: Vec<Address> =
         heap.classes_named(name).iter().filter_map(|&class| heap.class(class).address).collect();
     match addresses[..] {
         [only] => Ok(only),
-        [] => Err(QueryError::Failed(format!("the snapshot has no object for the class {name}"))),
-        _ => Err(QueryError::Failed(format!("several loaders define {name}: .classes lists their addresses"))),
+        [] => Err(Diagnostic::invalid(format!("the snapshot has no object for the class {name}"))),
+        _ => Err(Diagnostic::invalid(format!("several loaders define {name}: .classes lists their addresses"))),
     }
 }
 

@@ -16,11 +16,12 @@ use self::script::{Part, each_statement, is_blank};
 use super::failure::{Failure, say};
 use super::gate::Gate;
 use super::open::Environment;
-use super::runner::{Request, Runner, Sink};
+use super::runner::{Runner, Sink};
+use crate::engine::{Request, Session};
 use crate::oql::Population;
 use crate::output::{OutputError, escape};
 use crate::queries::{Header, Language, Library};
-use crate::sql::{Parameter, Parameters, Session};
+use crate::sql::{Parameter, Parameters};
 
 pub(super) struct Console<'a> {
     /// Unmapping gigabytes and freeing the classes one by one takes longer than leaving them to the exit.
@@ -143,7 +144,7 @@ impl<'a> Console<'a> {
     /// Completes the output of a run that went well, and gives the gate's verdict.
     pub fn finish(mut self, outcome: Result<(), Failure>) -> Result<(), Failure> {
         let (gate, has_rows, snapshots) = (self.gate, self.has_rows(), self.session.snapshots().clone());
-        gate.conclude(outcome, has_rows, &snapshots, || {
+        gate.conclude(outcome, has_rows, &snapshots, self.environment, || {
             self.close_output()?;
             Ok(self.sink.destination.commit()?)
         })

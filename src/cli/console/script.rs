@@ -3,7 +3,7 @@
 use super::commands::parse_command;
 use crate::cli::failure::Failure;
 use crate::cli::lexer::{Kind, Token, tokens};
-use crate::cli::runner::check_syntax;
+use crate::engine::check_syntax;
 use crate::queries::Language;
 use crate::sql;
 

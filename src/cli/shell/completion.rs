@@ -46,7 +46,8 @@ pub(super) fn wants_file(typed: &str) -> bool {
 impl Vocabulary {
     pub fn of(console: &Console) -> Self {
         let session = console.runner().session;
-        let names = session.context().udfs().into_iter().chain(session.context().udafs());
+        let functions = session.sql().context();
+        let names = functions.udfs().into_iter().chain(functions.udafs());
         Self {
             snapshots: session.snapshots().clone(),
             library: console.library.clone(),

@@ -56,7 +56,7 @@ pub(super) fn run(console: &mut Console) -> Result<(), Failure> {
 
 /// Neither an error nor Ctrl-C ends the shell.
 fn attempt(console: &mut Console, work: impl FnOnce(&mut Console) -> Result<(), Failure>) {
-    console.runner().environment.clear_cancel();
+    console.runner().environment.begin_input();
     if let Err(failure) = work(console) {
         failure.report();
     }

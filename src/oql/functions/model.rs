@@ -4,6 +4,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::common::{Result, exec_err};
 use foldhash::HashMap;
 
+use crate::diagnostic::{Diagnostic, Hint};
 use crate::heap::{Address, Class, ClassId, Heap, Object, Shape, ValueType};
 use crate::snapshot::Part;
 use crate::sql::class_names::name_array;
@@ -11,8 +12,6 @@ use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::{REFERENCE, reference_array, references};
 use crate::sql::types::{SqlType, boolean_array, integer_array, list_array, list_of};
-
-pub(in crate::oql) const GARBAGE_HINT: &str = "OQL sees live objects only, unless --all-objects is given";
 
 const LOADER_CLASS: &str = "java.lang.ClassLoader";
 
@@ -52,7 +51,10 @@ pub(in crate::oql) const OBJECT_AT: Function = Function {
         for address in addresses().flatten() {
             match lookup.index_of(address) {
                 Some(object) if view.has_numbered(object) => {}
-                Some(_) => return exec_err!("the object at {address} is garbage\nhint: {GARBAGE_HINT}"),
+                Some(_) => {
+                    let garbage = Diagnostic::failed(format!("the object at {address} is garbage"));
+                    return Err(garbage.with_hint(Hint::AllObjects).into());
+                }
                 None => return exec_err!("a long stands for an address here, and there is no object at {address}"),
             }
         }

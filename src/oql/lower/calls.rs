@@ -10,12 +10,12 @@ use super::expression::mismatch;
 use super::scope::Scope;
 use super::typed::{Nulls, Type, Typed};
 use super::{FUNCTION_NAMES, Result, heap_function};
+use crate::diagnostic::Diagnostic;
 use crate::heap::Facet;
 use crate::oql::functions::{Reading, checked, model, names};
 use crate::oql::problem::{Place, Problem};
 use crate::oql::subjects;
 use crate::oql::syntax::{JAVASCRIPT_HINT, ast};
-use crate::sql::QueryError;
 use crate::sql::error::suggestion;
 use crate::sql::functions::Parameter;
 use crate::sql::functions::values::AS_ADDRESS;
@@ -141,7 +141,7 @@ impl<'a> Scope<'a> {
 
     pub fn sql_type(&self, call: &Expr, place: Place) -> Result<DataType> {
         call.get_type(self.input.schema()).map_err(|error| {
-            let message = QueryError::from(error).to_string();
+            let message = Diagnostic::from(error).to_string();
             let cause = message.lines().next().and_then(|line| line.split(". No function matches").next());
             let problem = place.problem(cause.unwrap_or_default().trim_end_matches('.'));
             problem.hint("an object is neither text nor a number: use toString(x), or one of its fields").into()

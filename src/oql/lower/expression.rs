@@ -6,6 +6,7 @@ use datafusion::logical_expr::{Expr, cast, ident, lit};
 use super::scope::{Scope, Subject};
 use super::typed::{Nulls, Type, Typed};
 use super::{Context, Result};
+use crate::diagnostic::Hint;
 use crate::heap::Facet;
 use crate::oql::functions::{Reading, checked, model, names};
 use crate::oql::problem::{Place, Problem};
@@ -75,7 +76,7 @@ impl Context<'_> {
         let Some(value) = self.parameters.get(name) else {
             let close = suggestion(name, self.parameters.keys().map(String::as_str));
             let problem = place.problem(format!("${name} has no value{close}"));
-            return Err(problem.hint(format!("give it one with -v {name}=VALUE")).into());
+            return Err(problem.with_hint(Hint::GiveParameter(name.into())).into());
         };
         Ok(literal_of(value.on_its_own()))
     }

@@ -24,14 +24,14 @@ use datafusion::common::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
 
-use super::functions::model::GARBAGE_HINT;
 use super::problem::{Place, Problem};
 use super::syntax::ast::{Explain, Statement};
+use crate::diagnostic::{Diagnostic, Hint};
 use crate::error::SnapshotError;
 use crate::heap::{Address, Heap, Object};
 use crate::snapshot::Part;
 use crate::sql::functions::{self, Function};
-use crate::sql::{Parameters, QueryError, Session, Snapshots};
+use crate::sql::{Parameters, Session, Snapshots};
 
 pub(crate) const ATTRIBUTE_NAMES: &[&str] = <attributes::Attribute as strum::VariantNames>::VARIANTS;
 /// Those that SQL lacks.
@@ -142,7 +142,10 @@ impl<'a> Context<'a> {
         let object = Address::new(number).and_then(|address| lookup.object(address));
         let object = object.ok_or_else(|| place.problem(format!("there is no object at {number:#x}")))?;
         if !self.is_explained && !snapshot.view()?.has(object.address) {
-            return Err(place.problem(format!("the object at {number:#x} is garbage")).hint(GARBAGE_HINT).into());
+            return Err(place
+                .problem(format!("the object at {number:#x} is garbage"))
+                .with_hint(Hint::AllObjects)
+                .into());
         }
         Ok(object)
     }
@@ -155,5 +158,8 @@ fn heap_function(name: &str) -> Option<&'static Function> {
 
 /// Puts a complaint from SQL's side at a place in the script.
 fn at(place: Place) -> impl Fn(DataFusionError) -> Problem {
-    move |error| place.problem(QueryError::from(error).to_string())
+    move |error| {
+        let diagnostic = Diagnostic::from(error);
+        diagnostic.hints().iter().cloned().fold(place.problem(diagnostic.message()), Problem::with_hint)
+    }
 }

@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use super::ast::*;
 use super::parse;
+use crate::diagnostic::ErrorKind::Syntax;
 use crate::oql::problem::Place;
 
 struct Trees(Rng);
@@ -114,7 +115,8 @@ fn a_printed_tree_parses_to_itself() {
     for seed in 0..400 {
         let query = Trees(Rng::with_seed(seed)).query(seed as u8 % 4);
         let text = query.to_string();
-        let parsed = parse(&text).unwrap_or_else(|problem| panic!("seed {seed}: {}", problem.render(&text)));
+        let parsed =
+            parse(&text).unwrap_or_else(|problem| panic!("seed {seed}: {}", problem.diagnostic(Syntax, &text)));
         assert_eq!(parsed, [Statement { explain: None, query }], "seed {seed}: {text}");
     }
 }
@@ -126,7 +128,7 @@ fn a_cut_query_parses_or_names_a_place_in_it() {
         let text = trees.query(1).to_string();
         let text = &text[..text.floor_char_boundary(trees.0.usize(..text.len()))];
         if let Err(problem) = parse(text) {
-            assert!(problem.render(text).contains('^'), "seed {seed}: {text}");
+            assert!(problem.diagnostic(Syntax, text).to_string().contains('^'), "seed {seed}: {text}");
         }
     }
 }

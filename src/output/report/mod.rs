@@ -15,11 +15,23 @@ use crate::sql::{Parameter, Parameters};
 use bodies::Body;
 use privacy::Quote;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::EnumString,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum ReportFormat {
     #[default]
     Html,
-    #[value(alias = "md")]
+    #[strum(to_string = "markdown", serialize = "md")]
     Markdown,
 }
 
@@ -98,11 +110,13 @@ struct Section {
 }
 
 impl Report {
-    /// `fetch` gives a query's rows, or a sentence on why the snapshot has none to give.
+    /// `fetch` gives a query's rows, or a sentence on why the snapshot has none to give. `flags` tells a
+    /// reader how to get the rows of the saved query of that name, with that limit.
     pub fn compile<E: From<LibraryError> + Send>(
         snapshot: &str,
         has_strings: bool,
         has_baseline: bool,
+        flags: fn(Basis, &str, Option<i64>) -> String,
         fetch: impl Fn(Basis, &str, &Parameters) -> Result<Result<Grid, String>, E> + Sync,
     ) -> Result<Self, E> {
         let library = Library::built_in();
@@ -117,9 +131,7 @@ impl Report {
                 },
                 Err(excuse) => Body::note(&format!("Not available: {excuse}")),
             };
-            let limit = chapter.limit.map(|limit| format!(" -v limit={limit}")).unwrap_or_default();
-            let live = if chapter.basis == Basis::Live { "--live " } else { "" };
-            Ok(Section { title: chapter.title, flags: format!("{live}--run {}{limit}", query.name), query, body })
+            Ok(Section { title: chapter.title, flags: flags(chapter.basis, &query.name, chapter.limit), query, body })
         };
         let lane = |is_side: bool| -> Result<Vec<Section>, E> {
             let wanted = CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis != Basis::Comparison);

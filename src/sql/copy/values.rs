@@ -11,12 +11,13 @@ use datafusion::logical_expr::{
 };
 
 use super::writing::running_copy;
+use crate::diagnostic::Diagnostic;
 use crate::sql::present::Presentation;
-use crate::sql::{QueryError, Session, Showing};
+use crate::sql::{Session, Showing};
 
 impl Session {
     /// Has a `COPY` read the values that it writes. Any other plan stays as it is.
-    pub(in crate::sql) async fn with_copied_values(&self, mut plan: LogicalPlan) -> Result<LogicalPlan, QueryError> {
+    pub(in crate::sql) async fn with_copied_values(&self, mut plan: LogicalPlan) -> Result<LogicalPlan, Diagnostic> {
         if let Some(copy) = running_copy(&mut plan) {
             let showing = match copy.file_type.get_ext().as_str() {
                 "parquet" | "arrow" => Showing::Columns,

@@ -13,22 +13,23 @@ use datafusion::physical_plan::memory::MemoryStream;
 use futures::TryStreamExt;
 use url::Url;
 
+use crate::diagnostic::Diagnostic;
 use crate::files::{Draft, Target, TemporaryDirectory};
-use crate::sql::{QueryError, Session};
+use crate::sql::Session;
 
 impl Session {
     /// Executes a statement. One that writes files is run to its end.
-    pub(crate) async fn execute(&self, mut plan: LogicalPlan) -> Result<SendableRecordBatchStream, QueryError> {
+    pub(crate) async fn execute(&self, mut plan: LogicalPlan) -> Result<SendableRecordBatchStream, Diagnostic> {
         let Some(copy) = running_copy(&mut plan) else { return self.start(plan).await };
         let name = copy.output_url.clone();
-        let output = Output::new(copy).map_err(|error| QueryError::Failed(format!("cannot write {name}: {error}")))?;
+        let output = Output::new(copy).map_err(|error| Diagnostic::failed(format!("cannot write {name}: {error}")))?;
         copy.output_url = output.url()?;
 
         let batches = self.start(plan).await?;
         let schema = batches.schema();
         let batches = batches.try_collect().await?;
         self.snapshots().check_unchanged().map_err(DataFusionError::from)?;
-        output.commit().map_err(|error| QueryError::Failed(format!("cannot write the result: {error}")))?;
+        output.commit().map_err(|error| Diagnostic::failed(format!("cannot write the result: {error}")))?;
         Ok(Box::pin(MemoryStream::try_new(batches, schema, None)?))
     }
 }
@@ -68,10 +69,10 @@ impl Output {
     }
 
     /// In a plain path, DataFusion would take `[`, `*` and `?` for a glob.
-    fn url(&self) -> Result<String, QueryError> {
+    fn url(&self) -> Result<String, Diagnostic> {
         let path = self.path();
         let url = if path.is_dir() { Url::from_directory_path(&path) } else { Url::from_file_path(&path) };
-        url.map(String::from).map_err(|()| QueryError::Failed(format!("{} is not an absolute path", path.display())))
+        url.map(String::from).map_err(|()| Diagnostic::failed(format!("{} is not an absolute path", path.display())))
     }
 
     fn commit(self) -> io::Result<()> {

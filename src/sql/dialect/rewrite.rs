@@ -12,6 +12,7 @@ use datafusion::sql::sqlparser::ast::{
 use super::marks::{self, subscript, subscript_name};
 use super::names::{Names, folded};
 use super::{Parameter, Parameters, flow, using};
+use crate::diagnostic::{Diagnostic, Hint};
 use crate::sql::functions::{HEX, UNTYPED_PARAMETER};
 use crate::sql::resolver::{Scope, Site, Sites, UsingColumn};
 
@@ -194,9 +195,9 @@ impl Rewrite<'_> {
 
     fn value_of(&self, placeholder: &str) -> Result<&Parameter> {
         let name = placeholder.trim_start_matches('$');
-        self.parameters
-            .get(name)
-            .ok_or_else(|| plan_datafusion_err!("${name} has no value: give it one with -v {name}=VALUE"))
+        self.parameters.get(name).ok_or_else(|| {
+            Diagnostic::invalid(format!("${name} has no value")).with_hint(Hint::GiveParameter(name.into())).into()
+        })
     }
 
     fn parameter(&self, placeholder: &str) -> Result<Expr> {

@@ -7,7 +7,7 @@ use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Tok
 
 use super::limits::MAX_DEPTH;
 use super::retries;
-use crate::sql::QueryError;
+use crate::diagnostic::Diagnostic;
 use crate::{quotes, script_size};
 
 /// This also bounds the depth of a syntax tree, before anything walks it.
@@ -19,8 +19,8 @@ pub(super) const IS_NOT_DISTINCT_FROM: &str = "IS NOT DISTINCT FROM";
 /// Parses lazily, so that the statements before a faulty one can run.
 pub(crate) fn statements(
     script: &str,
-) -> Result<impl Iterator<Item = Result<Statement, QueryError>> + use<>, QueryError> {
-    script_size::check(script.as_bytes()).map_err(|error| QueryError::Syntax(error.to_string()))?;
+) -> Result<impl Iterator<Item = Result<Statement, Diagnostic>> + use<>, Diagnostic> {
+    script_size::check(script.as_bytes()).map_err(|error| Diagnostic::syntax(error.to_string()))?;
     let (script, mut tokens) = (script.trim_start_matches('\u{feff}'), Vec::new());
     if let Err(error) = Tokenizer::new(&GenericDialect, script).tokenize_with_location_into_buf(&mut tokens) {
         return Err(curly_quote_among(&tokens).unwrap_or_else(|| explain(&error, script)));
@@ -37,30 +37,30 @@ fn is_significant(token: &TokenWithSpan) -> bool {
     !matches!(token.token, Token::Whitespace(_))
 }
 
-fn parse(tokens: Vec<TokenWithSpan>) -> Result<Statement, QueryError> {
+fn parse(tokens: Vec<TokenWithSpan>) -> Result<Statement, Diagnostic> {
     let significant: Vec<_> = tokens.iter().filter(|token| is_significant(token)).map(|token| &token.token).collect();
     if significant.len() > MAX_TOKENS {
-        return Err(QueryError::Syntax(format!("the statement has more than {MAX_TOKENS} tokens")));
+        return Err(Diagnostic::syntax(format!("the statement has more than {MAX_TOKENS} tokens")));
     }
     if retries::are_too_many(&significant) {
-        return Err(QueryError::Syntax("CAST, NOT, ARRAY and the like are nested too deeply".into()));
+        return Err(Diagnostic::syntax("CAST, NOT, ARRAY and the like are nested too deeply"));
     }
     curly_quote_among(&tokens).map_or(Ok(()), Err)?;
     let mut statements =
         DFParserBuilder::new(tokens).with_recursion_limit(MAX_DEPTH + 8).build()?.parse_statements()?;
-    statements.pop_front().ok_or_else(|| QueryError::Syntax("there is no statement".into()))
+    statements.pop_front().ok_or_else(|| Diagnostic::syntax("there is no statement"))
 }
 
-fn curly_quote_among(tokens: &[TokenWithSpan]) -> Option<QueryError> {
+fn curly_quote_among(tokens: &[TokenWithSpan]) -> Option<Diagnostic> {
     let quote =
         tokens.iter().find(|token| matches!(token.token, Token::Char(sign) if quotes::CURLY.contains(&sign)))?;
-    Some(QueryError::Syntax(format!("a curly quote {}{}: {}", quote.token, quote.span.start, quotes::ADVICE)))
+    Some(Diagnostic::of_parser(&format!("a curly quote {}{}: {}", quote.token, quote.span.start, quotes::ADVICE)))
 }
 
 /// A text does not end if it was closed with a curly quote.
-fn explain(error: &TokenizerError, script: &str) -> QueryError {
+fn explain(error: &TokenizerError, script: &str) -> Diagnostic {
     let line = script.lines().nth(error.location.line.saturating_sub(1) as usize);
-    QueryError::Syntax(match line.and_then(quotes::find_curly) {
+    Diagnostic::of_parser(&match line.and_then(quotes::find_curly) {
         Some((_, quote)) => format!("{error}; the line has a curly quote {quote}: {}", quotes::ADVICE),
         None => error.to_string(),
     })

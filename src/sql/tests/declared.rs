@@ -1,13 +1,14 @@
 //! Every column and function declares the parts that it uses. In a test, a getter warns if it has to wait for one.
 
 use super::*;
+use crate::diagnostic::Diagnostic;
 use crate::sql::functions::graph::AGGREGATES;
 use crate::sql::functions::{self, Function, Parameter};
 use crate::sql::tables::FIXED_TABLES;
 
 /// Runs the query on a snapshot that has no part yet.
 #[track_caller]
-fn check(demo: &Demo, only_live: bool, query: Query) -> Result<Vec<String>, QueryError> {
+fn check(demo: &Demo, only_live: bool, query: Query) -> Result<Vec<String>, Diagnostic> {
     let monitor = Monitor::default();
     let outcome = run(&demo.session(only_live), &monitor, query);
     let warnings = monitor.take_warnings();

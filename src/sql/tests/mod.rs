@@ -12,7 +12,8 @@ use futures::TryStreamExt;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-use super::{Parameters, QueryError, Session, SessionOptions, Snapshots, statements};
+use super::{Parameters, Session, SessionOptions, Snapshots, statements};
+use crate::diagnostic::Diagnostic;
 use crate::format::Input;
 use crate::index::Cache;
 use crate::monitor::Monitor;
@@ -72,7 +73,7 @@ enum Query<'a> {
 }
 
 /// The rows, with `|` between their cells.
-fn run(session: &Session, monitor: &Monitor, query: Query) -> Result<Vec<String>, QueryError> {
+fn run(session: &Session, monitor: &Monitor, query: Query) -> Result<Vec<String>, Diagnostic> {
     let (session, parameters) = (session.for_query(monitor.clone()), Parameters::new());
     let batches: Vec<RecordBatch> = RUNTIME.block_on(async {
         let plan = match query {
@@ -81,7 +82,7 @@ fn run(session: &Session, monitor: &Monitor, query: Query) -> Result<Vec<String>
                 oql::plan(oql::statements(text)?.remove(0), &parameters, &session, population).await?
             }
         };
-        Ok::<_, QueryError>(session.execute(plan).await?.try_collect().await?)
+        Ok::<_, Diagnostic>(session.execute(plan).await?.try_collect().await?)
     })?;
     let row = |batch: &RecordBatch, row| {
         batch.columns().iter().map(|column| array_value_to_string(column, row).unwrap()).collect::<Vec<_>>().join("|")

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use datafusion::common::Result;
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection, lit};
 
+use crate::diagnostic::Diagnostic;
+use crate::sql::Session;
 use crate::sql::functions::values::{AS_ADDRESS, PLAIN, PLAIN_TYPE, SHOWN};
 use crate::sql::reference::has_values;
 use crate::sql::resolver::{origin, texts_found};
 use crate::sql::types::SqlType;
-use crate::sql::{QueryError, Session};
 
 /// How a result has its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub(crate) enum Showing {
 
 impl Session {
     /// This is part of the plan, so that it runs in parallel, and on a cluster where the snapshots are.
-    pub(crate) async fn show_values(&self, plan: LogicalPlan, showing: Showing) -> Result<LogicalPlan, QueryError> {
+    pub(crate) async fn show_values(&self, plan: LogicalPlan, showing: Showing) -> Result<LogicalPlan, Diagnostic> {
         let is_value = |position: &usize| has_values(plan.schema().field(*position).data_type());
         let positions: Vec<usize> = (0..plan.schema().fields().len()).filter(is_value).collect();
         if positions.is_empty() || matches!(plan, LogicalPlan::Ddl(_)) {
