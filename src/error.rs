@@ -1,7 +1,8 @@
 //! Why a snapshot could not be read.
 
-use std::io;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 /// Why a snapshot, or something computed from it, is not available.
 #[derive(Debug, thiserror::Error)]
@@ -42,9 +43,9 @@ pub enum SnapshotError {
         /// Where it starts.
         offset: u64,
     },
-    /// The snapshot is sound, but holds or lacks something that rules the request out.
+    /// The snapshot is sound, but holds or lacks something that rules the request out. [`Self::kind`] says what.
     #[error("{0}")]
-    Unsupported(String),
+    Unsupported(Refusal),
     /// The work was interrupted on request.
     #[error("cancelled")]
     Cancelled,
@@ -78,6 +79,42 @@ pub enum SnapshotErrorKind {
     Cancelled,
 }
 
+/// Why a sound snapshot rules a request out. It reads as its text, which ends with the hint if there is one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    kind: SnapshotErrorKind,
+    text: String,
+    /// The position in the text at which the hint starts.
+    hint_start: Option<usize>,
+}
+
+impl Refusal {
+    /// Puts the likely cause before the text.
+    pub(crate) fn after(self, cause: &str) -> Self {
+        Self { text: format!("{cause}{self}"), hint_start: self.hint_start.map(|at| cause.len() + at), ..self }
+    }
+}
+
+impl Deref for Refusal {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+impl From<Refusal> for String {
+    fn from(refusal: Refusal) -> Self {
+        refusal.text
+    }
+}
+
 pub(crate) type Result<T, E = SnapshotError> = std::result::Result<T, E>;
 
 impl SnapshotError {
@@ -88,23 +125,41 @@ impl SnapshotError {
             Self::Storage { .. } => SnapshotErrorKind::Storage,
             Self::Empty | Self::Foreign { .. } => SnapshotErrorKind::Foreign,
             Self::Damaged { .. } => SnapshotErrorKind::Damaged,
-            Self::Unsupported(_) => SnapshotErrorKind::Unsupported,
+            Self::Unsupported(refusal) => refusal.kind,
             Self::Cancelled => SnapshotErrorKind::Cancelled,
         }
     }
 
     /// What the caller could do about it. The error's text ends with the same words.
     pub fn hint(&self) -> Option<&str> {
-        None
+        let Self::Unsupported(refusal) = self else { return None };
+        refusal.text.get(refusal.hint_start?..)
     }
 
     pub(crate) fn unsupported(message: impl Into<String>) -> Self {
-        Self::Unsupported(message.into())
+        Self::refused(SnapshotErrorKind::Unsupported, message)
+    }
+
+    pub(crate) fn missing_facet(message: impl Into<String>) -> Self {
+        Self::refused(SnapshotErrorKind::MissingFacet, message)
+    }
+
+    pub(crate) fn limit(message: impl Into<String>) -> Self {
+        Self::refused(SnapshotErrorKind::Limit, message)
     }
 
     /// `change` is a verb phrase in the past tense.
     pub(crate) fn changed(change: &str) -> Self {
-        Self::unsupported(format!("it {change} while it was in use; open it again"))
+        Self::hinted(SnapshotErrorKind::Changed, &format!("it {change} while it was in use"), "open it again")
+    }
+
+    pub(crate) fn hinted(kind: SnapshotErrorKind, message: &str, hint: &str) -> Self {
+        let text = format!("{message}; {hint}");
+        Self::Unsupported(Refusal { kind, hint_start: Some(text.len() - hint.len()), text })
+    }
+
+    fn refused(kind: SnapshotErrorKind, message: impl Into<String>) -> Self {
+        Self::Unsupported(Refusal { kind, text: message.into(), hint_start: None })
     }
 
     pub(crate) fn damaged(what: impl Into<String>, offset: usize) -> Self {

@@ -29,6 +29,7 @@
 // Most of the lower layers exist for the engine. The default build is the one that finds unused code.
 #![cfg_attr(not(feature = "engine"), allow(dead_code, unused_imports))]
 
+mod analysis;
 #[cfg(feature = "engine")]
 mod cli;
 #[cfg(feature = "cluster")]
@@ -60,6 +61,8 @@ mod snapshot;
 #[cfg(feature = "engine")]
 mod sql;
 mod sys;
+#[cfg(test)]
+mod tests;
 
 #[cfg(feature = "engine")]
 #[doc(hidden)]
@@ -70,7 +73,7 @@ pub use datafusion::arrow;
 pub use diagnostic::{Diagnostic, ErrorKind, Hint, Position, Span};
 #[cfg(feature = "engine")]
 pub use engine::Cancellation;
-pub use error::{SnapshotError, SnapshotErrorKind};
+pub use error::{Refusal, SnapshotError, SnapshotErrorKind};
 pub use graph::RetentionRule;
 pub use heap::{Address, ReadLimits};
 #[cfg(feature = "engine")]

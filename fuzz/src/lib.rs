@@ -3,6 +3,10 @@
 
 #![allow(dead_code, unused_imports, unexpected_cfgs)]
 
+#[path = "../../src/analysis/mod.rs"]
+mod analysis;
+#[path = "../../src/diagnostic.rs"]
+mod diagnostic;
 #[path = "../../src/error.rs"]
 mod error;
 #[path = "../../src/format/mod.rs"]

@@ -7,6 +7,8 @@ mod problem;
 #[path = "../../src/oql/syntax/mod.rs"]
 mod syntax;
 
+use crate::diagnostic::ErrorKind;
+
 /// Compiling is slow, and the `regex` crate's own business.
 const MAX_COMPILED: usize = 16;
 
@@ -15,7 +17,7 @@ pub fn oql(input: &[u8]) {
     syntax::has_oql_marks(script);
     match syntax::parse(script) {
         Ok(statements) => statements.iter().for_each(|statement| print_and_parse(&statement.query)),
-        Err(problem) => assert!(problem.render(script).contains('^')),
+        Err(problem) => assert!(problem.diagnostic(ErrorKind::Syntax, script).to_string().contains('^')),
     }
     let java = pattern::with_class_name_signs(script);
     pattern::as_sql_like(&java);

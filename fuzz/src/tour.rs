@@ -10,7 +10,7 @@ use crate::format::{Input, ReadOptions, Redaction, write_hprof};
 use crate::graph::Graph;
 use crate::heap::{Heap, Key, Lookup, Object, ReadLimits};
 use crate::index::Cache;
-use crate::snapshot::{OpenOptions, Snapshot};
+use crate::snapshot::{OpenOptions, Part, Snapshot};
 
 /// Of a larger heap, a sample gets the costly questions.
 const MAX_EXAMINED: usize = 200;
@@ -50,14 +50,14 @@ pub fn tour(path: &Path, cache: Cache) -> Result<u64> {
     let (heap, mut answers) = (snapshot.heap(), Answers::default());
     let objects = all_objects(heap);
     assert_eq!(objects.len() as u64, heap.object_count(), "a scan disagrees with the totals");
+    snapshot.prepare(Part::KEPT)?;
     let graph = snapshot.graph()?;
-    graph.build_all()?;
     read_metadata(graph, &mut answers)?;
     for object in objects.iter().step_by(objects.len() / MAX_EXAMINED + 1) {
         read_content(*graph, object, &mut answers);
         read_relations(graph, object, &mut answers)?;
     }
-    for holding in graph.holdings()? {
+    for holding in crate::analysis::holdings(graph)? {
         answers.note(holding.bytes);
     }
     let scan = |chunk, wanted: &_, out: &mut _| snapshot.scan(chunk, wanted, out);

@@ -1,7 +1,5 @@
 //! Turns arguments such as `before=a.hprof`, directories and globs into named files.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -54,11 +52,11 @@ impl FleetArguments {
 }
 
 fn split_name(argument: &Path) -> Option<(&str, &Path)> {
-    let bytes = argument.as_os_str().as_bytes();
+    let bytes = argument.as_os_str().as_encoded_bytes();
     let at = memchr::memchr(b'=', bytes)?;
     let name = str::from_utf8(&bytes[..at]).ok()?;
     let is_name = !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || "_-.".contains(part));
-    (is_name && !argument.exists()).then(|| (name, Path::new(OsStr::from_bytes(&bytes[at + 1..]))))
+    (is_name && !argument.exists()).then(|| (name, crate::sys::path_from_bytes(&bytes[at + 1..])))
 }
 
 /// The files of a directory or a glob, in order; `None` for any other argument.

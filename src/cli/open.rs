@@ -18,7 +18,7 @@ use super::progress::TerminalProgress;
 use super::source::{SnapshotArguments, is_stream};
 use super::{cluster, signals};
 use crate::engine::{Access, Cancellation, Context, Engine, Reading, Resources, Session, Source};
-use crate::format::ReadOptions;
+use crate::format::{ReadOptions, Remedy, Wording};
 use crate::heap::LayoutOverrides;
 use crate::monitor::Monitor;
 use crate::snapshot::{Snapshot, cache_directory};
@@ -63,7 +63,12 @@ impl Environment {
             reference_size: arguments.compressed_oops.map(|compressed| if compressed { 4 } else { 8 }),
             alignment: arguments.alignment,
         };
-        let read = ReadOptions { dump: arguments.dump.map(usize::from), layout, max_unpacked: arguments.max_unpacked };
+        let read = ReadOptions {
+            dump: arguments.dump.map(usize::from),
+            layout,
+            max_unpacked: arguments.max_unpacked,
+            wording: Wording::new(in_flags),
+        };
         let monitor = if io::stderr().is_terminal() {
             Monitor::showing(Arc::new(TerminalProgress::default()))
         } else {
@@ -180,5 +185,15 @@ impl Environment {
 
     pub fn show_warnings(&self) {
         self.take_warnings().iter().for_each(|warning| say("warning", warning));
+    }
+}
+
+fn in_flags(remedy: Remedy) -> &'static str {
+    match remedy {
+        Remedy::RaiseUnpackedLimit => "if that is right, raise --max-unpacked",
+        Remedy::ChooseFromArchive => "choose one with --dump N",
+        Remedy::ChooseDump => "choose with --dump",
+        Remedy::LocateJvm => "name the same JDK with --java-home, or a copy of the process's files with --sysroot",
+        Remedy::MatchJvm => "name the very same JDK with --java-home or --sysroot",
     }
 }

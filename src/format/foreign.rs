@@ -38,7 +38,7 @@ const LOOKALIKES: [(&[u8], &str); 9] = [
 pub(super) fn refusal(bytes: &[u8]) -> SnapshotError {
     let named = |table: &[(&[u8], &'static str)]| table.iter().find(|row| bytes.starts_with(row.0)).map(|row| row.1);
     let preamble = memmem::find(&bytes[..bytes.len().min(MAX_PREAMBLE)], hprof::MAGIC);
-    SnapshotError::Unsupported(if let Some(packer) = named(&OTHER_PACKERS) {
+    SnapshotError::unsupported(if let Some(packer) = named(&OTHER_PACKERS) {
         format!("it is packed with {packer}; unpack it first, or use gzip, zstd, xz, bzip2, zip or tar")
     } else if let Some(what) = named(&LOOKALIKES) {
         what.into()
@@ -67,10 +67,9 @@ pub(super) fn changed_line_ends(bytes: &[u8]) -> Option<SnapshotError> {
     let has_return = |at: usize| at > 0 && bytes[at - 1] == b'\r';
     let count = memchr::memchr_iter(b'\n', bytes).try_fold(0, |count, at| has_return(at).then_some(count + 1))?;
     (count >= TELLING_LINE_FEEDS && !is_text(bytes)).then(|| {
-        SnapshotError::Unsupported(
+        SnapshotError::unsupported(
             "each line feed in it has become CRLF, as happens in a terminal or a transfer in text mode. \
-             Copy it again as a binary file, and without the -t of ssh, kubectl or docker"
-                .into(),
+             Copy it again as a binary file, and without the -t of ssh, kubectl or docker",
         )
     })
 }

@@ -5,8 +5,8 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::place::Place;
-use super::{JvmLocation, ReadOptions, foreign};
-use crate::error::{IoContext, Result, SnapshotError};
+use super::{JvmLocation, ReadOptions, Remedy, foreign};
+use crate::error::{IoContext, Result, SnapshotError, SnapshotErrorKind};
 use crate::index::{Bytes, Cache, Store};
 
 const SPOOL_BLOCK: u64 = 4 << 20;
@@ -39,7 +39,7 @@ impl Input {
             Self::Path(path) => Content::of_file(&path, options, cache)?,
             Self::Stream(stream) => spool(stream, options, cache)?,
             Self::WithJvm(input, _) => input.load(options, cache)?,
-            Self::Process(_) => return Err(SnapshotError::Unsupported("a process is not a file".into())),
+            Self::Process(_) => return Err(SnapshotError::unsupported("a process is not a file")),
         };
         Ok(Content { dump: options.dump, ..content })
     }
@@ -64,7 +64,7 @@ impl Content {
     /// The position of the wanted dump among so many.
     pub fn wanted_dump(&self, count: usize) -> Result<usize> {
         let number = self.dump.unwrap_or(1);
-        let missing = || SnapshotError::Unsupported(format!("there is no dump {number}: the file holds {count}"));
+        let missing = || SnapshotError::unsupported(format!("there is no dump {number}: the file holds {count}"));
         number.checked_sub(1).filter(|&position| position < count).ok_or_else(missing)
     }
 }
@@ -91,8 +91,6 @@ pub(super) fn check_size(unpacked: u64, options: &ReadOptions) -> Result<()> {
     if unpacked <= options.max_unpacked {
         return Ok(());
     }
-    Err(SnapshotError::Unsupported(format!(
-        "it unpacks to more than {} bytes; if that is right, raise --max-unpacked",
-        options.max_unpacked
-    )))
+    let message = format!("it unpacks to more than {} bytes", options.max_unpacked);
+    Err(SnapshotError::hinted(SnapshotErrorKind::Limit, &message, options.wording.of(Remedy::RaiseUnpackedLimit)))
 }

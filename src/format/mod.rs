@@ -8,12 +8,14 @@ mod hprof;
 mod input;
 mod phd;
 mod place;
+mod remedy;
 mod stamp;
 mod unpack;
 
 pub(crate) use export::{Redaction, write_hprof};
 pub(crate) use hotspot::JvmLocation;
 pub(crate) use input::Input;
+pub(crate) use remedy::{Remedy, Wording};
 pub(crate) use stamp::Stamp;
 
 use crate::error::{Result, SnapshotError};
@@ -31,11 +33,13 @@ pub(crate) struct ReadOptions {
     pub layout: LayoutOverrides,
     /// The most bytes that a stream or a compressed file may yield.
     pub max_unpacked: u64,
+    /// The words of the hints in errors and warnings.
+    pub wording: Wording,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { dump: None, layout: LayoutOverrides::default(), max_unpacked: 256 << 30 }
+        Self { dump: None, layout: LayoutOverrides::default(), max_unpacked: 256 << 30, wording: Wording::default() }
     }
 }
 
@@ -89,7 +93,9 @@ fn read(input: Input, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     with_cause(&content, |content| match Signature::of(&content.bytes) {
         Some(Signature::Hprof) => hprof::open(content, options, cache),
         Some(Signature::OpenJ9) => content.wanted_dump(1).and_then(|_| phd::open(content, options, cache)),
-        Some(Signature::Core) => content.wanted_dump(1).and_then(|_| hotspot::open_core(content, jvm.as_ref())),
+        Some(Signature::Core) => {
+            content.wanted_dump(1).and_then(|_| hotspot::open_core(content, jvm.as_ref(), options, cache))
+        }
         None => Err(foreign::refusal(&content.bytes)),
     })
 }

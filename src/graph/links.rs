@@ -169,7 +169,7 @@ impl<'a> Graph<'a> {
         })?;
         let (used, room) = (used.into_inner(), entries.len());
         if used > room {
-            return Err(SnapshotError::unsupported(format!(
+            return Err(SnapshotError::limit(format!(
                 "the snapshot has {used} references, and the graph holds at most {room}"
             )));
         }

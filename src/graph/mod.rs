@@ -9,7 +9,6 @@ mod dominators;
 mod edges;
 mod exits;
 mod gaps;
-mod holders;
 mod inbound;
 mod inferred;
 mod late;
@@ -35,12 +34,14 @@ mod tree;
 use std::ops::Deref;
 
 pub(crate) use edges::{Edge, Strength, Via};
-pub(crate) use holders::Holding;
 pub(crate) use liveness::Liveness;
 pub(crate) use parts::{GraphParts, Part};
 pub(crate) use path_text::ARROW;
+pub(crate) use paths::Paths;
+pub(crate) use retained::Retention;
 pub use rule::RetentionRule;
-pub(crate) use steps::Step;
+pub(crate) use steps::{Step, holder_class};
+pub(crate) use tree::Tree;
 
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Heap, Lookup};
@@ -62,14 +63,14 @@ impl<'a> Graph<'a> {
     pub fn new(heap: &'a Heap, parts: &'a GraphParts) -> Result<Self> {
         match parts.object_count {
             0..=MAX_OBJECTS => Ok(Self { lookup: heap.lookup()?, parts }),
-            count => Err(SnapshotError::Unsupported(format!(
+            count => Err(SnapshotError::limit(format!(
                 "the snapshot has {count} objects, and the graph holds at most {MAX_OBJECTS}"
             ))),
         }
     }
 
     /// It takes the place of the heap's store, so that no part is saved without its rule.
-    fn store(&self) -> &'a Store {
+    pub fn store(&self) -> &'a Store {
         &self.parts.store
     }
 }

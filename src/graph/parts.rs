@@ -144,11 +144,6 @@ impl Graph<'_> {
         }
     }
 
-    /// Builds every part that is kept in the index.
-    pub fn build_all(&self) -> Result<()> {
-        Part::KEPT.iter().try_for_each(|part| self.prepare(part))
-    }
-
     /// What is in the cell. `build` is what a job runs to fill it, on a graph that has the job's monitor.
     #[inline]
     pub(super) fn part<'s, T: Send + Sync + 'static>(

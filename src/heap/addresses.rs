@@ -205,7 +205,7 @@ impl AddressIndex {
     pub(super) fn open(heap: &Heap) -> Result<Self> {
         let count = heap.object_count();
         if count > MAX_NUMBERED {
-            return Err(SnapshotError::Unsupported(format!(
+            return Err(SnapshotError::limit(format!(
                 "the snapshot has {count} objects, and references can be followed among at most {MAX_NUMBERED}"
             )));
         }

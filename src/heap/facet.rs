@@ -63,7 +63,7 @@ impl Heap {
 
     /// Fails if values were overwritten for secrecy.
     pub fn require_contents(&self) -> Result<()> {
-        self.info().contents.withheld().map_or(Ok(()), |what| Err(SnapshotError::Unsupported(what.into())))
+        self.info().contents.withheld().map_or(Ok(()), |what| Err(SnapshotError::missing_facet(what)))
     }
 
     #[inline]
@@ -85,7 +85,7 @@ impl Heap {
             return Ok(());
         }
         let format: &str = self.info().format.into();
-        Err(SnapshotError::Unsupported(format!(
+        Err(SnapshotError::missing_facet(format!(
             "a snapshot in the format {format} does not record {}",
             facet.content()
         )))

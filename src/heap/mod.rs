@@ -97,7 +97,7 @@ impl Heap {
         model.warnings.iter().for_each(|warning| store.monitor().warn(warning));
         let class_class = model.classes.iter().position(|class| class.name == CLASS_CLASS);
         let class_class =
-            class_class.ok_or_else(|| SnapshotError::Unsupported(format!("there is no {CLASS_CLASS}")))?;
+            class_class.ok_or_else(|| SnapshotError::unsupported(format!("there is no {CLASS_CLASS}")))?;
         let class_chunk = ChunkId(model.chunks.len() as u32);
         let mut totals = model.classes[class_class].instances;
         for (address, size) in model.classes.iter().filter_map(|class| class.address.zip(class.object_size)) {

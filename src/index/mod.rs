@@ -15,7 +15,6 @@ mod scratch;
 mod store;
 mod workers;
 
-pub(crate) use crate::sys::create_private_directory;
 pub(crate) use cache::Cache;
 pub(crate) use cell::PartCell;
 pub(crate) use entries::Entry;

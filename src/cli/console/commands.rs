@@ -150,7 +150,7 @@ fn save(console: &mut Console, rest: &str) -> Outcome {
     if target.symlink_metadata().is_ok() {
         return Err(Failure::Usage(format!("there is a file {} already", target.display())));
     }
-    crate::index::create_private_directory(&directory).map_err(Failure::System)?;
+    crate::sys::create_private_directory(&directory).map_err(Failure::System)?;
     let mut file = Destination::file(&target)?;
     writeln!(file.writer(), "{header}{query}").map_err(OutputError::from)?;
     file.commit()?;

@@ -87,6 +87,6 @@ fn history_file() -> Option<PathBuf> {
     let directories = etcetera::choose_base_strategy().ok()?;
     let directory = directories.state_dir().unwrap_or_else(|| directories.data_dir()).join("oopsql");
     // If this fails, so does the first write, with a warning.
-    crate::index::create_private_directory(&directory).ok();
+    crate::sys::create_private_directory(&directory).ok();
     Some(directory.join("history"))
 }

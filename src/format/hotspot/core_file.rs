@@ -56,7 +56,7 @@ fn header(file: &[u8]) -> Result<(&FileHeader64<LE>, Machine)> {
     match header.map(|header| (header, header.e_machine(LE))) {
         Some((header, elf::EM_X86_64)) => Ok((header, Machine::X86_64)),
         Some((header, elf::EM_AARCH64)) => Ok((header, Machine::Aarch64)),
-        _ => Err(SnapshotError::Unsupported("only cores of x86-64 and AArch64 can be read".into())),
+        _ => Err(SnapshotError::unsupported("only cores of x86-64 and AArch64 can be read")),
     }
 }
 

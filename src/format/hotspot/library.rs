@@ -10,8 +10,9 @@ use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::memory::{ADDRESS_LIMIT, Image, Memory, Registers, Segment};
-use crate::error::{IoContext, Result, SnapshotError};
-use crate::index::Bytes;
+use crate::error::{IoContext, Result, SnapshotError, SnapshotErrorKind};
+use crate::format::{ReadOptions, Remedy};
+use crate::index::{Bytes, Cache};
 use crate::sys;
 
 const FILE_NAME: &str = "libjvm.so";
@@ -42,9 +43,14 @@ pub(super) fn libjvm_path(mapped: &[u8]) -> Option<PathBuf> {
 }
 
 /// A file is read only if the user names one, or if the image lacks some of libjvm.
-pub(super) fn find(image: &mut Image, location: Option<&JvmLocation>) -> Result<Library> {
+pub(super) fn find(
+    image: &mut Image,
+    location: Option<&JvmLocation>,
+    options: &ReadOptions,
+    cache: &Cache,
+) -> Result<Library> {
     let Some((base, mapped)) = image.libjvm.clone().or_else(|| image.is_cut.then(|| search(&image.memory))?) else {
-        return Err(SnapshotError::Unsupported(match image.is_cut {
+        return Err(SnapshotError::unsupported(match image.is_cut {
             true => "the core is cut short, and libjvm is not in what is left".into(),
             false => format!("it is not of a HotSpot JVM: the process had no {FILE_NAME}"),
         }));
@@ -52,17 +58,16 @@ pub(super) fn find(image: &mut Image, location: Option<&JvmLocation>) -> Result<
     // Stacks are private, anonymous memory, as the heap and the JVM's own data are.
     let lacks_stack = |thread: &Registers| image.memory.read::<u8>(thread.sp).is_none();
     if !image.is_cut && !image.registers.is_empty() && image.registers.iter().all(lacks_stack) {
-        return Err(SnapshotError::Unsupported(
+        return Err(SnapshotError::unsupported(
             "the core has none of the process's own memory, which its coredump_filter left out; \
-             write 0x33 to /proc/PID/coredump_filter, and take another"
-                .into(),
+             write 0x33 to /proc/PID/coredump_filter, and take another",
         ));
     }
     if location.is_some() || !is_whole(&image.memory, base) {
-        stand_in(&mut image.memory, base, &file_path(&mapped, location))?;
+        stand_in(&mut image.memory, base, &file_path(&mapped, location), options, cache)?;
     }
     Library::read(&image.memory, base).ok_or_else(|| {
-        SnapshotError::Unsupported(match image.is_cut {
+        SnapshotError::unsupported(match image.is_cut {
             true => "the core is cut short, and libjvm's data is not in what is left".into(),
             false => format!("it is not of a HotSpot JVM: {} does not export HotSpot's tables", mapped.display()),
         })
@@ -110,22 +115,19 @@ fn is_whole(memory: &Memory, base: u64) -> bool {
     })
 }
 
-fn stand_in(memory: &mut Memory, base: u64, path: &Path) -> Result<()> {
+fn stand_in(memory: &mut Memory, base: u64, path: &Path, options: &ReadOptions, cache: &Cache) -> Result<()> {
+    let not_found = |message: String, remedy: Remedy| {
+        SnapshotError::hinted(SnapshotErrorKind::JvmNotFound, &message, options.wording.of(remedy))
+    };
     // The core chose the path, and opening a pipe or a device could block.
     if !path.is_file() {
-        return Err(SnapshotError::Unsupported(format!(
-            "the JVM's library is needed, but there is no {}; name the same JDK with --java-home, \
-             or a copy of the process's files with --sysroot",
-            path.display()
-        )));
+        let message = format!("the JVM's library is needed, but there is no {}", path.display());
+        return Err(not_found(message, Remedy::LocateJvm));
     }
-    let file = File::open(path).and_then(|file| Bytes::map(&file)).trying_to(format!("read {}", path.display()))?;
-    let segments = matching_segments(memory, base, &file).ok_or_else(|| {
-        SnapshotError::Unsupported(format!(
-            "{} does not match the libjvm in the core; name the very same JDK with --java-home or --sysroot",
-            path.display()
-        ))
-    })?;
+    let file = File::open(path).and_then(|file| cache.map_input(&file));
+    let file = file.trying_to(format!("read {}", path.display()))?;
+    let mismatch = || not_found(format!("{} does not match the libjvm in the core", path.display()), Remedy::MatchJvm);
+    let segments = matching_segments(memory, base, &file).ok_or_else(mismatch)?;
     segments.into_iter().for_each(|segment| memory.add_stand_in(segment));
     Ok(())
 }

@@ -22,6 +22,7 @@ mod virtual_threads;
 mod vm;
 mod walk;
 
+use super::ReadOptions;
 use super::input::Content;
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Contents, Facet, Format, Heap, Info, Model};
@@ -39,15 +40,20 @@ use spaces::Collector;
 use threads::ThreadReader;
 use vm::{Vm, unreadable};
 
-pub(super) fn open_core(content: Content, location: Option<&JvmLocation>) -> Result<Heap> {
+pub(super) fn open_core(
+    content: Content,
+    location: Option<&JvmLocation>,
+    options: &ReadOptions,
+    cache: &Cache,
+) -> Result<Heap> {
     let mut image = core_file::read(&content.bytes)?;
     image.is_cut |= content.is_cut;
-    let library = library::find(&mut image, location)?;
+    let library = library::find(&mut image, location, options, cache)?;
     let store = content.store;
     let (model, map) = store.record("classes", || {
         read_model(&image, &library, Format::Core, store.monitor()).map_err(|error| match error {
             SnapshotError::Unsupported(what) if image.is_cut => {
-                SnapshotError::Unsupported(format!("the core is cut short, and {what}"))
+                SnapshotError::Unsupported(what.after("the core is cut short, and "))
             }
             other => other,
         })

@@ -23,7 +23,7 @@ impl Collector {
             ("UseEpsilonGC", "Epsilon"),
         ];
         if let Some((_, name)) = REFUSED.iter().find(|(flag, _)| vm.is_on(flag)) {
-            return Err(SnapshotError::Unsupported(format!(
+            return Err(SnapshotError::unsupported(format!(
                 "the JVM uses the {name} collector, and only the memory of G1, Parallel and Serial can be read; \
                  take a heap dump with `jcmd PID GC.heap_dump FILE`"
             )));

@@ -37,7 +37,7 @@ pub(super) struct Vm<'a> {
 }
 
 pub(super) fn unreadable(what: &str) -> SnapshotError {
-    SnapshotError::Unsupported(format!(
+    SnapshotError::unsupported(format!(
         "cannot read the JVM's {what}: that memory is missing or damaged, the JVM was still starting, \
          or its version is not supported"
     ))

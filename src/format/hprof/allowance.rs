@@ -27,7 +27,7 @@ impl Allowance {
 
     pub fn check(&self) -> Result<()> {
         self.0.get().map(drop).ok_or_else(|| {
-            SnapshotError::Unsupported("its names and fields are repeated far more often than in any JVM's dump".into())
+            SnapshotError::limit("its names and fields are repeated far more often than in any JVM's dump")
         })
     }
 }

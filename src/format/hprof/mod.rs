@@ -44,12 +44,19 @@ struct Reading {
     sizing: Sizing,
     /// The stacks of a dump that does not say which threads they belong to.
     loose_stacks: Vec<Vec<FrameId>>,
+    dump_count: usize,
 }
 
 pub(super) fn open(content: Content, options: &ReadOptions, cache: &Cache) -> Result<Heap> {
     let parts = Parts::gather(&content, options, cache)?;
     let store = content.store.variant((parts.identity(), content.dump, options.layout));
-    let Reading { model, sizing, loose_stacks } = store.record("classes", || read(&parts, &content, options))?;
+    let Reading { mut model, sizing, loose_stacks, dump_count } =
+        store.record("classes", || read(&parts, &content, options))?;
+    // This warning is not cached with the others, since clients that share an index word it differently.
+    if dump_count > 1 && content.dump.is_none() {
+        let hint = options.wording.of(super::Remedy::ChooseDump);
+        model.warnings.insert(0, format!("the file holds {dump_count} dumps; reading the first ({hint})"));
+    }
     let source = HprofSource::new(parts, &model, sizing);
     let mut heap = Heap::new(model, Box::new(source), store)?;
     if !loose_stacks.is_empty() {
@@ -63,9 +70,6 @@ fn read(parts: &Parts, content: &Content, options: &ReadOptions) -> Result<Readi
     let outline = Outline::read(parts, monitor)?;
     let mut warnings = Vec::new();
     let dump_count = outline.dumps.len();
-    if dump_count > 1 && content.dump.is_none() {
-        warnings.push(format!("the file holds {dump_count} dumps; reading the first (choose with --dump)"));
-    }
     if outline.unknown_bytes > 0 {
         let bytes = outline.unknown_bytes;
         warnings.push(format!("{bytes} bytes are in records of no known kind; if that is damage, objects are missing"));
@@ -134,5 +138,5 @@ fn read(parts: &Parts, content: &Content, options: &ReadOptions) -> Result<Readi
     let shortened = shortened::resize(&mut model, &source, monitor)?;
     blanked::mark(&mut model, &source, outline.is_redacted(), monitor)?;
     let loose_stacks = if classes.runtime == Runtime::HotSpot { stacks.loose } else { Vec::new() };
-    Ok(Reading { model, sizing: Sizing { android, shortened }, loose_stacks })
+    Ok(Reading { model, sizing: Sizing { android, shortened }, loose_stacks, dump_count })
 }

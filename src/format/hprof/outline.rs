@@ -103,8 +103,8 @@ impl<'a> Outline<'a> {
         }
         match (outline.dumps.is_empty(), outline.is_profile) {
             (false, _) => Ok(outline),
-            (true, true) => Err(SnapshotError::Unsupported(
-                "it is a profile with no heap dump in it; run the profiling agent with heap=dump".into(),
+            (true, true) => Err(SnapshotError::unsupported(
+                "it is a profile with no heap dump in it; run the profiling agent with heap=dump",
             )),
             (true, false) => Err(SnapshotError::damaged(
                 "the file ends before any class or object, and no side file (NAME.p0, …) is beside it",

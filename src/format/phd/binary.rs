@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
             ));
         };
         if !matches!(version, 5 | 6) {
-            return Err(SnapshotError::Unsupported(format!(
+            return Err(SnapshotError::unsupported(format!(
                 "it is a PHD of version {version}, and only 5 and 6 are known"
             )));
         }

@@ -10,7 +10,8 @@ use zip::result::ZipError;
 
 use super::sink::{Ending, Sink};
 use super::{Container, MAX_LAYERS, sparse};
-use crate::error::{Result, SnapshotError};
+use crate::error::{Result, SnapshotError, SnapshotErrorKind};
+use crate::format::Remedy;
 use crate::format::input::Content;
 use crate::format::{ReadOptions, SIGNATURE_BYTES, Signature};
 use crate::sys;
@@ -101,7 +102,7 @@ impl Archive {
     }
 
     /// The position of the member to read, and the dump that is still to be picked within it.
-    pub(super) fn choose(&self) -> Result<(usize, Option<usize>)> {
+    pub(super) fn choose(&self, options: &ReadOptions) -> Result<(usize, Option<usize>)> {
         let is_code = |member: &Member| {
             member.path.extension().is_some_and(|end| CODE_EXTENSIONS.iter().any(|code| end == *code))
         };
@@ -117,18 +118,16 @@ impl Archive {
             self.content.store.monitor().warn(warning);
         }
         match (&candidates[..], self.content.dump) {
-            ([], _) => Err(SnapshotError::Unsupported("the archive holds no heap snapshot".into())),
+            ([], _) => Err(SnapshotError::unsupported("the archive holds no heap snapshot")),
             (&[(only, _)], dump) => Ok((only, dump)),
             (_, Some(_)) => Ok((candidates[self.content.wanted_dump(candidates.len())?].0, None)),
             (_, None) => {
                 let lines = (1..=MAX_LISTED)
                     .zip(&candidates)
                     .map(|(number, (_, member))| format!("\n  {number}  {}", member.path.display()));
-                Err(SnapshotError::Unsupported(format!(
-                    "the archive holds {} snapshots; choose one with --dump N:{}",
-                    candidates.len(),
-                    lines.collect::<String>()
-                )))
+                let message = format!("the archive holds {} snapshots", candidates.len());
+                let hint = format!("{}:{}", options.wording.of(Remedy::ChooseFromArchive), lines.collect::<String>());
+                Err(SnapshotError::hinted(SnapshotErrorKind::SeveralDumps, &message, &hint))
             }
         }
     }
@@ -173,8 +172,8 @@ impl Member {
                 b"GNU.sparse.name" => path = sys::path_from_bytes(extension.value_bytes()).into(),
                 b"GNU.sparse.realsize" => sparse_size = extension.value().ok().and_then(|size| size.parse().ok()),
                 b"GNU.sparse.size" => {
-                    return Err(SnapshotError::Unsupported(
-                        "it has a sparse file in version 0 of tar's pax format; unpack it first".into(),
+                    return Err(SnapshotError::unsupported(
+                        "it has a sparse file in version 0 of tar's pax format; unpack it first",
                     ));
                 }
                 _ => {}
@@ -222,7 +221,7 @@ fn open_zip(packed: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>> {
 fn zip_error(error: ZipError, offset: usize) -> SnapshotError {
     match error {
         ZipError::UnsupportedArchive(what) => {
-            SnapshotError::Unsupported(format!("this zip file cannot be read ({what}); unpack it first"))
+            SnapshotError::unsupported(format!("this zip file cannot be read ({what}); unpack it first"))
         }
         _ => SnapshotError::damaged(format!("zip directory: {error}"), offset),
     }

@@ -64,11 +64,11 @@ pub(super) fn unpack(mut content: Content, options: &ReadOptions) -> Result<Cont
             Some(Container::Zip) => Archive::of_zip(content)?,
             Some(Container::Tar) => Archive::of_tar(content)?,
         };
-        let (position, dump) = archive.choose()?;
+        let (position, dump) = archive.choose(options)?;
         content = Content { dump, ..archive.extract(position, options)? };
         content.places.push(Place::Archive(Arc::new(archive), position));
     }
-    Err(SnapshotError::Unsupported(format!("it is packed in more than {MAX_LAYERS} layers")))
+    Err(SnapshotError::limit(format!("it is packed in more than {MAX_LAYERS} layers")))
 }
 
 impl Content {

@@ -67,7 +67,7 @@ pub(in crate::sql) fn require_oom_mark(heap: &Heap) -> crate::error::Result<()> 
         }
         _ => return Ok(()),
     };
-    Err(SnapshotError::Unsupported(lack.into()))
+    Err(SnapshotError::missing_facet(lack))
 }
 
 fn evaluate(call: &Call) -> Result<ArrayRef> {

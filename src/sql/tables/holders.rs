@@ -2,7 +2,7 @@
 
 use datafusion::common::Result;
 
-use crate::graph::Holding;
+use crate::analysis::{Holding, holdings};
 use crate::snapshot::Part;
 use crate::sql::off_workers;
 use crate::sql::scan::{Column, Rows, Scan, Table};
@@ -38,7 +38,7 @@ impl Table for Holders {
 
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Holding>) -> Result<()> {
         // This walks the whole heap, and what it finds decides whether it needs the paths that avoid stacks.
-        rows.extend(off_workers(|| scan.snapshot.preparing().graph()?.holdings())?);
+        rows.extend(off_workers(|| holdings(scan.snapshot.preparing().graph()?))?);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use oopsql::{Address, ReadLimits, Session, Snapshot, SnapshotError};
+use oopsql::{Address, ReadLimits, Session, Snapshot, SnapshotError, SnapshotErrorKind};
 
 use super::real_dump;
 use crate::support::Sandbox;
@@ -27,6 +27,7 @@ async fn a_shrunken_snapshot_fails_its_queries_and_no_others() {
         empty(&sandbox.path("dump"));
         let error = rows.next_batch().await.unwrap_err().to_string();
         assert!(error.contains("shrank"), "{error}");
+        assert_eq!(read_an_object(session.snapshot()).unwrap_err().kind(), SnapshotErrorKind::Changed);
         assert_eq!(bystander.sql(query).await.unwrap().next_batch().await.unwrap().unwrap().num_rows(), 1);
     }
 }
@@ -40,6 +41,7 @@ fn a_replaced_snapshot_is_refused_and_a_deleted_one_is_not() {
     read_an_object(&snapshot).unwrap();
     sandbox.write("dump", real_dump());
     let error = read_an_object(&snapshot).unwrap_err();
+    assert_eq!((error.kind(), error.hint()), (SnapshotErrorKind::Changed, Some("open it again")));
     assert!(matches!(error, SnapshotError::Unsupported(message) if message.contains("was replaced")));
 }
 

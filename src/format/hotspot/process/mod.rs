@@ -62,7 +62,7 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
 
 /// Reads libjvm alone, so that a process that cannot be understood is never paused.
 fn inspect(pid: u32, process: &ProcessMemory, cache: &Cache) -> Result<(Library, Option<u64>)> {
-    let not_hotspot = || SnapshotError::Unsupported("the process is not a HotSpot JVM".into());
+    let not_hotspot = || SnapshotError::unsupported("the process is not a HotSpot JVM");
     let mappings = maps::of_libjvm(maps::read(pid).map_err(explain)?);
     let base = mappings.first().ok_or_else(not_hotspot)?.range.start;
     let file = cache.scratch_file()?;
@@ -84,12 +84,11 @@ fn wait_while(condition: impl Fn() -> bool, monitor: &Monitor) -> Result<()> {
 
 fn explain(error: io::Error) -> SnapshotError {
     match error.kind() {
-        ErrorKind::PermissionDenied => SnapshotError::Unsupported(
+        ErrorKind::PermissionDenied => SnapshotError::unsupported(
             "no permission to trace the process. Run as root, or as the JVM's user with kernel.yama.ptrace_scope \
-             set to 0; a container needs the SYS_PTRACE capability. A process that a debugger holds cannot be traced"
-                .into(),
+             set to 0; a container needs the SYS_PTRACE capability. A process that a debugger holds cannot be traced",
         ),
-        _ if sys::process::is_gone(&error) => SnapshotError::Unsupported("there is no such process".into()),
+        _ if sys::process::is_gone(&error) => SnapshotError::unsupported("there is no such process"),
         _ => SnapshotError::Io { action: "read the process".into(), source: error },
     }
 }

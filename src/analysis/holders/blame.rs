@@ -7,9 +7,7 @@ use regex::Regex;
 
 use super::roles::{Role, Roles};
 use crate::error::Result;
-use crate::graph::paths::Paths;
-use crate::graph::steps::holder_class;
-use crate::graph::{Graph, Via};
+use crate::graph::{Graph, Paths, Via, holder_class};
 use crate::heap::{Frame, Object, ObjectIndex, Root, RootKind, Shape, is_of_jdk};
 use crate::index::FlatMut;
 

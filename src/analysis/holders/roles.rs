@@ -26,7 +26,7 @@ pub(super) enum Role {
     Plain,
 }
 
-/// By class.
+/// The role of each class.
 pub(super) struct Roles {
     roles: Vec<Role>,
     can_be_blamed: Vec<bool>,

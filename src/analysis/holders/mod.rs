@@ -10,10 +10,8 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::Graph;
-use super::retained::Retention;
-use super::tree::Tree;
 use crate::error::Result;
+use crate::graph::{Graph, Retention, Tree};
 use crate::heap::{Address, ClassId, Object, ObjectIndex, Shape, Totals};
 use blame::{Blame, Blamer, Holder};
 use roles::{Role, Roles};
@@ -29,10 +27,10 @@ const CHAIN_SIGHT: usize = 64;
 const LEAKED_LOADERS: usize = 3;
 
 pub(crate) struct Holding {
-    /// Such as `Shop.customers`.
+    /// The name of the holder, such as `Shop.customers`.
     pub holder: String,
     pub bytes: u64,
-    /// Of the live heap, from 0 to 1.
+    /// The share of the live heap, from 0 to 1.
     pub share: f64,
     /// The class of the entries that have most of the bytes, and their number.
     pub entries: Option<(ClassId, u64)>,
@@ -45,7 +43,7 @@ pub(crate) struct Holding {
 struct Account<'a> {
     bytes: u64,
     entries: HashMap<ClassId, Entries<'a>>,
-    /// For an account whose pieces have no entries.
+    /// The blame of the first piece, which is the example if no piece has entries.
     first: Option<Blame<'a>>,
 }
 
@@ -86,18 +84,16 @@ struct Ledger<'a> {
     accounts: HashMap<Holder<'a>, Account<'a>>,
 }
 
-impl Graph<'_> {
-    /// From the largest down.
-    pub fn holdings(&self) -> Result<Vec<Holding>> {
-        let roles = Roles::new(self.heap());
-        let ledger = Ledger::fill(*self, &roles, false)?;
-        // A thread that runs out of memory is often inside the leaking collection, with a shorter path to it than
-        // the field that is at fault.
-        if ledger.is_large(ledger.bytes_on_stacks()) {
-            return Ledger::fill(*self, &roles, true)?.close();
-        }
-        ledger.close()
+/// The holders of the live heap, from the largest down.
+pub(crate) fn holdings(graph: Graph) -> Result<Vec<Holding>> {
+    let roles = Roles::new(graph.heap());
+    let ledger = Ledger::fill(graph, &roles, false)?;
+    // A thread that runs out of memory is often inside the leaking collection, with a shorter path to it than
+    // the field that is at fault.
+    if ledger.is_large(ledger.bytes_on_stacks()) {
+        return Ledger::fill(graph, &roles, true)?.close();
     }
+    ledger.close()
 }
 
 impl<'a> Ledger<'a> {
