@@ -10,11 +10,11 @@ mod syntax;
 use std::sync::Arc;
 
 use datafusion::logical_expr::LogicalPlan;
-use futures::TryStreamExt;
 
 use self::lower::Stop;
 pub(crate) use self::lower::{ATTRIBUTE_NAMES, FUNCTION_NAMES};
 use crate::diagnostic::{Diagnostic, ErrorKind};
+use crate::sql::probes::Probes;
 use crate::sql::{Parameters, Session, Snapshots};
 
 /// The objects that a query sees.
@@ -54,11 +54,11 @@ pub(crate) async fn plan(
         Population::Live => Snapshots::single(session.snapshots().main().without_garbage()),
         Population::All => session.snapshots().clone(),
     };
-    let mut answers = Vec::new();
+    let probes = Probes::default();
     loop {
-        match lower::statement(&statement.tree, parameters, session, &snapshots, &answers) {
+        match lower::statement(&statement.tree, parameters, session, &snapshots, &probes) {
             Ok(plan) => return Ok(plan),
-            Err(Stop::Probe(probe)) => answers.push(session.execute(*probe).await?.try_collect().await?),
+            Err(Stop::Probe(open, plan)) => probes.settle(open, session.probe(*plan).await?),
             Err(Stop::Problem(problem)) => return Err(problem.diagnostic(ErrorKind::Invalid, &statement.script)),
             Err(Stop::Failed(error)) => return Err(error.into()),
         }

@@ -6,11 +6,11 @@ use super::functions::Reading;
 use super::functions::steps::find_field;
 use crate::heap::{ClassSet, Heap, Object};
 use crate::snapshot::Part;
-use crate::sql::Content;
 use crate::sql::field_values::{PerClass, value_array};
 use crate::sql::functions::graph::retained_sizes;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 use crate::sql::types::{SqlType, text_array};
+use crate::sql::{Content, Meaning};
 
 // Columns are named as in `objects`, so that the optimizer's rules for that table serve here too.
 pub(super) const ADDRESS: &str = "address";
@@ -66,6 +66,7 @@ fn retained_size() -> Column<Subjects> {
     Column::<Subjects>::new(RETAINED_SIZE, "", SqlType::Integer.arrow(), |scan, rows| {
         retained_sizes(scan.snapshot, rows.iter().map(|object| Some(object.address)))
     })
+    .meaning(Meaning::RetainedSize)
     .using(&[Part::Retention])
 }
 

@@ -85,7 +85,7 @@ impl OptimizerRule for ExpectContainers {
         let is_unchecked = |side: &Expr| {
             side.column_refs().is_empty()
                 && side.get_type(input.schema()).is_ok_and(|of| of == REFERENCE)
-                && !matches!(side, Expr::ScalarFunction(call) if call.name() == EXPECT.name)
+                && EXPECT.arguments_in(side).is_none()
                 && side.exists(|part| Ok(matches!(part, Expr::ScalarSubquery(_)))).unwrap_or(false)
         };
         let checked = predicate.clone().transform_up(|part| {

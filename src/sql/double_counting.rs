@@ -6,7 +6,8 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use datafusion::optimizer::AnalyzerRule;
 
-use super::functions::graph::{DOMINATED, DOMINATOR, RETAINED_SET_SIZE, RETAINED_SIZE};
+use super::Meaning;
+use super::functions::graph::RETAINED_SET_SIZE;
 use crate::monitor::Monitor;
 
 #[derive(Debug)]
@@ -20,7 +21,7 @@ impl AnalyzerRule for WarnOfDoubleCounting {
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
         plan.apply_with_subqueries(|node| {
             if let LogicalPlan::Aggregate(aggregate) = node
-                && aggregate.aggr_expr.iter().any(sums_retained_sizes)
+                && aggregate.aggr_expr.iter().any(|expr| sums_retained_sizes(expr, node))
                 && !node.exists(|below| Ok(picks_siblings(below)))?
             {
                 self.0.warn_each_query(format!(
@@ -35,10 +36,10 @@ impl AnalyzerRule for WarnOfDoubleCounting {
     }
 }
 
-fn sums_retained_sizes(expr: &Expr) -> bool {
+fn sums_retained_sizes(expr: &Expr, node: &LogicalPlan) -> bool {
     contains(expr, |expr| match expr {
         Expr::AggregateFunction(call) if call.func.name() == "sum" => {
-            call.params.args.iter().any(|argument| mentions(argument, RETAINED_SIZE.name))
+            call.params.args.iter().any(|argument| mentions(argument, Meaning::RetainedSize, node))
         }
         _ => false,
     })
@@ -46,17 +47,13 @@ fn sums_retained_sizes(expr: &Expr) -> bool {
 
 /// Objects with the same dominator retain nothing in common, so their sum is right.
 fn picks_siblings(node: &LogicalPlan) -> bool {
-    let name = if matches!(node, LogicalPlan::Projection(_)) { DOMINATED.name } else { DOMINATOR.name };
-    node.expressions().iter().any(|expr| mentions(expr, name))
+    let meaning = if matches!(node, LogicalPlan::Projection(_)) { Meaning::Dominated } else { Meaning::Dominator };
+    node.expressions().iter().any(|expr| mentions(expr, meaning, node))
 }
 
-/// Whether it uses the column or the function of that name.
-fn mentions(expr: &Expr, name: &str) -> bool {
-    contains(expr, |expr| match expr {
-        Expr::Column(column) => column.name == name,
-        Expr::ScalarFunction(call) => call.name() == name,
-        _ => false,
-    })
+/// Whether an expression of the node uses a column or function with that meaning.
+fn mentions(expr: &Expr, meaning: Meaning, node: &LogicalPlan) -> bool {
+    contains(expr, |part| Meaning::of(part, &node.inputs()) == Some(meaning))
 }
 
 fn contains(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {

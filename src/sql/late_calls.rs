@@ -9,7 +9,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection, Sort};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
-use super::functions::BYTES;
+use super::functions::Function;
 
 #[derive(Debug)]
 pub(super) struct LateCalls;
@@ -35,10 +35,10 @@ impl OptimizerRule for LateCalls {
     }
 }
 
-/// `bytes` is volatile only in name.
+/// One of our functions may be declared volatile only so that it is not folded.
 fn may_differ_when_repeated(expr: &Expr) -> bool {
-    let is_bytes = |part: &Expr| matches!(part, Expr::ScalarFunction(call) if call.name() == BYTES.name);
-    expr.exists(|part| Ok(part.is_volatile_node() && !is_bytes(part))).unwrap_or(true)
+    let is_unfoldable = |part: &Expr| matches!(part, Expr::ScalarFunction(call) if Function::of(&call.func).is_some_and(|own| !own.is_foldable));
+    expr.exists(|part| Ok(part.is_volatile_node() && !is_unfoldable(part))).unwrap_or(true)
 }
 
 fn has_calls_beside_keys(sort: &Sort, projection: &Projection) -> bool {

@@ -26,7 +26,7 @@ use super::scan::HeapTable;
 use super::tables::instances;
 use super::totals::TotalsByClass;
 use super::values::{ByValue, Comparisons, RefuseMisuse};
-use super::{Parameters, Snapshots, copy, dialect, functions, memory, metadata, resolver};
+use super::{Parameters, Snapshots, copy, dialect, functions, guards, memory, metadata, resolver};
 use crate::diagnostic::Diagnostic;
 use crate::heap::Facet;
 use crate::monitor::Monitor;
@@ -117,12 +117,13 @@ impl Session {
         mut statement: Statement,
         parameters: &Parameters,
     ) -> Result<LogicalPlan, Diagnostic> {
+        guards::check_statement(&mut statement)?;
         let sites = dialect::translate(&mut statement, parameters, &self.catalog)?;
         let state = self.context.state();
         if let Some(plan) = metadata::plan(&statement, &self.catalog, &state).await? {
             return Ok(plan);
         }
-        let plan = resolver::plan(statement, sites, &self.snapshots, state).await;
+        let plan = resolver::plan(statement, sites, self).await;
         let plan = self.with_copied_values(plan.map_err(|error| self.explain_missing_column(error))?).await?;
         Ok(copy::guard(plan, self.options.raw)?)
     }

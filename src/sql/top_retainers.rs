@@ -8,7 +8,7 @@ use datafusion::datasource::source_as_provider;
 use datafusion::logical_expr::{Expr, LogicalPlan, Sort, SortExpr, TableScan, lit};
 
 use super::Snapshots;
-use super::functions::graph::{DOMINATOR, RETAINED_SIZE};
+use super::meaning::{Meaning, scanned_column};
 use super::preparing::Needs;
 use super::reference::reference_array;
 use super::scan::{HeapTable, Role};
@@ -63,10 +63,10 @@ struct Source<'a> {
 fn trace<'a>(plan: &'a LogicalPlan, key: &Column) -> Option<Source<'a>> {
     let position = plan.schema().maybe_index_of_column(key)?;
     match plan {
-        LogicalPlan::TableScan(scan) => {
-            (key.name == RETAINED_SIZE.name && scan.filters.is_empty() && scan.fetch.is_none())
-                .then_some(Source { scan, only_top: false })
-        }
+        LogicalPlan::TableScan(scan) => (scanned_column(scan, key)?.meaning == Some(Meaning::RetainedSize)
+            && scan.filters.is_empty()
+            && scan.fetch.is_none())
+        .then_some(Source { scan, only_top: false }),
         LogicalPlan::SubqueryAlias(alias) => {
             trace(&alias.input, &alias.input.schema().qualified_field(position).into())
         }
@@ -74,7 +74,10 @@ fn trace<'a>(plan: &'a LogicalPlan, key: &Column) -> Option<Source<'a>> {
             trace(&projection.input, projection.expr[position].clone().unalias().try_as_col()?)
         }
         LogicalPlan::Filter(filter) => match (&filter.predicate, &*filter.input) {
-            (Expr::IsNull(tested), LogicalPlan::TableScan(_)) if tested.try_as_col()?.name == DOMINATOR.name => {
+            (Expr::IsNull(tested), LogicalPlan::TableScan(_))
+                if Meaning::of(tested, &[&filter.input]) == Some(Meaning::Dominator)
+                    && tested.try_as_col().is_some() =>
+            {
                 Some(Source { only_top: true, ..trace(&filter.input, key)? })
             }
             _ => None,

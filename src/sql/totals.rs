@@ -9,7 +9,7 @@ use datafusion::functions_aggregate::expr_fn::sum;
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder, TableScan, col, lit, when};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
-use super::scan::{HeapTable, Role};
+use super::scan::{Fact, HeapTable, Role};
 use super::tables::class_totals::{COUNT, ClassTotals};
 
 #[derive(Debug)]
@@ -45,7 +45,8 @@ fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
     let Some(table) = provider.downcast_ref::<HeapTable>().filter(|table| table.role == Role::AllObjects) else {
         return Ok(None);
     };
-    let Some(measures) = aggregate.aggr_expr.iter().map(Measure::of).collect::<Option<Vec<_>>>() else {
+    let Some(measures) = aggregate.aggr_expr.iter().map(|expr| Measure::of(expr, table)).collect::<Option<Vec<_>>>()
+    else {
         return Ok(None);
     };
     if !filters
@@ -81,12 +82,12 @@ enum Measure {
 }
 
 impl Measure {
-    fn of(expr: &Expr) -> Option<Self> {
+    fn of(expr: &Expr, table: &HeapTable) -> Option<Self> {
         let Expr::AggregateFunction(call) = expr.clone().unalias() else { return None };
         match (call.func.name(), &call.params.args[..]) {
             _ if call.params.distinct || call.params.filter.is_some() => None,
             ("count", [Expr::Literal(value, _)]) if !value.is_null() => Some(Self::Count),
-            ("sum", [Expr::Column(column)]) if column.name == "shallow_size" => Some(Self::Bytes),
+            ("sum", [Expr::Column(column)]) if table.fact_of(column) == Some(Fact::ShallowSize) => Some(Self::Bytes),
             _ => None,
         }
     }

@@ -1,6 +1,5 @@
 //! `FROM`: classes, patterns, addresses and subqueries become the rows of a scope.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -45,6 +44,7 @@ impl<'a> Context<'a> {
         let (alias, outer_aliases) = (from.alias.as_deref(), outer_aliases.to_vec());
         Ok(Scope {
             context: self,
+            number: self.fresh_scope(),
             input,
             guards: Vec::new(),
             subject,
@@ -52,7 +52,6 @@ impl<'a> Context<'a> {
             outer_aliases,
             grouped: None,
             is_listing: false,
-            cleared: RefCell::default(),
         })
     }
 
@@ -188,8 +187,8 @@ impl<'a> Context<'a> {
             let problem = from.place.problem("this subquery must select classes, with * or OBJECTS");
             return Err(problem.hint("to read its rows, write FROM OBJECTS (SELECT …)").into());
         };
-        let answer = self.probe(inner.rows.project([class.held_as(&Type::Object)])?)?;
-        let addresses = answer.iter().flat_map(|batch| references(batch.column(0))).flatten();
+        let answer = self.probe(self.fresh_scope(), inner.rows.project([class.held_as(&Type::Object)])?.build()?)?;
+        let addresses = answer.batches.iter().flat_map(|batch| references(batch.column(0))).flatten();
         self.class_rows(self.classes_at(addresses.map(|reference| reference.address), from)?, query)
     }
 

@@ -3,7 +3,6 @@
 //! A snapshot does not record what class a field refers to, so a probe looks for one object that fits.
 //! In a sound query that is mostly the first.
 
-use datafusion::arrow::array::AsArray;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, ident, lit};
 
 use super::Result;
@@ -25,22 +24,16 @@ impl Scope<'_> {
             Type::Open(_) => value.clone().read_as(Reading::Object).expr,
             _ => return Ok(None),
         };
-        let test = fits(object.clone());
-        if self.cleared.borrow().contains(&test) {
-            return Ok(None);
-        }
         let objects = |rows: LogicalPlanBuilder| rows.project([object.clone().alias(OBJECT)]);
         // Rows that the guards leave out count too: they show that the name is of use for some objects.
         let all = objects(if object.is_volatile() { self.rows()? } else { self.input.clone() })?;
         let fitting = all.filter(ident(OBJECT).is_not_null().and(fits(ident(OBJECT))))?.limit(0, Some(1))?;
-        if self.context.probe(fitting)?.iter().any(|batch| batch.num_rows() > 0) {
-            self.cleared.borrow_mut().push(test);
+        if self.context.probe(self.number, fitting.build()?)?.batches.iter().any(|batch| batch.num_rows() > 0) {
             return Ok(None);
         }
         let first = objects(self.rows()?)?.filter(ident(OBJECT).is_not_null())?.limit(0, Some(1))?;
-        let answer = self.context.probe(first.project([self.context.call_sql("class_name", [ident(OBJECT)])?])?)?;
-        let mut names = answer.iter().filter_map(|batch| batch.column(0).as_string_view_opt()).flatten().flatten();
-        Ok(names.next().map(String::from))
+        let class = first.project([self.context.call_sql("class_name", [ident(OBJECT)])?])?;
+        Ok(self.context.probe(self.number, class.build()?)?.texts(0)?.pop_first())
     }
 
     /// Objects without text would all be equal, and match nothing.

@@ -19,7 +19,6 @@ mod typed;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
 use datafusion::common::DataFusionError;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ScalarUDF};
@@ -31,6 +30,7 @@ use crate::error::SnapshotError;
 use crate::heap::{Address, Heap, Object};
 use crate::snapshot::Part;
 use crate::sql::functions::{self, Function};
+use crate::sql::probes::{Answer, Probes, Question, Scope, Unanswered};
 use crate::sql::{Parameters, Session, Snapshots};
 
 pub(crate) const ATTRIBUTE_NAMES: &[&str] = <attributes::Attribute as strum::VariantNames>::VARIANTS;
@@ -39,8 +39,8 @@ pub(crate) const FUNCTION_NAMES: &[&str] = <calls::Builtin as strum::VariantName
 
 /// Why there is no plan yet.
 pub(super) enum Stop {
-    /// Lowering goes on once the rows of this plan are among the answers.
-    Probe(Box<LogicalPlan>),
+    /// Lowering goes on once the rows of this plan have answered the question.
+    Probe(Unanswered, Box<LogicalPlan>),
     Problem(Problem),
     Failed(DataFusionError),
 }
@@ -65,13 +65,12 @@ impl From<SnapshotError> for Stop {
     }
 }
 
-/// `answers` are the rows of the probes so far, in the order in which lowering stopped with them.
 pub(super) fn statement(
     statement: &Statement,
     parameters: &Parameters,
     session: &Session,
     snapshots: &Snapshots,
-    answers: &[Vec<RecordBatch>],
+    probes: &Probes,
 ) -> Result<LogicalPlan> {
     let heap = snapshots.main().heap();
     let is_explained = statement.explain == Some(Explain::Plan);
@@ -81,8 +80,8 @@ pub(super) fn statement(
         heap,
         parameters,
         is_explained,
-        answers,
-        probes: Cell::new(0),
+        probes,
+        scopes: Cell::new(0),
         names: Cell::new(0),
     };
     let plan = context.query(&statement.query, &[])?.into_result(statement.query.place)?;
@@ -101,17 +100,20 @@ struct Context<'a> {
     parameters: &'a Parameters,
     /// The plan is only shown, so nothing is to build the graph for it.
     is_explained: bool,
-    answers: &'a [Vec<RecordBatch>],
-    probes: Cell<usize>,
+    probes: &'a Probes,
+    scopes: Cell<usize>,
     names: Cell<usize>,
 }
 
 impl<'a> Context<'a> {
-    fn probe(&self, plan: LogicalPlanBuilder) -> Result<&'a [RecordBatch]> {
-        match self.answers.get(self.probes.replace(self.probes.get() + 1)) {
-            Some(answer) => Ok(answer),
-            None => Err(Stop::Probe(Box::new(plan.build()?))),
-        }
+    fn probe(&self, scope: Scope, plan: LogicalPlan) -> Result<Answer> {
+        let plan = Box::new(plan);
+        self.probes.ask(Question::Rows(scope, plan.clone())).map_err(|open| Stop::Probe(open, plan))
+    }
+
+    /// Each attempt meets the queries in the same order, so each gets the same number again.
+    fn fresh_scope(&self) -> Scope {
+        Scope(self.scopes.replace(self.scopes.get() + 1))
     }
 
     /// A name for a column or table that nothing else in the plan has.

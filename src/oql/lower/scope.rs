@@ -1,9 +1,7 @@
 //! The rows that an expression is evaluated on, and what its names refer to.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, cast, lit, when};
 
@@ -13,9 +11,11 @@ use crate::heap::ClassId;
 use crate::oql::functions::Reading;
 use crate::oql::subjects::FACTS;
 use crate::oql::syntax::ast;
+use crate::sql::probes::{self, distinct_values};
 
 pub(super) struct Scope<'a> {
     pub context: &'a Context<'a>,
+    pub number: probes::Scope,
     /// The rows before `guards` are applied.
     pub input: LogicalPlanBuilder,
     /// What holds for the rows that reach the expression at hand, in the order of testing.
@@ -28,8 +28,6 @@ pub(super) struct Scope<'a> {
     pub grouped: Option<Vec<(&'a ast::Expr, Typed)>>,
     /// Whether the expression at hand is only shown, and so has no say in which rows there are.
     pub is_listing: bool,
-    /// The tests for a mistake that found none, so that each runs once.
-    pub cleared: RefCell<Vec<Expr>>,
 }
 
 /// What each row is about.
@@ -119,10 +117,9 @@ impl<'a> Scope<'a> {
         if !matches!(value.of, Type::Open(_) | Type::OpenList) {
             return Ok(value);
         }
-        let types = value.clone().read_as(Reading::Type).expr.alias("type");
-        let answer = self.context.probe(self.rows()?.project([types])?.distinct()?)?;
-        let names = answer.iter().filter_map(|batch| batch.column(0).as_string_view_opt()).flatten().flatten();
-        let found: BTreeSet<Reading> = names.filter_map(|name| name.parse().ok()).collect();
+        let types = value.clone().read_as(Reading::Type).expr;
+        let names = self.context.probe(self.number, distinct_values(self.rows()?.build()?, [types])?)?.texts(0)?;
+        let found: BTreeSet<Reading> = names.iter().filter_map(|name| name.parse().ok()).collect();
         let are_all = |test: fn(&Type) -> bool| found.iter().all(|&reading| test(&reading.into()));
         Ok(match (found.len(), found.first()) {
             (0, _) if value.of == Type::OpenList => value.read_as(Reading::Object),

@@ -10,6 +10,7 @@ use datafusion::sql::sqlparser::ast::{
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 
+use crate::sql::probes::Scope;
 use crate::sql::resolver::{Site, Sites};
 
 static WRAPPER: LazyLock<SetExpr> = LazyLock::new(|| {
@@ -17,7 +18,11 @@ static WRAPPER: LazyLock<SetExpr> = LazyLock::new(|| {
     *parser.and_then(|mut parser| parser.parse_query()).expect("the query is valid").body
 });
 
-pub(super) struct Branches<'a>(pub &'a mut Sites);
+pub(super) struct Branches<'a> {
+    pub sites: &'a mut Sites,
+    /// Numbers the chains and the branches.
+    pub count: usize,
+}
 
 /// A run of one operator, such as `a union all b union all c`.
 #[derive(Clone, Copy)]
@@ -31,7 +36,8 @@ impl VisitorMut for Branches<'_> {
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<DataFusionError> {
         if let SetExpr::SetOperation { op, set_quantifier, .. } = *query.body {
-            let chain = Chain { number: self.0.new_scope().0, operator: (op, set_quantifier) };
+            self.count += 1;
+            let chain = Chain { number: self.count, operator: (op, set_quantifier) };
             self.wrap_all(&mut query.body, chain, true);
         }
         ControlFlow::Continue(())
@@ -56,8 +62,9 @@ impl Branches<'_> {
         if !is_first && !is_by_name {
             name_columns(&mut branch);
         }
-        let scope = self.0.new_scope();
-        let mark = self.0.add(scope, Site::Branch { operation: chain.number, is_by_name });
+        self.count += 1;
+        // The branch's columns get a name of their own, which sets its questions apart within any scope.
+        let mark = self.sites.add(Scope(self.count), Site::Branch { operation: chain.number, is_by_name });
         if let SetExpr::Select(wrapper) = body
             && let TableFactor::Derived { subquery, alias: Some(alias), .. } = &mut wrapper.from[0].relation
         {

@@ -5,23 +5,25 @@ use std::ops::ControlFlow;
 use datafusion::common::{DataFusionError, Result, plan_datafusion_err};
 use datafusion::sql::sqlparser::ast::{
     AccessExpr, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, JoinConstraint, JoinOperator,
-    ObjectNamePart, Query, Select, SelectItem, SelectItemQualifiedWildcardKind, TableAlias, TableFactor, UnaryOperator,
-    Value, VisitorMut,
+    ObjectNamePart, Query, Select, SelectItem, SelectItemQualifiedWildcardKind, TableFactor, UnaryOperator, Value,
+    VisitorMut,
 };
 
 use super::marks::{self, subscript, subscript_name};
-use super::names::{Names, folded};
-use super::{Parameter, Parameters, flow, using};
+use super::scopes::Scopes;
+use super::spellings::Spellings;
+use super::{Parameter, Parameters, alias_of, flow, using};
 use crate::diagnostic::{Diagnostic, Hint};
+use crate::sql::catalog::Catalog;
 use crate::sql::functions::{HEX, UNTYPED_PARAMETER};
-use crate::sql::resolver::{Scope, Site, Sites, UsingColumn};
+use crate::sql::resolver::{Site, Sites};
 
 pub(super) struct Rewrite<'a> {
-    pub names: Names<'a>,
+    pub catalog: &'a Catalog,
+    pub spellings: Spellings,
+    pub scopes: Scopes,
     pub parameters: &'a Parameters,
     pub sites: &'a mut Sites,
-    /// The queries that the visit is within, the innermost last, each with the columns that its joins merge.
-    pub queries: Vec<(Scope, Vec<UsingColumn>)>,
 }
 
 impl VisitorMut for Rewrite<'_> {
@@ -41,36 +43,34 @@ impl VisitorMut for Rewrite<'_> {
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<DataFusionError> {
         for cte in query.with.iter_mut().flat_map(|with| &mut with.cte_tables) {
-            cte.alias.columns.iter_mut().for_each(|column| self.names.respell(&mut column.name));
+            cte.alias.columns.iter_mut().for_each(|column| self.spellings.respell(&mut column.name));
         }
-        self.names.qualifiers.enter_query();
-        self.queries.push((self.sites.new_scope(), Vec::new()));
+        self.scopes.enter_query(query);
         ControlFlow::Continue(())
     }
 
     fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<DataFusionError> {
-        self.names.qualifiers.leave_query();
-        self.queries.pop();
+        self.scopes.leave_query();
         ControlFlow::Continue(())
     }
 
     fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<DataFusionError> {
         for item in &mut select.projection {
             match item {
-                SelectItem::ExprWithAlias { alias, .. } => self.names.respell(alias),
+                SelectItem::ExprWithAlias { alias, .. } => self.spellings.respell(alias),
                 SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
                     for part in &mut name.0 {
                         if let ObjectNamePart::Identifier(ident) = part {
-                            self.names.respell(ident);
+                            self.spellings.respell(ident);
                         }
                     }
                 }
                 _ => {}
             }
         }
-        flow(using::merged_columns(select, &self.names).map(|merged| {
-            using::select_computed(&mut select.projection, &merged, &self.names);
-            self.queries.last_mut().into_iter().for_each(|query| query.1.clone_from(&merged));
+        flow(using::merged_columns(select, &self.spellings).map(|merged| {
+            using::select_computed(&mut select.projection, &merged, &self.spellings);
+            self.scopes.enter_select(select, merged);
         }))
     }
 
@@ -91,17 +91,18 @@ impl VisitorMut for Rewrite<'_> {
         conditions.chain(join_conditions).for_each(|condition| self.mark(condition, Site::Condition));
         // What follows is ORDER BY, where the select list's own names come first.
         for item in &select.projection {
-            if let (SelectItem::ExprWithAlias { alias, .. }, Some((_, merged))) = (item, self.queries.last_mut()) {
-                merged.retain(|column| column.name != folded(alias));
+            if let SelectItem::ExprWithAlias { alias, .. } = item {
+                self.scopes.shadow(alias);
             }
         }
         ControlFlow::Continue(())
     }
 
     fn pre_visit_table_factor(&mut self, table: &mut TableFactor) -> ControlFlow<DataFusionError> {
+        self.scopes.enter_table(table);
         if let Some(alias) = alias_of(table) {
-            self.names.respell(&mut alias.name);
-            alias.columns.iter_mut().for_each(|column| self.names.respell(&mut column.name));
+            self.spellings.respell(&mut alias.name);
+            alias.columns.iter_mut().for_each(|column| self.spellings.respell(&mut column.name));
         }
         ControlFlow::Continue(())
     }
@@ -116,7 +117,7 @@ impl VisitorMut for Rewrite<'_> {
 
 impl Rewrite<'_> {
     fn site(&mut self, site: Site) -> String {
-        self.sites.add(self.queries.last().map_or(Scope::default(), |query| query.0), site)
+        self.sites.add(self.scopes.current(), site)
     }
 
     fn mark(&mut self, expr: &mut Expr, site: Site) {
@@ -172,9 +173,9 @@ impl Rewrite<'_> {
 
     /// A column, then a subscript for each step.
     fn path(&mut self, mut column: Vec<Ident>) -> Expr {
-        let qualifiers = self.names.qualifier_length(&column);
+        let qualifiers = self.qualifier_length(&column);
         let steps = column.split_off(column.len().min(1 + qualifiers));
-        column.iter_mut().for_each(|part| self.names.respell(part));
+        column.iter_mut().for_each(|part| self.spellings.respell(part));
         let root = if qualifiers > 0 { Expr::CompoundIdentifier(column) } else { self.bare_column(column.remove(0)) };
         if steps.is_empty() {
             return root;
@@ -183,9 +184,18 @@ impl Rewrite<'_> {
         Expr::CompoundFieldAccess { root: Box::new(root), access_chain }
     }
 
+    /// How many of a path's first parts name a table: none, an alias or table, or a snapshot and a table.
+    fn qualifier_length(&self, path: &[Ident]) -> usize {
+        let is_snapshot = |name: &Ident| self.catalog.snapshot_named(&name.value).is_some();
+        match path {
+            [first, _, ..] if self.scopes.is_qualifier(first) => 1,
+            [first, second, _, ..] if is_snapshot(first) && self.scopes.is_qualifier(second) => 2,
+            _ => 0,
+        }
+    }
+
     fn bare_column(&mut self, name: Ident) -> Expr {
-        let mut merged = self.queries.last().into_iter().flat_map(|query| &query.1);
-        let Some(column) = merged.find(|column| column.name == folded(&name)).cloned() else {
+        let Some(column) = self.scopes.merged_column(&name).cloned() else {
             return Expr::Identifier(name);
         };
         let mut expr = Expr::value(Value::Null);
@@ -246,17 +256,6 @@ fn separate_steps(root: &mut Expr, access_chain: &mut Vec<AccessExpr>) {
         if let AccessExpr::Dot(Expr::Identifier(name)) = access {
             *access = subscript(name.value.clone());
         }
-    }
-}
-
-pub(super) fn alias_of(table: &mut TableFactor) -> Option<&mut TableAlias> {
-    match table {
-        TableFactor::Table { alias, .. }
-        | TableFactor::Derived { alias, .. }
-        | TableFactor::Function { alias, .. }
-        | TableFactor::UNNEST { alias, .. }
-        | TableFactor::NestedJoin { alias, .. } => alias.as_mut(),
-        _ => None,
     }
 }
 

@@ -5,13 +5,9 @@ use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, TokenizerError};
 
-use super::limits::MAX_DEPTH;
-use super::retries;
 use crate::diagnostic::Diagnostic;
+use crate::sql::guards::{self, MAX_DEPTH};
 use crate::{quotes, script_size};
-
-/// This also bounds the depth of a syntax tree, before anything walks it.
-const MAX_TOKENS: usize = 20_000;
 
 pub(super) const IS_DISTINCT_FROM: &str = "IS DISTINCT FROM";
 pub(super) const IS_NOT_DISTINCT_FROM: &str = "IS NOT DISTINCT FROM";
@@ -39,12 +35,7 @@ fn is_significant(token: &TokenWithSpan) -> bool {
 
 fn parse(tokens: Vec<TokenWithSpan>) -> Result<Statement, Diagnostic> {
     let significant: Vec<_> = tokens.iter().filter(|token| is_significant(token)).map(|token| &token.token).collect();
-    if significant.len() > MAX_TOKENS {
-        return Err(Diagnostic::syntax(format!("the statement has more than {MAX_TOKENS} tokens")));
-    }
-    if retries::are_too_many(&significant) {
-        return Err(Diagnostic::syntax("CAST, NOT, ARRAY and the like are nested too deeply"));
-    }
+    guards::check_tokens(&significant)?;
     curly_quote_among(&tokens).map_or(Ok(()), Err)?;
     let mut statements =
         DFParserBuilder::new(tokens).with_recursion_limit(MAX_DEPTH + 8).build()?.parse_statements()?;

@@ -6,11 +6,12 @@ use datafusion::sql::sqlparser::ast::{
     SelectItem,
 };
 
-use super::names::{Names, folded};
+use super::folded;
+use super::spellings::Spellings;
 use crate::sql::resolver::UsingColumn;
 
 /// Also respells the names in `USING`.
-pub(super) fn merged_columns(select: &mut Select, names: &Names) -> Result<Vec<UsingColumn>> {
+pub(super) fn merged_columns(select: &mut Select, spellings: &Spellings) -> Result<Vec<UsingColumn>> {
     let mut merged: Vec<UsingColumn> = Vec::new();
     for join in select.from.iter_mut().flat_map(|from| &mut from.joins) {
         use JoinOperator::{FullOuter, Inner, Join, Left, LeftOuter, Right, RightOuter};
@@ -26,7 +27,7 @@ pub(super) fn merged_columns(select: &mut Select, names: &Names) -> Result<Vec<U
         };
         for part in columns.iter_mut().flat_map(|column| &mut column.0) {
             let ObjectNamePart::Identifier(ident) = part else { continue };
-            names.respell(ident);
+            spellings.respell(ident);
             match merged.iter_mut().find(|known| known.name == folded(ident)) {
                 // DataFusion would join on the first table's column alone.
                 Some(known) if known.first_may_be_missing => {
@@ -41,12 +42,12 @@ pub(super) fn merged_columns(select: &mut Select, names: &Names) -> Result<Vec<U
 }
 
 /// A merged column that is computed keeps its name in the select list, also within `*`.
-pub(super) fn select_computed(items: &mut [SelectItem], merged: &[UsingColumn], names: &Names) {
+pub(super) fn select_computed(items: &mut [SelectItem], merged: &[UsingColumn], spellings: &Spellings) {
     for column in merged.iter().filter(|column| column.first_may_be_missing) {
         let name = Ident::with_quote('"', &column.name);
         for item in &mut *items {
             match item {
-                SelectItem::UnnamedExpr(Expr::Identifier(ident)) if names.spelling(ident) == column.name => {
+                SelectItem::UnnamedExpr(Expr::Identifier(ident)) if spellings.of(ident) == column.name => {
                     *item = SelectItem::ExprWithAlias { expr: Expr::Identifier(name.clone()), alias: name.clone() };
                 }
                 SelectItem::Wildcard(options) => {

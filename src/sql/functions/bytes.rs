@@ -11,7 +11,7 @@ use super::{Call, Function, Parameter, Returns};
 use crate::heap::{Object, ValueType};
 use crate::sql::Content;
 
-pub(crate) const BYTES: Function = Function {
+pub(super) const BYTES: Function = Function {
     name: "bytes",
     usage: "r [, start [, count]]",
     description: "The content of a `byte[]`, heap `ByteBuffer` or byte array stream, or a part of it. \
@@ -20,6 +20,7 @@ pub(crate) const BYTES: Function = Function {
     optional: 2,
     returns: Returns::Computed(|_, _| Ok(DataType::LargeBinary)),
     content: |arguments| (arguments.len() < 3).then_some(Content::Array),
+    is_foldable: false,
     evaluate,
     ..Function::OF_REFERENCE
 };

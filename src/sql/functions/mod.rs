@@ -28,7 +28,6 @@ mod udf;
 pub(crate) mod values;
 
 pub(crate) use address_of::ADDRESS_OF;
-pub(crate) use bytes::BYTES;
 pub(crate) use call::Call;
 pub(super) use field::ARRAY_LENGTH;
 pub(crate) use field::{FIELD_TYPE, STEP};

@@ -12,13 +12,13 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 
-use super::{BYTES, Call};
+use super::Call;
 use crate::heap::Heap;
 use crate::snapshot::Part;
 use crate::sql::nested::{map_leaf_types, map_leaves};
 use crate::sql::reference::{REFERENCE, as_declared, is_reference, references};
 use crate::sql::types::{SqlType, type_name};
-use crate::sql::{Content, SnapshotId, Snapshots};
+use crate::sql::{Content, Meaning, SnapshotId, Snapshots};
 
 #[derive(Debug)]
 pub(crate) struct Function {
@@ -34,6 +34,10 @@ pub(crate) struct Function {
     pub heading: Option<Heading>,
     /// The planner puts it in, and a heading shows only its first argument.
     pub is_conversion: bool,
+    pub meaning: Option<Meaning>,
+    /// DataFusion makes a literal of a constant call, and spells that out byte by byte whenever it needs a name. A
+    /// function with large results is declared volatile to prevent that, though they never differ.
+    pub is_foldable: bool,
     /// What of the heap a result holds whole, given the arguments.
     pub content: fn(&[Expr]) -> Option<Content>,
     /// The parts of the index that `evaluate` uses.
@@ -82,6 +86,8 @@ impl Function {
         returns: Returns::Always(SqlType::Reference),
         heading: None,
         is_conversion: false,
+        meaning: None,
+        is_foldable: true,
         content: |_| None,
         parts: &[Part::Addresses],
         chosen_part: |_| None,
@@ -89,9 +95,8 @@ impl Function {
     };
 
     pub fn udf(&'static self, snapshots: &Snapshots) -> ScalarUDF {
-        // DataFusion makes a literal of a constant call, and spells that out byte by byte whenever it needs a name.
-        let is_large = self.name == BYTES.name;
-        let signature = Signature::user_defined(if is_large { Volatility::Volatile } else { Volatility::Immutable });
+        let signature =
+            Signature::user_defined(if self.is_foldable { Volatility::Immutable } else { Volatility::Volatile });
         ScalarUDF::new_from_impl(HeapUdf {
             function: self,
             snapshots: snapshots.clone(),

@@ -5,7 +5,7 @@ use datafusion::common::{Result, ScalarValue, plan_err};
 use datafusion::logical_expr::{Expr, ExprSchemable, cast, lit};
 
 use super::Place;
-use super::probe::{Answer, Ask};
+use super::pending::{Ask, Found};
 use crate::sql::functions::values::{AS_ADDRESS, KEY, PLAIN};
 use crate::sql::functions::{Function, HEX, PASTED};
 use crate::sql::nested::leaf_types;
@@ -35,7 +35,7 @@ impl Common {
     }
 }
 
-impl Answer {
+impl Found {
     pub(super) fn has(&self, of: SqlType) -> bool {
         self.types.iter().any(|name| name.parse() == Ok(of))
     }
@@ -107,12 +107,12 @@ impl Place<'_> {
 
     /// Values as plain text, numbers or booleans, whichever the rows hold.
     pub fn plain(&self, expr: Expr) -> Result<Expr> {
-        self.by_plain_types(expr, |expr, answer| match answer.common_type() {
+        self.by_plain_types(expr, |expr, found| match found.common_type() {
             Some(SqlType::Reference) => plan_err!(
                 "{} holds objects that are neither strings nor boxes: use to_string(r), size(r), or a dot to a field",
                 expr.schema_name()
             ),
-            _ => self.as_found(expr, &answer),
+            _ => self.as_found(expr, &found),
         })
     }
 
@@ -124,34 +124,30 @@ impl Place<'_> {
 
     /// Like `plain`, but other objects will do, as addresses.
     pub fn comparable(&self, expr: Expr) -> Result<Expr> {
-        self.by_plain_types(expr, |expr, answer| match answer.common_type() {
+        self.by_plain_types(expr, |expr, found| match found.common_type() {
             Some(SqlType::Reference) => Ok(self.address(expr)),
-            _ => self.as_found(expr, &answer),
+            _ => self.as_found(expr, &found),
         })
     }
 
-    pub fn by_plain_types(&self, expr: Expr, convert: impl FnOnce(Expr, Answer) -> Result<Expr>) -> Result<Expr> {
+    pub fn by_plain_types(&self, expr: Expr, convert: impl FnOnce(Expr, Found) -> Result<Expr>) -> Result<Expr> {
         if !self.has_values(&expr) {
             return Ok(expr);
         }
         let heading = expr.schema_name().to_string();
-        match self.ask(Ask::PlainType, &expr, heading) {
-            Ok(answer) => convert(expr, answer),
-            Err(pending) => Ok(*pending),
-        }
+        self.ask(Ask::PlainType, expr, heading, convert)
     }
 
-    pub fn as_found(&self, expr: Expr, answer: &Answer) -> Result<Expr> {
-        if answer.is_mixed() {
+    pub fn as_found(&self, expr: Expr, found: &Found) -> Result<Expr> {
+        if found.is_mixed() {
             return plan_err!(
                 "{} holds values of several types here: select the rows of one class, or say which type you mean, \
                  as in try_cast(r as bigint) or to_string(r)",
                 expr.schema_name()
             );
         }
-        let name = answer.common_type().map_or(String::new(), |of| of.to_string());
-        Ok(self
-            .call(&PLAIN, [expr, lit(name)].into_iter().chain(answer.is_filtered.then(|| lit("filtered"))).collect()))
+        let name = found.common_type().map_or(String::new(), |of| of.to_string());
+        Ok(self.call(&PLAIN, [expr, lit(name)].into_iter().chain(found.is_filtered.then(|| lit("filtered"))).collect()))
     }
 
     pub fn convert(&self, expr: Expr, to: Common) -> Result<Expr> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use datafusion::common::{Result, plan_err};
 use datafusion::logical_expr::{Expr, ExprSchemable, lit};
 
-use super::probe::Ask;
+use super::pending::Ask;
 use super::{Place, Resolver};
 use crate::heap::{Facet, Heap, ValueType};
 use crate::sql::error::suggestion;
@@ -16,7 +16,7 @@ use crate::sql::types::{SqlType, type_name};
 
 impl Resolver {
     /// The field's spelling and its types, in the first snapshot that has such a field.
-    pub(super) fn declaration(&self, written: &str) -> Result<(String, BTreeSet<SqlType>)> {
+    fn declaration(&self, written: &str) -> Result<(String, BTreeSet<SqlType>)> {
         self.snapshots.find(|snapshot| {
             snapshot.heap().require(Facet::FieldValues)?;
             let name = spelling(snapshot.heap(), written)?;
@@ -34,19 +34,17 @@ impl Place<'_> {
             return plan_err!("{heading} is {}, not a reference, so it has no field {written}", type_name(&of));
         }
         let (name, declared) = self.resolver.declaration(written)?;
-        let types: Vec<String> = if declared.len() == 1 {
-            declared.iter().map(ToString::to_string).collect()
-        } else {
-            match self.ask(Ask::FieldType(name.clone()), &object, format!("{heading}.{name}")) {
-                Ok(answer) => answer.types.into_iter().collect(),
-                Err(pending) => return Ok(*pending),
+        let step = |object, types: BTreeSet<String>| {
+            if types.len() > 1 {
+                let calls: Vec<_> = types.iter().map(|of| format!("field({heading}, '{name}', '{of}')")).collect();
+                return plan_err!("{heading}.{name} has more than one type here: write {}", calls.join(" or "));
             }
+            Ok(self.call(&STEP, [object, lit(&name)].into_iter().chain(types.into_iter().map(lit)).collect()))
         };
-        if types.len() > 1 {
-            let calls: Vec<_> = types.iter().map(|of| format!("field({heading}, '{name}', '{of}')")).collect();
-            return plan_err!("{heading}.{name} has more than one type here: write {}", calls.join(" or "));
+        if declared.len() == 1 {
+            return step(object, declared.iter().map(ToString::to_string).collect());
         }
-        Ok(self.call(&STEP, [object, lit(name)].into_iter().chain(types.into_iter().map(lit)).collect()))
+        self.ask(Ask::FieldType(&name), object, format!("{heading}.{name}"), |object, found| step(object, found.types))
     }
 
     /// The elements, if the expression is a reference to an array.
@@ -56,10 +54,11 @@ impl Place<'_> {
             return Ok(array);
         }
         let heading = array.schema_name().to_string();
-        let types = match self.ask(Ask::ElementType, &array, heading.clone()) {
-            Ok(answer) => Vec::from_iter(answer.types),
-            Err(pending) => return Ok(*pending),
-        };
+        self.ask(Ask::ElementType, array, heading, |array, found| self.elements(array, Vec::from_iter(found.types)))
+    }
+
+    fn elements(&self, array: Expr, types: Vec<String>) -> Result<Expr> {
+        let heading = array.schema_name().to_string();
         if let Some(class) = types.iter().find(|name| name.parse::<ValueType>().is_err()) {
             return plan_err!(
                 "{heading} holds a {class}, which is not an array: for a collection, use the table collection_elements"

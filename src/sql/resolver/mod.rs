@@ -1,40 +1,40 @@
 //! Types the references of one statement while DataFusion plans it.
 //!
-//! The dialect marks each place that needs a look as a `Site`. A snapshot does not say what class a field was declared
-//! with, so some types depend on the rows: that of `o.id`, or of `age + 1`. There the plan gets a pending expression,
-//! whose input is run to see what it holds. Then the statement is planned again with the answer.
+//! The dialect marks each place that needs a look as a `Site`. Where a type depends on the rows, as that of `o.id` or
+//! `age + 1` can, the plan gets a pending expression. Its input is [probed](super::probes), and the statement is
+//! planned again.
 
 mod branches;
 mod calls;
 mod conversions;
 mod dots;
 mod operands;
-mod probe;
+mod pending;
 mod sites;
 
 use std::sync::Arc;
 
 use datafusion::common::{DFSchema, Result, ScalarValue};
-use datafusion::execution::{FunctionRegistry, SessionState, SessionStateDefaults};
+use datafusion::execution::{FunctionRegistry, SessionStateDefaults};
 use datafusion::logical_expr::planner::{ExprPlanner, PlannerResult, RawBinaryExpr, RawFieldAccessExpr};
 use datafusion::logical_expr::{Expr, GetFieldAccess, LogicalPlan};
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::BinaryOperator;
 use parking_lot::Mutex;
-pub(super) use probe::{origin, texts_found};
-pub(super) use sites::{Scope, Site, Sites, UsingColumn};
+pub(super) use pending::origin;
+pub(super) use sites::{Site, Sites, UsingColumn};
 
 use self::branches::SetOperations;
-use self::probe::Questions;
-use super::Snapshots;
+use super::probes::{Probes, Scope};
 use super::values::Comparisons;
+use super::{Session, Snapshots};
 
 #[derive(Debug)]
 struct Resolver {
     snapshots: Snapshots,
     comparisons: Comparisons,
     sites: Sites,
-    questions: Mutex<Questions>,
+    probes: Probes,
     set_operations: Mutex<SetOperations>,
 }
 
@@ -46,18 +46,14 @@ struct Place<'a> {
     schema: &'a DFSchema,
 }
 
-/// `state` must have no planners of expressions, since the first to answer wins.
-pub(super) async fn plan(
-    statement: Statement,
-    sites: Sites,
-    snapshots: &Snapshots,
-    mut state: SessionState,
-) -> Result<LogicalPlan> {
+/// The session must have no planners of expressions, since the first to answer wins.
+pub(super) async fn plan(statement: Statement, sites: Sites, session: &Session) -> Result<LogicalPlan> {
+    let (snapshots, mut state) = (session.snapshots(), session.context().state());
     let resolver = Arc::new(Resolver {
         snapshots: snapshots.clone(),
         comparisons: Comparisons(snapshots.clone()),
         sites,
-        questions: Mutex::default(),
+        probes: Probes::default(),
         set_operations: Mutex::default(),
     });
     state.register_relation_planner(resolver.clone())?;
@@ -71,7 +67,7 @@ pub(super) async fn plan(
             continue;
         }
         let plan = plan?;
-        if !resolver.answer_first_question(&plan, &state).await? {
+        if !resolver.answer_first_question(&plan, session).await? {
             return Ok(plan);
         }
     }

@@ -6,11 +6,10 @@ use datafusion::logical_expr::expr::Alias;
 use datafusion::logical_expr::{BinaryExpr, Cast, Expr, Operator, TryCast, binary_expr, lit};
 
 use super::conversions::replace;
-use super::probe::{Answer, Ask};
+use super::pending::Ask;
 use super::{Place, UsingColumn};
 use crate::sql::functions::UNTYPED_PARAMETER;
 use crate::sql::functions::values::TEXT_OF;
-use crate::sql::reference::is_reference;
 use crate::sql::types::SqlType;
 use crate::sql::values::is_comparison;
 
@@ -51,11 +50,13 @@ impl Place<'_> {
             Expr::TryCast(cast) => {
                 replace(&mut cast.expr, |operand| self.to_be_cast(operand, |mixed| self.call(&TEXT_OF, vec![mixed])))?;
             }
-            Expr::InList(test) => test.list.iter_mut().for_each(|item| self.type_parameter(item, &test.expr)),
+            Expr::InList(test) => test.list.iter_mut().try_for_each(|item| self.type_parameter(item, &test.expr))?,
             Expr::Between(range) => {
-                [&mut range.low, &mut range.high].into_iter().for_each(|bound| self.type_parameter(bound, &range.expr));
+                [&mut range.low, &mut range.high]
+                    .into_iter()
+                    .try_for_each(|bound| self.type_parameter(bound, &range.expr))?;
             }
-            Expr::Like(like) | Expr::SimilarTo(like) => self.type_parameter(&mut like.pattern, &lit("")),
+            Expr::Like(like) | Expr::SimilarTo(like) => self.type_parameter(&mut like.pattern, &lit(""))?,
             _ => {}
         }
         Ok(expr)
@@ -66,8 +67,8 @@ impl Place<'_> {
         let comparisons = &self.resolver.comparisons;
         let (left, right) = match op {
             _ if is_comparison(op) => {
-                self.type_parameter(&mut left, &right);
-                self.type_parameter(&mut right, &left);
+                self.type_parameter(&mut left, &right)?;
+                self.type_parameter(&mut right, &left)?;
                 comparisons.pair(left, right, self.schema)
             }
             RegexMatch | RegexIMatch | RegexNotMatch | RegexNotIMatch => {
@@ -81,28 +82,24 @@ impl Place<'_> {
 
     /// Values of several types are cast by way of their text.
     fn to_be_cast(&self, operand: Expr, text: impl Fn(Expr) -> Expr) -> Result<Expr> {
-        self.by_plain_types(operand, |operand, answer| match answer.is_mixed() || answer.has(SqlType::Reference) {
+        self.by_plain_types(operand, |operand, found| match found.is_mixed() || found.has(SqlType::Reference) {
             true => Ok(text(operand)),
-            false => self.as_found(operand, &answer),
+            false => self.as_found(operand, &found),
         })
     }
 
     /// A parameter such as `01234` is text if it is compared with text, and else a number.
-    fn type_parameter(&self, operand: &mut Expr, other: &Expr) {
-        let Some([number, text]) = UNTYPED_PARAMETER.arguments_in(operand) else { return };
-        let other_type = self.type_of(other);
-        let is_boxed = |answer: &Answer| SqlType::of_arrow(&self.type_of(number)).is_some_and(|of| answer.has(of));
-        *operand = if is_reference(&other_type) {
-            match self.ask(Ask::PlainType, other, text.to_string()) {
-                Ok(answer) if answer.has(SqlType::Text) && !is_boxed(&answer) => text.clone(),
-                Ok(_) => number.clone(),
-                Err(pending) => *pending,
-            }
-        } else if SqlType::of_arrow(&other_type) == Some(SqlType::Text) {
-            text.clone()
-        } else {
-            number.clone()
+    fn type_parameter(&self, operand: &mut Expr, other: &Expr) -> Result<()> {
+        let Some([number, text]) = UNTYPED_PARAMETER.arguments_in(operand) else { return Ok(()) };
+        let choose = |is_text: bool| Ok(if is_text { text.clone() } else { number.clone() });
+        *operand = match SqlType::of_arrow(&self.type_of(other)) {
+            Some(SqlType::Reference) => self.ask(Ask::PlainType, other.clone(), text.to_string(), |_, found| {
+                let is_boxed = SqlType::of_arrow(&self.type_of(number)).is_some_and(|of| found.has(of));
+                choose(found.has(SqlType::Text) && !is_boxed)
+            })?,
+            other => choose(other == Some(SqlType::Text))?,
         };
+        Ok(())
     }
 
     /// DataFusion finds such a name ambiguous in some clauses, and takes the left side's NULL in others.

@@ -3,12 +3,10 @@
 //! Only subscripts reach a custom planner in every clause, and with the types at hand. So the dialect puts a
 //! subscript on the expression at each site, with the site's number in it.
 
+use crate::sql::probes::Scope;
+
 /// No name that a user writes starts so.
 const MARK: char = '\0';
-
-/// One query of a statement. Expressions that read alike within it are the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(in crate::sql) struct Scope(pub usize);
 
 #[derive(Debug)]
 pub(in crate::sql) enum Site {
@@ -41,25 +39,17 @@ pub(in crate::sql) struct UsingColumn {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::sql) struct Sites {
-    sites: Vec<(Scope, Site)>,
-    scopes: usize,
-}
+pub(in crate::sql) struct Sites(Vec<(Scope, Site)>);
 
 impl Sites {
-    pub fn new_scope(&mut self) -> Scope {
-        self.scopes += 1;
-        Scope(self.scopes)
-    }
-
     /// Returns the site's mark.
     pub fn add(&mut self, scope: Scope, site: Site) -> String {
-        self.sites.push((scope, site));
-        format!("{MARK}{}", self.sites.len() - 1)
+        self.0.push((scope, site));
+        format!("{MARK}{}", self.0.len() - 1)
     }
 
     pub(super) fn get(&self, mark: &str) -> Option<(Scope, &Site)> {
-        let (scope, site) = self.sites.get(mark.strip_prefix(MARK)?.parse::<usize>().ok()?)?;
+        let (scope, site) = self.0.get(mark.strip_prefix(MARK)?.parse::<usize>().ok()?)?;
         Some((*scope, site))
     }
 }

@@ -9,9 +9,9 @@ use datafusion::common::Result;
 use super::{Fact, Scan, Table};
 use crate::heap::{Address, Facet, Object};
 use crate::snapshot::Part;
-use crate::sql::Content;
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, boolean_array, fraction_array, integer_array, text_array};
+use crate::sql::{Content, Meaning};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ColumnInfo {
@@ -19,6 +19,7 @@ pub(crate) struct ColumnInfo {
     pub data_type: DataType,
     pub description: String,
     pub fact: Option<Fact>,
+    pub meaning: Option<Meaning>,
     pub needs: Option<Facet>,
     /// The parts of the index that its cells use.
     pub parts: &'static [Part],
@@ -46,6 +47,7 @@ impl<T: Table> Column<T> {
             data_type,
             description: description.into(),
             fact: None,
+            meaning: None,
             needs: None,
             parts: &[],
             content: None,
@@ -78,6 +80,11 @@ impl<T: Table> Column<T> {
     /// Declares the parts of the index that the cells use.
     pub fn using(mut self, parts: &'static [Part]) -> Self {
         self.info.parts = parts;
+        self
+    }
+
+    pub fn meaning(mut self, meaning: Meaning) -> Self {
+        self.info.meaning = Some(meaning);
         self
     }
 

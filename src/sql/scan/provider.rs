@@ -14,7 +14,7 @@ use datafusion::physical_plan::ExecutionPlan;
 
 use super::exec::HeapScanExec;
 use super::reading::Request;
-use super::selection::{Pushdown, Selection};
+use super::selection::{Pushdown, Selection, fact_named};
 use super::{Column, ColumnInfo, Fact, Rows, Scan, Table};
 use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, ValueType};
 use crate::snapshot::Part;
@@ -186,6 +186,10 @@ impl HeapTable {
         let (schema, selection) = (Arc::new(self.schema.project(&columns)?), Selection::new(self, filters, state)?);
         let parts = self.parts(Some(&columns), filters);
         Ok(Request { table: self.clone(), columns, schema, selection, parts, batch_rows: state.config().batch_size() })
+    }
+
+    pub fn fact_of(&self, column: &datafusion::common::Column) -> Option<Fact> {
+        fact_named(&column.name, &self.columns)
     }
 
     /// Whether the filter needs no more than an object's class.

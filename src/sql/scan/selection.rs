@@ -49,15 +49,14 @@ impl Pushdown {
     }
 }
 
-fn fact_named(name: &str, columns: &[ColumnInfo]) -> Option<Fact> {
+pub(super) fn fact_named(name: &str, columns: &[ColumnInfo]) -> Option<Fact> {
     columns.iter().find(|column| column.name == name)?.fact
 }
 
 /// For a filter on the address column alone.
 fn named_addresses(filter: &Expr) -> Option<BTreeSet<Address>> {
-    let is_address = |expr: &Expr| match expr {
-        Expr::ScalarFunction(call) => call.name() == ADDRESS_OF.name && matches!(call.args[..], [Expr::Column(_)]),
-        _ => matches!(expr, Expr::Column(_)),
+    let is_address = |expr: &Expr| {
+        matches!((expr, ADDRESS_OF.arguments_in(expr)), (Expr::Column(_), _) | (_, Some([Expr::Column(_)])))
     };
     let address = |expr: &Expr| match expr.as_literal()? {
         ScalarValue::Int64(number) => Address::new((*number)? as u64),

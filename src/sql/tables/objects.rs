@@ -4,6 +4,7 @@ use datafusion::common::Result;
 
 use crate::heap::Object;
 use crate::snapshot::Part;
+use crate::sql::Meaning;
 use crate::sql::functions::graph::{are_reachable, dominators, reachabilities, retained_sizes};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
 use crate::sql::types::SqlType;
@@ -30,6 +31,7 @@ impl Table for Objects {
                 SqlType::Integer.arrow(),
                 |scan, rows| retained_sizes(scan.snapshot, rows.iter().map(|row| Some(row.address))),
             )
+            .meaning(Meaning::RetainedSize)
             .using(&[Part::Retention]),
             Column::<Self>::new(
                 "dominator",
@@ -37,6 +39,7 @@ impl Table for Objects {
                 SqlType::Reference.arrow(),
                 |scan, rows| dominators(scan.id, scan.snapshot, rows.iter().map(|row| Some(row.address))),
             )
+            .meaning(Meaning::Dominator)
             .using(&[Part::Retention]),
             Column::<Self>::new(
                 "reachable",

@@ -9,8 +9,9 @@ use datafusion::logical_expr::{Expr, LogicalPlan, Projection, lit};
 use crate::diagnostic::Diagnostic;
 use crate::sql::Session;
 use crate::sql::functions::values::{AS_ADDRESS, PLAIN, PLAIN_TYPE, SHOWN};
+use crate::sql::probes::distinct_values;
 use crate::sql::reference::has_values;
-use crate::sql::resolver::{origin, texts_found};
+use crate::sql::resolver::origin;
 use crate::sql::types::SqlType;
 
 /// How a result has its values.
@@ -53,16 +54,17 @@ impl Session {
 
     /// The one plain type of each of these columns. A file's schema comes first, so the query is run for it.
     async fn plain_types(&self, plan: &LogicalPlan, positions: &[usize]) -> Result<Vec<Option<SqlType>>> {
-        let (rows, state) = (without_order_and_limit(plan), self.context().state());
+        let rows = without_order_and_limit(plan);
         let type_of = |expr: Expr| PLAIN_TYPE.call(self.snapshots(), vec![expr]);
         let column = |&position: &usize| Expr::Column(rows.schema().qualified_field(position).into());
-        let found = texts_found(rows, positions.iter().map(column).map(type_of).collect(), &state).await?;
+        let answer = self.probe(distinct_values(rows.clone(), positions.iter().map(column).map(type_of))?).await?;
         let mut types = Vec::new();
-        for (position, mut names) in positions.iter().zip(found) {
+        for (probed, position) in positions.iter().enumerate() {
+            let mut names = answer.texts(probed)?;
             // An empty result has the types that a full one would.
             if names.is_empty() {
                 let (source, value) = origin(rows, column(position));
-                names = texts_found(source, vec![type_of(value)], &state).await?.into_iter().flatten().collect();
+                names = self.probe(distinct_values(source.clone(), [type_of(value)])?).await?.texts(0)?;
             }
             types.push(only_plain_type(&names));
         }

@@ -7,13 +7,14 @@ use super::lists::{RETURNS_REFERENCES, addresses, reference_lists};
 use super::numbers;
 use crate::heap::Address;
 use crate::snapshot::{Part, Snapshot};
-use crate::sql::SnapshotId;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, boolean_array, integer_array};
+use crate::sql::{Meaning, SnapshotId};
 
 pub(crate) const RETAINED_SIZE: Function = Function {
     name: "retained_size",
+    meaning: Some(Meaning::RetainedSize),
     description: "The bytes that would be freed if the object went; NULL if it is unreachable.",
     returns: Returns::Always(SqlType::Integer),
     parts: &[Part::Retention],
@@ -23,6 +24,7 @@ pub(crate) const RETAINED_SIZE: Function = Function {
 
 pub(crate) const DOMINATOR: Function = Function {
     name: "dominator",
+    meaning: Some(Meaning::Dominator),
     description: "The nearest object that every path from a root to this one passes through.",
     parts: &[Part::Retention],
     evaluate: |call| dominators(call.id, call.snapshot, call.addresses(0)?.into_iter()),
@@ -42,6 +44,7 @@ pub(crate) const DOMINATED_BY: Function = Function {
 
 pub(crate) const DOMINATED: Function = Function {
     name: "dominated",
+    meaning: Some(Meaning::Dominated),
     description: "The list of objects whose dominator this is.",
     returns: RETURNS_REFERENCES,
     parts: &[Part::Tree],

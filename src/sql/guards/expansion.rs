@@ -15,7 +15,7 @@ const DOUBLING_FUNCTIONS: [&str; 7] =
     ["arg_min", "arg_max", "min_by", "max_by", "array_agg", "array_distinct", "list_distinct"];
 
 #[derive(Default)]
-pub(super) struct Copies {
+pub(super) struct Expansion {
     /// The expressions that are planned twice, by their place.
     doubled: HashSet<*const Expr>,
     /// How many of those the visit is within.
@@ -46,7 +46,7 @@ fn grouping_sets(expr: &Expr) -> usize {
     if let Expr::Cube(columns) = expr { 2usize.saturating_pow(columns.len() as u32) } else { 1 }
 }
 
-impl VisitorMut for Copies {
+impl VisitorMut for Expansion {
     type Break = DataFusionError;
 
     fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<DataFusionError> {

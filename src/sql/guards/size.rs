@@ -6,12 +6,12 @@ use datafusion::common::{DataFusionError, plan_datafusion_err};
 use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Query, Select, TableFactor, VisitorMut};
 use foldhash::HashMap;
 
-pub(super) const MAX_DEPTH: usize = 128;
+pub(in crate::sql) const MAX_DEPTH: usize = 128;
 /// Each use of a common table expression is planned anew, so it counts with all its tables.
 const MAX_TABLES: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Limits {
+pub(super) struct Size {
     depth: usize,
     tables: usize,
     /// For each query that is being visited, the count of tables before it, and its name if it has one.
@@ -21,7 +21,7 @@ pub(super) struct Limits {
     weights: HashMap<String, usize>,
 }
 
-impl Limits {
+impl Size {
     fn add_tables(&mut self, count: usize) -> ControlFlow<DataFusionError> {
         self.tables += count;
         if self.tables <= MAX_TABLES {
@@ -41,7 +41,7 @@ fn levels(expr: &Expr) -> usize {
     }
 }
 
-impl VisitorMut for Limits {
+impl VisitorMut for Size {
     type Break = DataFusionError;
 
     fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<DataFusionError> {

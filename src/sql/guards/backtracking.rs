@@ -7,7 +7,7 @@ use datafusion::sql::sqlparser::tokenizer::Token;
 /// Enough for a dozen levels.
 const MAX_READS: usize = 200_000;
 
-pub(super) fn are_too_many(tokens: &[&Token]) -> bool {
+pub(super) fn is_excessive(tokens: &[&Token]) -> bool {
     // How often a token may be read, within each bracket that is open.
     let (mut repeats, mut outer, mut reads) = (1, Vec::new(), 0);
     for (at, token) in tokens.iter().enumerate() {
@@ -27,7 +27,7 @@ pub(super) fn are_too_many(tokens: &[&Token]) -> bool {
     false
 }
 
-/// Whether the last of the tokens does.
+/// Whether the last token opens a form that the parser may read twice.
 fn starts_level(tokens: &[&Token]) -> bool {
     use Keyword::*;
     let [.., Token::Word(word), next] = tokens else {

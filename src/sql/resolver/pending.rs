@@ -2,25 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Result, ScalarValue, internal_err, plan_err};
 use datafusion::datasource::cte_worktable::CteWorkTable;
 use datafusion::datasource::source_as_provider;
-use datafusion::execution::SessionState;
 use datafusion::logical_expr::utils::{conjunction, split_conjunction};
 use datafusion::logical_expr::{Distinct, Expr, LogicalPlan, LogicalPlanBuilder, lit};
-use datafusion::prelude::DataFrame;
 
-use super::{Place, Resolver, Scope};
+use super::{Place, Resolver};
+use crate::sql::Session;
 use crate::sql::functions::elements::ELEMENT_TYPE;
 use crate::sql::functions::values::PLAIN_TYPE;
 use crate::sql::functions::{FIELD_TYPE, Function, Parameter, Returns};
-use crate::sql::nested::map_leaves;
+use crate::sql::probes::{Answer, Question, Unanswered, distinct_values};
 use crate::sql::types::list_of;
 
-/// Stands for an expression until its type is known. The arguments are the reference in question, the question's
+/// Stands for an expression until its type is known. The arguments are the name of that type, the question's
 /// number, the heading, and whether the result is a list.
 const PENDING: Function = Function {
     name: "__pending",
@@ -33,46 +31,43 @@ const PENDING: Function = Function {
 };
 
 /// What the plan must know about the objects that an expression gives.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Ask {
-    FieldType(String),
+#[derive(Clone, Copy)]
+pub(super) enum Ask<'a> {
+    FieldType(&'a str),
     PlainType,
     ElementType,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Answer {
-    /// The names of the types that were found.
+/// What a probe found.
+pub(super) struct Found {
+    /// The names of the types.
     pub types: BTreeSet<String>,
     /// Rows that a filter drops for another reason were left out.
     pub is_filtered: bool,
 }
 
-#[derive(Debug)]
-struct Question {
-    scope: Scope,
-    ask: Ask,
-    object: Expr,
-    answer: Option<Answer>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Questions(Vec<Question>);
-
 impl Place<'_> {
-    /// The answer, or else a pending expression with this heading.
-    pub fn ask(&self, ask: Ask, object: &Expr, heading: String) -> std::result::Result<Answer, Box<Expr>> {
-        let questions = &mut self.resolver.questions.lock().0;
-        let is_same = |known: &Question| known.scope == self.scope && known.ask == ask && known.object == *object;
-        let number = questions.iter().position(is_same).unwrap_or_else(|| {
-            questions.push(Question { scope: self.scope, ask: ask.clone(), object: object.clone(), answer: None });
-            questions.len() - 1
-        });
-        questions[number].answer.clone().ok_or_else(|| {
-            let arguments = [object.clone(), lit(number as i64), lit(heading)];
-            let shape = (ask == Ask::ElementType).then(|| lit("list"));
-            Box::new(self.call(&PENDING, arguments.into_iter().chain(shape).collect()))
-        })
+    /// The expression that `resolve` makes of the answer, or else a pending one with this heading.
+    pub fn ask(
+        &self,
+        ask: Ask,
+        object: Expr,
+        heading: String,
+        resolve: impl FnOnce(Expr, Found) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let type_name = match ask {
+            Ask::FieldType(name) => self.call(&FIELD_TYPE, vec![object.clone(), lit(name)]),
+            Ask::PlainType => self.call(&PLAIN_TYPE, vec![object.clone()]),
+            Ask::ElementType => self.call(&ELEMENT_TYPE, vec![object.clone()]),
+        };
+        match self.resolver.probes.ask(Question::Values(self.scope, type_name.clone())) {
+            Ok(answer) => resolve(object, Found { types: answer.texts(0)?, is_filtered: answer.is_filtered }),
+            Err(Unanswered(number)) => {
+                let arguments = [type_name, lit(number as i64), lit(heading)];
+                let shape = matches!(ask, Ask::ElementType).then(|| lit("list"));
+                Ok(self.call(&PENDING, arguments.into_iter().chain(shape).collect()))
+            }
+        }
     }
 }
 
@@ -87,43 +82,32 @@ struct Pending<'a> {
 
 impl Resolver {
     /// Returns whether the plan had a question.
-    pub(super) async fn answer_first_question(&self, plan: &LogicalPlan, state: &SessionState) -> Result<bool> {
+    pub(super) async fn answer_first_question(&self, plan: &LogicalPlan, session: &Session) -> Result<bool> {
         let mut first = None;
         visit_pending(plan, &[], &mut |pending| {
             first = Some((pending.number, pending.object.clone(), pending.input.clone(), filtered(&pending)?));
             Ok(())
         })?;
-        let Some((number, object, input, filtered)) = first else { return Ok(false) };
-        let ask = self.questions.lock().0[number].ask.clone();
-        let Some(input) = input else {
-            return plan_err!("the type of {} depends on two tables: select it in a subquery", object.schema_name());
+        let Some((number, type_name, input, filtered)) = first else { return Ok(false) };
+        let unknown = || {
+            let object = if let Expr::ScalarFunction(call) = &type_name { &call.args[0] } else { &type_name };
+            plan_err!(
+                "what {} holds cannot be told here: select it in a subquery, or use field(r, 'name', 'type')",
+                object.schema_name()
+            )
         };
-        let filtered = filtered.filter(|_| ask == Ask::PlainType);
-        let found = |rows: &LogicalPlan, object: Expr| {
-            let type_name = match &ask {
-                Ask::FieldType(name) => FIELD_TYPE.call(&self.snapshots, vec![object, lit(name)]),
-                Ask::PlainType => PLAIN_TYPE.call(&self.snapshots, vec![object]),
-                Ask::ElementType => ELEMENT_TYPE.call(&self.snapshots, vec![object]),
-            };
-            let rows = rows.clone();
-            async move { texts_found(&rows, vec![type_name], state).await }
-        };
-        let types = match filtered.as_ref().unwrap_or(&input) {
-            rows if can_run_alone(rows)? => found(rows, object).await?,
-            _ => match (origin(&input, object), &ask) {
-                ((source, object), _) if can_run_alone(source)? => found(source, object).await?,
-                (_, Ask::FieldType(name)) => vec![self.declaration(name)?.1.iter().map(ToString::to_string).collect()],
-                ((_, object), _) => {
-                    return plan_err!(
-                        "the type of {} cannot be told here: use field(r, 'name', 'type')",
-                        object.schema_name()
-                    );
-                }
-            },
-        };
-        let answer = Answer { types: types.into_iter().flatten().collect(), is_filtered: filtered.is_some() };
-        self.questions.lock().0[number].answer = Some(answer);
-        Ok(true)
+        let Some(input) = input else { return unknown() };
+        // Only an operand can be made NULL in the rows that are left out.
+        let filtered = filtered.filter(|_| PLAIN_TYPE.arguments_in(&type_name).is_some());
+        let rows = [(filtered.as_ref().unwrap_or(&input), type_name.clone()), origin(&input, type_name.clone())];
+        for (rows, type_name) in rows {
+            if can_run_alone(rows)? {
+                let answer = session.probe(distinct_values(rows.clone(), [type_name])?).await?;
+                self.probes.settle(Unanswered(number), Answer { is_filtered: filtered.is_some(), ..answer });
+                return Ok(true);
+            }
+        }
+        unknown()
     }
 }
 
@@ -248,25 +232,4 @@ pub(in crate::sql) fn origin(plan: &LogicalPlan, object: Expr) -> (&LogicalPlan,
         Some((inputs.iter().copied().find(|input| has_columns(input, &lowered.data))?, lowered.data))
     });
     next.map_or((plan, object), |(input, lowered)| origin(input, lowered))
-}
-
-/// The distinct texts of each expression over the rows, also those within lists.
-pub(in crate::sql) async fn texts_found(
-    rows: &LogicalPlan,
-    exprs: Vec<Expr>,
-    state: &SessionState,
-) -> Result<Vec<BTreeSet<String>>> {
-    let mut found = vec![BTreeSet::new(); exprs.len()];
-    let named = exprs.into_iter().enumerate().map(|(position, expr)| expr.alias(format!("type{position}")));
-    for batch in
-        DataFrame::new(state.clone(), rows.clone()).select(named.collect::<Vec<_>>())?.distinct()?.collect().await?
-    {
-        for (texts, column) in found.iter_mut().zip(batch.columns()) {
-            map_leaves(column, &|of| *of == DataType::Utf8View, &mut |leaf| {
-                texts.extend(leaf.as_string_view().iter().flatten().map(str::to_owned));
-                Ok(leaf.clone())
-            })?;
-        }
-    }
-    Ok(found)
 }
