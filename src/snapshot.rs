@@ -184,7 +184,7 @@ impl Snapshot {
     /// The objects that are not garbage, whichever the tables show.
     pub(crate) fn live_view(&self) -> Result<View<'_>> {
         let graph = self.graph()?;
-        Ok(View::Live(*graph, graph.liveness()?))
+        Ok(View::Live(graph.lookup(), graph.liveness()?))
     }
 
     /// Appends the chunk's objects that are in view and whose class is wanted.

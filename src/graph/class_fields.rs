@@ -70,20 +70,20 @@ impl Graph<'_> {
 
     /// The classes of this name that have instances.
     fn instances_of(&self, name: &str) -> impl Iterator<Item = ClassId> {
-        self.classes_named(name).iter().copied().filter(|&class| self.class(class).instances.count > 0)
+        self.heap().classes_named(name).iter().copied().filter(|&class| self.heap().class(class).instances.count > 0)
     }
 
     /// A snapshot that has the JVM's memory lists these fields among the statics.
     fn records_class_fields(&self) -> bool {
-        self.classes().any(|(_, class)| class.static_value("<reflectionData>").is_some())
+        self.heap().classes().any(|(_, class)| class.static_value("<reflectionData>").is_some())
     }
 
     fn find_omitted(&self, fields: &HashMap<ClassId, ClassField>) -> Result<Vec<OmittedField>> {
         const PHASE: &str = "Finding what classes hold";
         let lookup = self.lookup;
-        let statics = lookup.classes().flat_map(|(_, class)| &class.statics);
+        let statics = lookup.heap().classes().flat_map(|(_, class)| &class.statics);
         let in_statics: HashSet<Address> = statics.filter_map(|field| field.value.address()).collect();
-        let found = lookup.par_scan(PHASE, &fields.keys().copied().collect(), |values| {
+        let found = lookup.heap().par_scan(PHASE, &fields.keys().copied().collect(), |values| {
             let values = values.iter().filter(|value| !in_statics.contains(&value.address));
             let omitted = |value: &Object| {
                 let field = *fields.get(&value.class)?;
@@ -97,9 +97,9 @@ impl Graph<'_> {
         let by_referent: HashMap<Address, OmittedField> =
             softly_held.into_iter().map(|found| (found.value, found)).collect();
         let soft: ClassSet = self.instances_of("java.lang.ref.SoftReference").collect();
-        let references = lookup.par_scan(PHASE, &soft, |references| {
+        let references = lookup.heap().par_scan(PHASE, &soft, |references| {
             let omitted = |reference: &Object| {
-                let found = by_referent.get(&lookup.get(reference, "referent")?.address()?)?;
+                let found = by_referent.get(&lookup.heap().get(reference, "referent")?.address()?)?;
                 Some(OmittedField { value: reference.address, ..*found })
             };
             references.iter().filter_map(omitted).collect::<Vec<_>>()
@@ -112,7 +112,7 @@ impl Graph<'_> {
 /// The class whose class object is at the end of these fields.
 fn class_at<'a>(lookup: &Lookup<'a>, start: &Object<'a>, way: &str) -> Option<ClassId> {
     let step = |object: Object<'a>, field| match lookup.follow(&object, field)? {
-        array if array.length().is_some() => lookup.object(lookup.element(&array, 0)?.address()?),
+        array if array.length().is_some() => lookup.object(lookup.heap().element(&array, 0)?.address()?),
         other => Some(other),
     };
     match way.split('.').try_fold(*start, step)?.shape {

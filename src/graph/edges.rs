@@ -105,7 +105,7 @@ struct ClassRules {
 
 impl<'a> Graph<'a> {
     pub fn address_of(&self, object: ObjectIndex) -> Option<Address> {
-        Some(self.numbered(object)?.address)
+        Some(self.lookup.numbered(object)?.address)
     }
 
     pub fn rules(&self) -> Result<&'a Rules> {
@@ -115,7 +115,8 @@ impl<'a> Graph<'a> {
     /// The distinct objects of the snapshot that this one refers to, in the order of their addresses.
     pub fn outbound(&self, object: &Object) -> Result<Vec<Address>> {
         let mut targets = Vec::new();
-        self.rules()?.visit(self, object, |edge| targets.extend(self.index_of(edge.target).map(|_| edge.target)));
+        self.rules()?
+            .visit(self.heap(), object, |edge| targets.extend(self.lookup.index_of(edge.target).map(|_| edge.target)));
         targets.sort_unstable();
         targets.dedup();
         Ok(targets)
@@ -124,21 +125,25 @@ impl<'a> Graph<'a> {
 
 impl Rules {
     fn new(lookup: &Lookup, rule: RetentionRule, omitted: Vec<OmittedField>) -> Self {
-        let class_rules = lookup.classes().map(|(id, class)| {
+        let class_rules = lookup.heap().classes().map(|(id, class)| {
             let fields =
                 [(ClassField::Signers, class.signers), (ClassField::ProtectionDomain, class.protection_domain)];
             let fields = fields.into_iter().filter_map(|(field, value)| Some((field, value?)));
             ClassRules {
                 address: class.address,
-                referent: (class.instances.count > 0).then(|| referent(lookup, id)).flatten(),
+                referent: (class.instances.count > 0).then(|| referent(lookup.heap(), id)).flatten(),
                 has_locals: false,
                 class_fields: fields.filter(|_| rule == RetentionRule::Collector).collect(),
             }
         });
         let by_class: Vec<_> = class_rules.collect();
-        let references = lookup.classes().filter(|(id, _)| by_class[id.index()].referent.is_some());
-        let threads =
-            lookup.threads().iter().enumerate().filter_map(|(position, thread)| Some((thread.object?, position)));
+        let references = lookup.heap().classes().filter(|(id, _)| by_class[id.index()].referent.is_some());
+        let threads = lookup
+            .heap()
+            .threads()
+            .iter()
+            .enumerate()
+            .filter_map(|(position, thread)| Some((thread.object?, position)));
         let mut rules = Self {
             most_referents: references.map(|(_, class)| class.instances.count as usize).sum(),
             by_class,
@@ -147,7 +152,7 @@ impl Rules {
             thread_positions: threads.collect(),
             class_held: Vec::new(),
         };
-        for root in lookup.roots() {
+        for root in lookup.heap().roots() {
             if let Some(thread) = holding_thread(lookup, root) {
                 rules.by_class[thread.class.index()].has_locals = true;
                 rules.locals.entry(thread.address).or_default().push(*root);

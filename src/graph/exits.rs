@@ -88,9 +88,10 @@ impl<'a> Graph<'a> {
     fn build_exits(&self) -> Result<[Bytes; 5]> {
         let (store, tree, retention, paths) = (self.store(), self.tree()?, self.retention()?, self.paths(None)?);
         let (links, judge) = (self.links()?, self.judge()?);
-        let phase = self.monitor().phase("Finding shared objects", 2 * self.index_end() as u64);
+        let phase = self.heap().monitor().phase("Finding shared objects", 2 * self.lookup.index_end() as u64);
         let exit_parent = |object| paths.parent(object).filter(|&parent| retention.dominator(object) != Some(parent));
-        let exits = || (0..self.index_end() as u32).map(ObjectIndex).filter_map(|at| Some((at, exit_parent(at)?)));
+        let exits =
+            || (0..self.lookup.index_end() as u32).map(ObjectIndex).filter_map(|at| Some((at, exit_parent(at)?)));
 
         let mut firsts = store.zeroed::<u32>(tree.end() + 1)?;
         exits().for_each(|(_, parent)| firsts[tree.position(parent) as usize] += 1);

@@ -18,7 +18,7 @@ pub(super) enum Gap {
 
 impl Graph<'_> {
     fn gap(&self) -> Result<Option<Gap>> {
-        let find = |graph: Graph| match (graph.why_partial().is_some(), graph.roots().is_empty()) {
+        let find = |graph: Graph| match (graph.heap().why_partial().is_some(), graph.heap().roots().is_empty()) {
             (true, _) => Ok(Some(Gap::Partial)),
             (_, true) => Ok(Some(Gap::NoRoots)),
             _ => Ok(graph.has_unrecorded_stacks()?.then_some(Gap::VirtualStacks)),
@@ -28,7 +28,7 @@ impl Graph<'_> {
 
     /// The gap that inferred roots make up for. MAT does that only for OpenJ9's dumps, which have no values.
     pub(super) fn gap_to_fill(&self) -> Result<Option<Gap>> {
-        Ok(self.gap()?.filter(|_| self.rule() == RetentionRule::Collector || !self.offers(Facet::FieldValues)))
+        Ok(self.gap()?.filter(|_| self.rule() == RetentionRule::Collector || !self.heap().offers(Facet::FieldValues)))
     }
 
     /// Each query that depends on the roots comes here, whether or not it builds a part.
@@ -43,15 +43,15 @@ impl Graph<'_> {
             Some(_) => "roots are inferred: every object counts as reachable, and retained sizes are estimates",
             None => "some live objects look unreachable, as they do in MAT, and retained sizes are estimates",
         };
-        self.monitor().warn_each_query(format!("the snapshot lacks {lack}, so {outcome}"));
+        self.heap().monitor().warn_each_query(format!("the snapshot lacks {lack}, so {outcome}"));
         Ok(())
     }
 
     fn has_unrecorded_stacks(&self) -> Result<bool> {
-        let classes = self.classes_named("java.lang.VirtualThread").iter().copied().collect();
-        let recorded: HashSet<Address> = self.roots().iter().filter_map(|root| root.thread).collect();
+        let classes = self.heap().classes_named("java.lang.VirtualThread").iter().copied().collect();
+        let recorded: HashSet<Address> = self.heap().roots().iter().filter_map(|root| root.thread).collect();
         let lookup = self.lookup;
-        let by_chunk = lookup.par_scan("Reading threads", &classes, |threads| {
+        let by_chunk = lookup.heap().par_scan("Reading threads", &classes, |threads| {
             threads.iter().any(|thread| !recorded.contains(&thread.address) && is_suspended(&lookup, thread))
         })?;
         Ok(by_chunk.contains(&true))

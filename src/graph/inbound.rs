@@ -29,8 +29,8 @@ impl<'a> Graph<'a> {
     }
 
     fn reverse_links(&self) -> Result<[Bytes; 2]> {
-        let (links, count) = (self.links()?, self.index_end());
-        let phase = self.monitor().phase("Reversing references", 2 * count as u64);
+        let (links, count) = (self.links()?, self.lookup.index_end());
+        let phase = self.heap().monitor().phase("Reversing references", 2 * count as u64);
         let mut places = self.store().zeroed::<u32>(count + 1)?;
         for source in 0..count {
             phase.pass(source)?;

@@ -13,7 +13,7 @@ impl Graph<'_> {
     /// The strong roots, with the recorded ones among them; the class-held ones; and the unknown ones.
     pub(super) fn infer_roots(&self, mut strong: Vec<u32>) -> Result<[Bytes; 3]> {
         let gap = self.gap_to_fill()?;
-        if !self.roots().iter().any(|root| root.kind == RootKind::StickyClass) {
+        if !self.heap().roots().iter().any(|root| root.kind == RootKind::StickyClass) {
             strong.extend(self.numbers(self.classes_and_threads(matches!(gap, Some(Gap::Partial | Gap::NoRoots)))?));
         }
         strong.sort_unstable();
@@ -31,7 +31,7 @@ impl Graph<'_> {
     }
 
     fn numbers(&self, addresses: impl IntoIterator<Item = Address>) -> impl Iterator<Item = u32> {
-        addresses.into_iter().filter_map(|address| Some(self.index_of(address)?.0))
+        addresses.into_iter().filter_map(|address| Some(self.lookup.index_of(address)?.0))
     }
 
     fn sorted(&self, some: &[u32], more: &[u32]) -> Result<Bytes> {
@@ -43,13 +43,14 @@ impl Graph<'_> {
 
     /// A snapshot that is otherwise whole needs only the classes that are never unloaded.
     fn classes_and_threads(&self, takes_all: bool) -> Result<Vec<Address>> {
-        let classes = self.classes().map(|(_, class)| class);
+        let classes = self.heap().classes().map(|(_, class)| class);
         let classes = classes.filter(|class| takes_all || (class.loader.is_none() && class.element.is_none()));
         let mut roots: Vec<_> = classes.filter_map(|class| class.address).collect();
         if takes_all {
-            let threads = self.par_scan("Reading threads", &self.subtypes("java.lang.Thread"), |threads| {
-                threads.iter().map(|thread| thread.address).collect::<Vec<_>>()
-            })?;
+            let threads =
+                self.heap().par_scan("Reading threads", &self.heap().subtypes("java.lang.Thread"), |threads| {
+                    threads.iter().map(|thread| thread.address).collect::<Vec<_>>()
+                })?;
             roots.extend(threads.into_iter().flatten());
         }
         Ok(roots)
@@ -58,8 +59,8 @@ impl Graph<'_> {
     /// The fewest further roots that reach everything: each object that nothing points to, and one
     /// member of each cycle that nothing else points to.
     fn sources_beyond(&self, known: &[u32]) -> Result<Stack<u32>> {
-        let (links, count) = (self.links()?, self.index_end());
-        let phase = self.monitor().phase("Inferring roots", 2 * count as u64);
+        let (links, count) = (self.links()?, self.lookup.index_end());
+        let phase = self.heap().monitor().phase("Inferring roots", 2 * count as u64);
         let sweep = |candidates: &mut dyn Iterator<Item = u32>| -> Result<Stack<u32>> {
             let mut flood = Flood {
                 links,

@@ -54,7 +54,7 @@ impl Graph<'_> {
         let level = |object: u32| Level(levels[object as usize]);
         let mut edges = Stack::new(store, starts.iter().map(|&at| Row { entries, at }.count()).sum())?;
         for ((node, &object), &at) in (0..).zip(objects.items()).zip(starts.iter()) {
-            self.monitor().check_at(node as usize)?;
+            self.heap().monitor().check_at(node as usize)?;
             let row =
                 Row { entries, at }.filter(|&(target, strength)| level(object).through(strength) <= level(target));
             row.for_each(|(target, _)| edges.push([node, preorders[target as usize]]));

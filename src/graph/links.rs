@@ -137,8 +137,9 @@ impl<'a> Graph<'a> {
     /// Most objects are of a class that is a root, and a reference to a root changes nothing in a search.
     pub(super) fn links_for_one_search(&self) -> Result<LinksMut> {
         let roots = &self.root_set()?.strong;
-        let is_root = |address| self.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
-        let rooted = self.classes_where(|class| class.address.is_some_and(is_root));
+        let is_root =
+            |address| self.lookup.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
+        let rooted = self.heap().classes_where(|class| class.address.is_some_and(is_root));
         self.collect_links(|class, _, via| !(matches!(via, Via::Class) && rooted.contains(class)))
     }
 
@@ -147,12 +148,12 @@ impl<'a> Graph<'a> {
         let maker = RowMaker::new(lookup, self.rules()?, is_wanted);
         let mut links = LinksMut {
             starts: store.zeroed(lookup.index_end())?,
-            entries: store.zeroed(most_entries(&lookup))?,
+            entries: store.zeroed(most_entries(lookup.heap()))?,
             sizes: store.zeroed(lookup.index_end())?,
         };
         let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
         let used = AtomicUsize::new(NO_ROW as usize + 1);
-        lookup.par_scan("Reading references", &lookup.all_classes(), |objects| {
+        lookup.heap().par_scan("Reading references", &lookup.heap().all_classes(), |objects| {
             let rows = maker.rows(objects);
             let base = used.fetch_add(rows.entries.len(), Relaxed);
             let Some(room) = entries.get(base..base + rows.entries.len()) else { return };

@@ -33,7 +33,7 @@ impl<'a> Graph<'a> {
         self.warn_of_missing_roots()?;
         self.liveness_from(|graph| {
             let links = graph.links_for_one_search()?;
-            let mut search = Search::new(&graph, links.view(), graph.store().zeroed(graph.index_end())?)?;
+            let mut search = Search::new(&graph, links.view(), graph.store().zeroed(graph.lookup().index_end())?)?;
             search.run(graph.root_set()?.by_level(), "Finding live objects")?;
             Ok(search.levels.freeze())
         })

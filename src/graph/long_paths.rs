@@ -42,7 +42,7 @@ struct Place {
 impl<'a> Graph<'a> {
     /// The path must have more than `2 * END_STEPS + MAX_PERIOD` steps.
     pub(super) fn ends(&self, paths: &Paths, end: ObjectIndex) -> Result<Option<Ends<'a>>> {
-        let count = self.index_end();
+        let count = self.lookup.index_end();
         let make = || Ok(Mutex::new((self.store().zeroed(count)?, Stack::new(self.store(), count)?)));
         let (places, unknown) = &mut *paths.long_paths.0.get_or_build(make)?.lock();
         unknown.truncate(0);
@@ -63,9 +63,9 @@ impl<'a> Graph<'a> {
         let period = (1..=MAX_PERIOD).find(is_period);
 
         while let Some(target) = unknown.pop().map(ObjectIndex) {
-            self.monitor().check()?;
+            self.heap().monitor().check()?;
             let Place { depth, regular, .. } = places[source.index()];
-            let keeps_pattern = match ((depth as usize).checked_sub(END_STEPS), period, self.numbered(source)) {
+            let keeps_pattern = match ((depth as usize).checked_sub(END_STEPS), period, self.lookup.numbered(source)) {
                 (None, ..) => true,
                 (Some(beyond), Some(period), Some(object)) if regular == depth => {
                     let step = self.step(paths, source, object, self.address_of(target))?;

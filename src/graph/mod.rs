@@ -31,8 +31,6 @@ mod steps;
 mod totals;
 mod tree;
 
-use std::ops::Deref;
-
 pub(crate) use edges::{Edge, Strength, Via};
 pub(crate) use liveness::Liveness;
 pub(crate) use parts::{GraphParts, Part};
@@ -60,6 +58,16 @@ pub(crate) struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
+    #[inline]
+    pub fn lookup(&self) -> Lookup<'a> {
+        self.lookup
+    }
+
+    #[inline]
+    pub fn heap(&self) -> &'a Heap {
+        self.lookup.heap()
+    }
+
     pub fn new(heap: &'a Heap, parts: &'a GraphParts) -> Result<Self> {
         match parts.object_count {
             0..=MAX_OBJECTS => Ok(Self { lookup: heap.lookup()?, parts }),
@@ -72,14 +80,5 @@ impl<'a> Graph<'a> {
     /// It takes the place of the heap's store, so that no part is saved without its rule.
     pub fn store(&self) -> &'a Store {
         &self.parts.store
-    }
-}
-
-impl<'a> Deref for Graph<'a> {
-    type Target = Lookup<'a>;
-
-    #[inline]
-    fn deref(&self) -> &Lookup<'a> {
-        &self.lookup
     }
 }

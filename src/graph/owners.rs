@@ -82,7 +82,7 @@ impl Graph<'_> {
     fn assign_owners(&self, labels: &Labels) -> Result<Bytes> {
         let (retention, tree) = (self.retention()?, self.tree()?);
         let (mut numbers, as_owner) = self.label_direct_holdings(labels)?;
-        let phase = self.monitor().phase("Passing owners down", self.index_end() as u64);
+        let phase = self.heap().monitor().phase("Passing owners down", self.lookup.index_end() as u64);
         for (object, span) in tree.preorder() {
             phase.pass(span.start as usize)?;
             let Some(dominator) = retention.dominator(object) else { continue };
@@ -101,8 +101,8 @@ impl Graph<'_> {
         let mut held = self.store().zeroed::<u32>(lookup.index_end())?;
         let mut as_owner = self.store().zeroed::<u32>(lookup.index_end())?;
         let (shared_held, shared_owners) = (held.shared(), as_owner.shared());
-        let classes = labels.of_class.keys().copied().chain([lookup.class_class()]).collect();
-        lookup.par_scan("Finding owners", &classes, |objects| {
+        let classes = labels.of_class.keys().copied().chain([lookup.heap().class_class()]).collect();
+        lookup.heap().par_scan("Finding owners", &classes, |objects| {
             for object in objects {
                 let class = holder_class(object.class, object.shape);
                 let Some((&label, owner)) = labels.of_class.get(&class).zip(lookup.index_of(object.address)) else {

@@ -122,8 +122,8 @@ impl<'a> Graph<'a> {
 
     fn write_root(&self, text: &mut String, step: &Step, kind: RootKind) {
         text.extend(["[", kind.into()]);
-        if self.descends_from(step.object.class, "java.lang.Thread")
-            && let Some(name) = self.thread_facts(&step.object).name
+        if self.heap().descends_from(step.object.class, "java.lang.Thread")
+            && let Some(name) = self.lookup.thread_facts(&step.object).name
         {
             text.extend([" \"", &name, "\""]);
         }

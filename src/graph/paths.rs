@@ -72,8 +72,8 @@ impl Graph<'_> {
     }
 
     fn find_paths(&self, links: LinkView) -> Result<[Bytes; 2]> {
-        let mut parents = self.store().zeroed(self.index_end())?;
-        let mut search = Search::new(self, links, self.store().zeroed(self.index_end())?)?;
+        let mut parents = self.store().zeroed(self.lookup.index_end())?;
+        let mut search = Search::new(self, links, self.store().zeroed(self.lookup.index_end())?)?;
         search.parents = Some(&mut parents[..]);
         search.run(self.root_set()?.by_level(), "Finding paths")?;
         let levels = search.levels;

@@ -122,7 +122,7 @@ impl<'a> Graph<'a> {
 
     fn sum_up(&self, in_preorder: &mut InPreorder, preorders: &[u32], sizes: FlatMut<u8>) -> Result<()> {
         let (lookup, InPreorder { dominators, objects, totals }) = (self.lookup, in_preorder);
-        let phase = self.monitor().phase("Summing retained sizes", (preorders.len() + dominators.len()) as u64);
+        let phase = self.heap().monitor().phase("Summing retained sizes", (preorders.len() + dominators.len()) as u64);
         let (shared_objects, shared_totals) = (objects.shared(), totals.shared());
         preorders.par_chunks(BLOCK).enumerate().try_for_each(|(block, preorders)| {
             for (object, &preorder) in
@@ -146,7 +146,7 @@ impl<'a> Graph<'a> {
     fn by_object(&self, in_preorder: InPreorder, mut preorders: FlatMut<u32>) -> Result<[Bytes; 3]> {
         let large = self.large_sizes(&in_preorder)?;
         let InPreorder { dominators, objects, totals: mut pairs } = in_preorder;
-        let phase = self.monitor().phase("Ordering retained sizes", preorders.len() as u64);
+        let phase = self.heap().monitor().phase("Ordering retained sizes", preorders.len() as u64);
         // With the dominator beside the size, one cache miss fetches both.
         pairs.par_iter_mut().zip(&*dominators).for_each(|(pair, &dominator)| {
             *pair = u64::from(objects[dominator as usize]) << 32 | (*pair).min(LARGE.into());

@@ -112,7 +112,7 @@ impl Workspace {
         // A member is marked, so that it becomes no candidate.
         tops.items().iter().for_each(|&top| _ = doomed.insert(top));
         for next in 0.. {
-            graph.monitor().check_at(next)?;
+            graph.heap().monitor().check_at(next)?;
             let source = tops.items().get(next).or_else(|| candidates.items().get(next - tops.len()));
             let Some(&source) = source else { break };
             exits.leaving(tree.span_at(source), |exit| {
@@ -147,7 +147,7 @@ impl Workspace {
         let Self { tops, candidates, doomed, stretches, supports, pending } = self;
         let (tops, stretches) = (tops.items(), stretches.items());
         for (nth, &candidate) in candidates.items().iter().enumerate() {
-            graph.monitor().check_at(nth)?;
+            graph.heap().monitor().check_at(nth)?;
             let mut referrers = exits.referrers(candidate);
             while let Some(&referrer) = referrers.first() {
                 let member = tops[..tops.partition_point(|&top| top <= referrer)].last();

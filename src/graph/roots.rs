@@ -44,12 +44,12 @@ impl<'a> Graph<'a> {
 
     fn recorded_roots(&self) -> Vec<(u32, RootKind)> {
         let mut kinds: HashMap<u32, RootKind> = HashMap::default();
-        for root in self.roots() {
-            let (address, kind) = match holding_thread(self, root) {
+        for root in self.heap().roots() {
+            let (address, kind) = match holding_thread(&self.lookup, root) {
                 Some(thread) => (thread.address, RootKind::ThreadObject),
                 None => (root.address, root.kind),
             };
-            if let Some(object) = self.index_of(address) {
+            if let Some(object) = self.lookup.index_of(address) {
                 let known = kinds.entry(object.0).or_insert(kind);
                 *known = if kind == RootKind::ThreadObject { kind } else { *known };
             }

@@ -33,7 +33,8 @@ pub(super) struct Rows {
 
 impl<'a, F: EdgeFilter> RowMaker<'a, F> {
     pub fn new(lookup: Lookup<'a>, rules: &'a Rules, is_wanted: F) -> Self {
-        let fixed = lookup.classes().map(|(class, _)| rules.fixed_edges(&lookup, class, &is_wanted)).collect();
+        let fixed =
+            lookup.heap().classes().map(|(class, _)| rules.fixed_edges(lookup.heap(), class, &is_wanted)).collect();
         Self { lookup, rules, is_wanted, fixed }
     }
 

@@ -50,10 +50,10 @@ impl Graph<'_> {
     /// Class objects, loaders and the values of statics. What an unnamed class holds often points back to that class.
     /// If such references counted, they would make a leaked loader look held by something other than its leak.
     pub(super) fn parts_of_classes(&self) -> Result<Marks> {
-        let mut parts = Marks::new(self.store(), self.index_end())?;
-        for (_, class) in self.classes() {
+        let mut parts = Marks::new(self.store(), self.lookup.index_end())?;
+        for (_, class) in self.heap().classes() {
             let statics = class.statics.iter().filter_map(|field| field.value.address());
-            for part in statics.chain(class.address).chain(class.loader).filter_map(|part| self.index_of(part)) {
+            for part in statics.chain(class.address).chain(class.loader).filter_map(|part| self.lookup.index_of(part)) {
                 parts.insert(part.0);
             }
         }

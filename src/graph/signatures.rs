@@ -137,8 +137,8 @@ impl Graph<'_> {
     pub fn signatures(&self, paths: &Paths, objects: &[Option<ObjectIndex>]) -> Result<Vec<Option<String>>> {
         let signatures = paths.signatures.0.get_or_build(|| {
             Ok(Mutex::new(Signatures {
-                leading_to: self.store().zeroed(self.index_end())?,
-                unknown: Stack::new(self.store(), self.index_end())?,
+                leading_to: self.store().zeroed(self.lookup.index_end())?,
+                unknown: Stack::new(self.store(), self.lookup.index_end())?,
                 prefixes: Prefixes::new(),
             }))
         })?;
@@ -155,10 +155,10 @@ impl Graph<'_> {
             unknown.push(source.0);
             source = parent;
         }
-        let (mut text, Some(mut object)) = (String::new(), self.numbered(source)) else { return Ok(None) };
+        let (mut text, Some(mut object)) = (String::new(), self.lookup.numbered(source)) else { return Ok(None) };
         while let Some(number) = unknown.pop().map(ObjectIndex) {
-            self.monitor().check()?;
-            let Some(target) = self.numbered(number) else { return Ok(None) };
+            self.heap().monitor().check()?;
+            let Some(target) = self.lookup.numbered(number) else { return Ok(None) };
             let step = self.step(paths, source, object, Some(target.address))?;
             self.write_step(&mut text, &step, Detail::Signature);
             let step = prefixes.step_number(&text, &step);

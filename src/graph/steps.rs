@@ -70,11 +70,11 @@ impl<'a> Graph<'a> {
 
     /// The last steps of the path: at least one, and at most `count`.
     pub(super) fn last_steps(&self, paths: &Paths, end: ObjectIndex, count: usize) -> Result<Option<Vec<Step<'a>>>> {
-        let Some(mut target) = self.numbered(end).filter(|_| paths.reaches(end)) else { return Ok(None) };
+        let Some(mut target) = self.lookup.numbered(end).filter(|_| paths.reaches(end)) else { return Ok(None) };
         let mut steps = vec![self.step(paths, end, target, None)?];
         for number in std::iter::successors(paths.parent(end), |&object| paths.parent(object)).take(count - 1) {
-            self.monitor().check_at(steps.len() - 1)?;
-            let Some(object) = self.numbered(number) else { return Ok(None) };
+            self.heap().monitor().check_at(steps.len() - 1)?;
+            let Some(object) = self.lookup.numbered(number) else { return Ok(None) };
             steps.push(self.step(paths, number, object, Some(target.address))?);
             target = object;
         }
@@ -103,7 +103,7 @@ impl<'a> Graph<'a> {
         let mut best: Option<Edge> = None;
         self.rules()?.visit_leading_to(self.heap(), source, target, |edge| {
             if best.is_none_or(|best| edge.strength < best.strength)
-                && !paths.avoided.contains(self, source.class, source.shape, edge.via)
+                && !paths.avoided.contains(self.heap(), source.class, source.shape, edge.via)
             {
                 best = Some(edge);
             }
@@ -114,21 +114,22 @@ impl<'a> Graph<'a> {
     fn place_in_array(&self, paths: &Paths, array: &Object, target: Address) -> Result<Via<'a>> {
         let rules = self.rules()?;
         let known = paths.long_arrays.0.get_or_build(|| {
-            let elements = Stack::new(self.store(), most_entries(self))?;
+            let elements = Stack::new(self.store(), most_entries(self.heap()))?;
             Ok(Mutex::new(SortedElements { elements, of_array: HashMap::default() }))
         })?;
         let SortedElements { elements, of_array } = &mut *known.lock();
         let range = of_array.entry(array.address).or_insert_with(|| {
             let start = elements.len();
             rules.visit(self.heap(), array, |edge| {
-                if let Some(target) = self.index_of(edge.target).filter(|_| !matches!(edge.via, Via::Class)) {
+                if let Some(target) = self.lookup.index_of(edge.target).filter(|_| !matches!(edge.via, Via::Class)) {
                     elements.push([target.0, edge.via.index().unwrap_or(NO_INDEX)]);
                 }
             });
             elements.items_mut()[start..].sort_unstable();
             start..elements.len()
         });
-        let (elements, target) = (&elements.items()[range.clone()], self.index_of(target).map(|target| target.0));
+        let (elements, target) =
+            (&elements.items()[range.clone()], self.lookup.index_of(target).map(|target| target.0));
         let found = elements.get(elements.partition_point(|&[element, _]| Some(element) < target));
         Ok(match found.filter(|&&[element, _]| Some(element) == target) {
             Some(&[_, NO_INDEX]) => Via::Unnamed,

@@ -26,16 +26,17 @@ impl<'a> Graph<'a> {
 
     fn count_live(&self) -> Result<Vec<Totals>> {
         let (lookup, liveness) = (self.lookup, self.liveness()?);
-        let garbage_by_chunk = lookup.par_scan("Counting live objects", &lookup.all_classes(), |objects| {
-            let mut garbage: HashMap<ClassId, Totals> = HashMap::default();
-            for object in objects {
-                if !lookup.index_of(object.address).is_some_and(|number| liveness.is_reachable(number)) {
-                    garbage.entry(object.class).or_default().add(object.size);
+        let garbage_by_chunk =
+            lookup.heap().par_scan("Counting live objects", &lookup.heap().all_classes(), |objects| {
+                let mut garbage: HashMap<ClassId, Totals> = HashMap::default();
+                for object in objects {
+                    if !lookup.index_of(object.address).is_some_and(|number| liveness.is_reachable(number)) {
+                        garbage.entry(object.class).or_default().add(object.size);
+                    }
                 }
-            }
-            garbage
-        })?;
-        let mut totals: Vec<Totals> = lookup.classes().map(|(_, class)| class.instances).collect();
+                garbage
+            })?;
+        let mut totals: Vec<Totals> = lookup.heap().classes().map(|(_, class)| class.instances).collect();
         for (class, garbage) in garbage_by_chunk.into_iter().flatten() {
             let totals = &mut totals[class.index()];
             totals.count = totals.count.saturating_sub(garbage.count);
@@ -49,13 +50,13 @@ impl<'a> Graph<'a> {
         let (tree, ..) = (self.tree()?, self.retention()?, self.exits()?);
         let mut outermost = self.outermost_instances()?;
         outermost.items_mut().par_sort_unstable();
-        let phase = self.monitor().phase("Summing by class", outermost.len() as u64);
+        let phase = self.heap().monitor().phase("Summing by class", outermost.len() as u64);
         let sum = |instances: &[[u32; 2]]| {
             phase.advance(instances.len() as u64)?;
             Ok((instances[0][0], self.freed_bytes(instances.iter().map(|&[_, position]| tree.object_at(position)))?))
         };
         let by_class = outermost.items().par_chunk_by(|one, other| one[0] == other[0]);
-        let mut totals = vec![0; self.classes().len()];
+        let mut totals = vec![0; self.heap().classes().len()];
         for (class, bytes) in by_class.map(sum).collect::<Result<Vec<_>>>()? {
             totals[class as usize] = bytes;
         }
@@ -67,15 +68,16 @@ impl<'a> Graph<'a> {
         let (lookup, tree) = (self.lookup, self.tree()?);
         let mut classes = self.store().zeroed::<u32>(lookup.index_end())?;
         let shared = classes.shared();
-        lookup.par_scan("Reading classes", &lookup.all_classes(), |objects| {
+        lookup.heap().par_scan("Reading classes", &lookup.heap().all_classes(), |objects| {
             for object in objects {
                 if let Some(number) = lookup.index_of(object.address) {
                     shared[number.index()].store(object.class.0, Relaxed);
                 }
             }
         })?;
-        let phase = self.monitor().phase("Grouping by class", lookup.index_end() as u64);
-        let (mut outermost, mut covered) = (Stack::new(self.store(), tree.end())?, vec![0; self.classes().len()]);
+        let phase = self.heap().monitor().phase("Grouping by class", lookup.index_end() as u64);
+        let (mut outermost, mut covered) =
+            (Stack::new(self.store(), tree.end())?, vec![0; self.heap().classes().len()]);
         for (object, span) in tree.preorder() {
             phase.pass(span.start as usize)?;
             let class = classes[object.index()];

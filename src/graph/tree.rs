@@ -77,8 +77,8 @@ impl<'a> Graph<'a> {
     }
 
     fn build_tree(&self) -> Result<[Bytes; 3]> {
-        let (retention, count, store) = (self.retention()?, self.index_end(), self.store());
-        let phase = self.monitor().phase("Ordering the dominator tree", 2 * count as u64);
+        let (retention, count, store) = (self.retention()?, self.lookup.index_end(), self.store());
+        let phase = self.heap().monitor().phase("Ordering the dominator tree", 2 * count as u64);
         let parent = |object: usize| retention.dominator(ObjectIndex(object as u32)).map_or(count, ObjectIndex::index);
         // Siblings form linked lists. A link is one more than an object's number, or 0 at the end.
         let (mut first_children, mut siblings) = (store.zeroed::<u32>(count + 1)?, store.zeroed::<u32>(count)?);

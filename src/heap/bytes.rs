@@ -35,10 +35,10 @@ impl<'a> Lookup<'a> {
         if object.length().is_some() {
             return self.array_bytes(object);
         }
-        self.lineage(object.class).find_map(|class| {
+        self.heap().lineage(object.class).find_map(|class| {
             let fields = Fields::new(*self, *object, class);
             let number = |name| usize::try_from(fields.integer(name)?).ok();
-            let (array, start, length) = match self.class(class).name.as_str() {
+            let (array, start, length) = match self.heap().class(class).name.as_str() {
                 BYTE_BUFFER => (fields.object("hb")?, number("offset")?, number("limit")?),
                 ARRAY_BUFFER => (fields.object("backingArray")?, number("arrayOffset")?, number("limit")?),
                 OUTPUT_STREAM => (fields.object("buf")?, 0, number("count")?),
@@ -55,13 +55,13 @@ impl<'a> Lookup<'a> {
 
     /// Whether instances of the class are among those that `bytes` reads.
     pub fn holds_bytes(&self, class: ClassId) -> bool {
-        self.class(class).element == Some(ValueType::Byte)
-            || [BYTE_BUFFER, OUTPUT_STREAM, INPUT_STREAM].iter().any(|name| self.descends_from(class, name))
+        self.heap().class(class).element == Some(ValueType::Byte)
+            || [BYTE_BUFFER, OUTPUT_STREAM, INPUT_STREAM].iter().any(|name| self.heap().descends_from(class, name))
     }
 
     #[inline]
     fn array_bytes(&self, array: &Object<'a>) -> Option<&'a [u8]> {
-        let length = array.length().filter(|_| self.class(array.class).element == Some(ValueType::Byte))?;
+        let length = array.length().filter(|_| self.heap().class(array.class).element == Some(ValueType::Byte))?;
         array.data.get(..length as usize)
     }
 }

@@ -79,12 +79,12 @@ impl Heap {
 impl<'a> Lookup<'a> {
     /// The text of each object, where it has one.
     pub fn texts(&self, objects: &[Option<Object<'a>>]) -> Vec<Option<Cow<'a, str>>> {
-        let arrays = self.objects(objects.iter().map(|object| self.string_array(object.as_ref()?)));
+        let arrays = self.objects(objects.iter().map(|object| self.heap().string_array(object.as_ref()?)));
         // The few constants of an enum come again and again.
         let mut recent: [Option<(Address, Cow<'a, str>)>; 31] = Default::default();
         let mut text = |object: &Object<'a>, array: Option<Object<'a>>| match array {
-            Some(array) => Some(self.string_text(object, &array)?.to_str()),
-            None if matches!(self.text_form(object.class), TextForm::Enum(_)) => {
+            Some(array) => Some(self.heap().string_text(object, &array)?.to_str()),
+            None if matches!(self.heap().text_form(object.class), TextForm::Enum(_)) => {
                 match &mut recent[object.address.get() as usize % 31] {
                     Some((address, name)) if *address == object.address => Some(name.clone()),
                     other => Some(other.insert((object.address, self.text(object)?)).1.clone()),
@@ -100,8 +100,8 @@ impl<'a> Lookup<'a> {
         if let Shape::Class(class) = object.shape {
             return Some(self.heap().class(class).name.as_str().into());
         }
-        match self.text_form(object.class) {
-            TextForm::Box(slot) => render::primitive(self.read(object, slot)?).map(Cow::Owned),
+        match self.heap().text_form(object.class) {
+            TextForm::Box(slot) => render::primitive(self.heap().read(object, slot)?).map(Cow::Owned),
             TextForm::Rendered(class, render) => render(render::Fields::new(*self, *object, class)).map(Cow::Owned),
             _ => self.stored_text(object).map(Text::to_str),
         }
@@ -109,16 +109,16 @@ impl<'a> Lookup<'a> {
 
     /// An object's text, if the snapshot has it as characters.
     pub fn stored_text(&self, object: &Object<'a>) -> Option<Text<'a>> {
-        match self.text_form(object.class) {
+        match self.heap().text_form(object.class) {
             TextForm::String => self.string(object),
-            TextForm::Chars => self.array_text(object, None),
+            TextForm::Chars => self.heap().array_text(object, None),
             TextForm::Enum(slot) | TextForm::Named(slot) => {
-                let name = self.object(self.read(object, slot)?.address()?)?;
-                self.string(&name).or_else(|| self.array_text(&name, None))
+                let name = self.object(self.heap().read(object, slot)?.address()?)?;
+                self.string(&name).or_else(|| self.heap().array_text(&name, None))
             }
             TextForm::Builder(class) => {
                 let fields = render::Fields::new(*self, *object, class);
-                let characters = self.array_text(&fields.object("value")?, fields.integer("coder"))?;
+                let characters = self.heap().array_text(&fields.object("value")?, fields.integer("coder"))?;
                 characters.slice(0, fields.integer("count")?.try_into().ok()?)
             }
             TextForm::None | TextForm::Box(_) | TextForm::Rendered(..) => None,
@@ -128,9 +128,9 @@ impl<'a> Lookup<'a> {
     /// A few words on what is at an address: the text of a string, box or enum, else the class and any text.
     pub fn label(&self, address: Address) -> String {
         let Some(object) = self.object(address) else { return "(not in the snapshot)".into() };
-        let class = &self.class(object.class).name;
+        let class = &self.heap().class(object.class).name;
         let text = || object.length().is_none().then(|| self.text(&object)).flatten();
-        match (object.shape, self.text_form(object.class), text()) {
+        match (object.shape, self.heap().text_form(object.class), text()) {
             (_, _, None) => class.clone(),
             (Shape::Class(_), _, Some(name)) => format!("class {name}"),
             (_, TextForm::String, Some(text)) => format!("\"{text}\""),
@@ -161,6 +161,6 @@ impl<'a> Lookup<'a> {
     }
 
     fn static_object(&self, class: &str, name: &str) -> Option<Object<'a>> {
-        self.object(self.class(*self.classes_named(class).first()?).static_value(name)?.address()?)
+        self.object(self.heap().class(*self.heap().classes_named(class).first()?).static_value(name)?.address()?)
     }
 }

@@ -1,7 +1,5 @@
 //! Turns addresses into objects, one or a batch at a time.
 
-use std::ops::Deref;
-
 use super::{Address, AddressIndex, Heap, Object, ObjectIndex};
 use crate::index::prefetch;
 
@@ -20,6 +18,7 @@ impl<'a> Lookup<'a> {
         Self { heap, index }
     }
 
+    #[inline]
     pub fn heap(&self) -> &'a Heap {
         self.heap
     }
@@ -74,13 +73,5 @@ impl<'a> Lookup<'a> {
             objects.extend(group.iter().map(|&at| self.heap.object_at(at?)));
         }
         objects
-    }
-}
-
-impl Deref for Lookup<'_> {
-    type Target = Heap;
-
-    fn deref(&self) -> &Heap {
-        self.heap
     }
 }

@@ -29,14 +29,14 @@ impl<'a> Lookup<'a> {
 
     /// One result for each object: `None` for any other kind of object, and where the snapshot lacks the text.
     pub fn plain_values(self, objects: &[Option<Object<'a>>]) -> impl Iterator<Item = Option<Plain<'a>>> {
-        let arrays = self.objects(objects.iter().map(|object| self.string_array(object.as_ref()?)));
+        let arrays = self.objects(objects.iter().map(|object| self.heap().string_array(object.as_ref()?)));
         objects.iter().zip(arrays).map(move |(object, array)| {
             let object = object.as_ref()?;
             if let Some(array) = array {
-                return self.string_text(object, &array).map(Plain::String);
+                return self.heap().string_text(object, &array).map(Plain::String);
             }
-            match self.text_form(object.class) {
-                TextForm::Box(slot) => self.read(object, slot).map(Plain::Boxed),
+            match self.heap().text_form(object.class) {
+                TextForm::Box(slot) => self.heap().read(object, slot).map(Plain::Boxed),
                 TextForm::Enum(_) => Some(Plain::Constant(self.stored_text(object)?, object.class)),
                 _ => None,
             }

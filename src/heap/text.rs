@@ -141,6 +141,6 @@ impl<'a> Lookup<'a> {
     /// The text of a string; `None` for any other object, and if its array is missing.
     #[inline]
     pub fn string(&self, string: &Object) -> Option<Text<'a>> {
-        self.string_text(string, &self.object(self.string_array(string)?)?)
+        self.heap().string_text(string, &self.object(self.heap().string_array(string)?)?)
     }
 }

@@ -60,13 +60,14 @@ impl Lookup<'_> {
     pub fn thread_facts(&self, thread: &Object) -> ThreadFacts {
         // A subclass may hide any of these names with a field of its own.
         let inherited = |class: &str, name: &str| {
-            let class = self.lineage(thread.class).find(|&ancestor| self.class(ancestor).name == class)?;
-            self.read(thread, self.find_field(class, name)?)
+            let class =
+                self.heap().lineage(thread.class).find(|&ancestor| self.heap().class(ancestor).name == class)?;
+            self.heap().read(thread, self.heap().find_field(class, name)?)
         };
         let own = |name: &str| inherited("java.lang.Thread", name);
         let holder = own("holder").and_then(|holder| self.object(holder.address()?));
-        let held = |name: &str| own(name).or_else(|| self.get(holder.as_ref()?, name));
-        let is_virtual = self.descends_from(thread.class, "java.lang.BaseVirtualThread");
+        let held = |name: &str| own(name).or_else(|| self.heap().get(holder.as_ref()?, name));
+        let is_virtual = self.heap().descends_from(thread.class, "java.lang.BaseVirtualThread");
         let name = own("name").and_then(|name| self.object(name.address()?));
         let state = match inherited("java.lang.VirtualThread", "state") {
             Some(state) => state.integer().and_then(|state| self.virtual_state(thread, state)),
@@ -83,7 +84,7 @@ impl Lookup<'_> {
         ThreadFacts {
             id: own("tid").or_else(|| own("id")).and_then(|id| id.integer()),
             name: name
-                .and_then(|name| self.string(&name).or_else(|| self.array_text(&name, None)))
+                .and_then(|name| self.string(&name).or_else(|| self.heap().array_text(&name, None)))
                 .map(|name| name.to_string()),
             daemon: held("daemon").and_then(|daemon| daemon.boolean()).or(is_virtual.then_some(true)),
             state,
@@ -106,11 +107,13 @@ impl Lookup<'_> {
             (TimedWaiting, &["TIMED_PARKED", "TIMED_PINNED", "TIMED_WAIT"]),
             (Terminated, &["TERMINATED"]),
         ];
-        let constant = |name: &str| self.class(thread.class).static_value(name)?.integer();
+        let constant = |name: &str| self.heap().class(thread.class).static_value(name)?.integer();
         let state = Some(state & !constant("SUSPENDED").unwrap_or(0));
         // A mounted thread that blocks in the JVM is still marked as running: its carrier has the state.
         let carrier = self.follow(thread, "carrierThread").filter(|_| state == constant("RUNNING"));
-        if let Some(status) = carrier.and_then(|carrier| self.get(&self.follow(&carrier, "holder")?, "threadStatus")) {
+        if let Some(status) =
+            carrier.and_then(|carrier| self.heap().get(&self.follow(&carrier, "holder")?, "threadStatus"))
+        {
             return status.integer().map(platform_state);
         }
         STATES.iter().find(|(_, names)| names.iter().any(|name| constant(name) == state)).map(|&(named, _)| named)

@@ -52,7 +52,7 @@ impl Container {
             Self::Map => "known map",
             Self::Sequence => "known list, set or queue",
         };
-        exec_err!("the {} at {address} is no {wanted}\nhint: {hint}", lookup.class(object.class).name)
+        exec_err!("the {} at {address} is no {wanted}\nhint: {hint}", lookup.heap().class(object.class).name)
     }
 }
 

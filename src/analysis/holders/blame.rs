@@ -44,7 +44,7 @@ impl<'a> Blamer<'a> {
     pub fn new(graph: Graph<'a>, roles: &'a Roles, spares_stacks: bool) -> Result<Self> {
         let climber = |avoid: Option<&Regex>| -> Result<Climber<'a>> {
             let paths = graph.paths(avoid)?;
-            let containers = graph.store().zeroed(graph.index_end())?;
+            let containers = graph.store().zeroed(graph.lookup().index_end())?;
             Ok(Climber { graph, roles, paths, avoids_locals: avoid.is_some(), containers, last: None })
         };
         let locals = spares_stacks.then(|| Regex::new(LOCALS).expect("the pattern is valid"));
@@ -104,7 +104,7 @@ impl<'a> Climber<'a> {
 
     /// `None` if the last reference on the object's path is not worth naming, so that an earlier one is to blame.
     fn holder_of(&self, number: ObjectIndex) -> Result<Option<Holder<'a>>> {
-        let Some(parent) = self.paths.parent(number).and_then(|parent| self.graph.numbered(parent)) else {
+        let Some(parent) = self.paths.parent(number).and_then(|parent| self.graph.lookup().numbered(parent)) else {
             return Ok(None);
         };
         match self.roles.of(parent.class) {
@@ -112,7 +112,11 @@ impl<'a> Climber<'a> {
             Role::Plain => self.direct_holder(number),
             // Its value is known by the field that has the `ThreadLocal`.
             Role::ThreadLocalEntry => {
-                let key = self.graph.follow(&parent, "referent").and_then(|key| self.graph.index_of(key.address));
+                let key = self
+                    .graph
+                    .lookup()
+                    .follow(&parent, "referent")
+                    .and_then(|key| self.graph.lookup().index_of(key.address));
                 let holder = key.map(|key| self.direct_holder(key)).transpose()?.flatten();
                 Ok(holder.filter(|holder| matches!(holder, Holder::Field { .. })))
             }
@@ -121,9 +125,9 @@ impl<'a> Climber<'a> {
 
     fn direct_holder(&self, number: ObjectIndex) -> Result<Option<Holder<'a>>> {
         let heap = self.graph.heap();
-        let with_object = |number| Some((number, self.graph.numbered(number)?));
+        let with_object = |number| Some((number, self.graph.lookup().numbered(number)?));
         let Some(((source, parent), object)) =
-            self.paths.parent(number).and_then(with_object).zip(self.graph.numbered(number))
+            self.paths.parent(number).and_then(with_object).zip(self.graph.lookup().numbered(number))
         else {
             return Ok(None);
         };

@@ -99,7 +99,7 @@ pub(crate) fn holdings(graph: Graph) -> Result<Vec<Holding>> {
 impl<'a> Ledger<'a> {
     fn fill(graph: Graph<'a>, roles: &'a Roles, spares_stacks: bool) -> Result<Self> {
         let (retention, tree) = (graph.retention()?, graph.tree()?);
-        let all = (0..graph.index_end() as u32).map(ObjectIndex);
+        let all = (0..graph.lookup().index_end() as u32).map(ObjectIndex);
         let mut tops = all.filter(|&object| retention.is_reachable(object) && retention.dominator(object).is_none());
         let mut ledger = Self {
             graph,
@@ -134,8 +134,8 @@ impl<'a> Ledger<'a> {
     fn share_out(&mut self, top: ObjectIndex) -> Result<()> {
         let mut pending = vec![top];
         while let Some(number) = pending.pop() {
-            self.graph.monitor().check()?;
-            let Some(object) = self.graph.numbered(number) else { continue };
+            self.graph.heap().monitor().check()?;
+            let Some(object) = self.graph.lookup().numbered(number) else { continue };
             let bytes = self.size(number);
             if !self.is_large(bytes) || self.is_of_leaked_loader(&object, bytes) {
                 self.charge(number, bytes, [number], None)?;
@@ -161,18 +161,21 @@ impl<'a> Ledger<'a> {
             matches!(child.shape, Shape::Class(_)) || self.roles.of(child.class) == Role::ThreadLocalEntry
         };
         let bytes = self.size(child);
-        self.is_large(bytes) && (bytes >= whole / OUTSTANDING_SHARE || self.graph.numbered(child).is_some_and(is_named))
+        self.is_large(bytes)
+            && (bytes >= whole / OUTSTANDING_SHARE || self.graph.lookup().numbered(child).is_some_and(is_named))
     }
 
     fn is_of_leaked_loader(&self, object: &Object, bytes: u64) -> bool {
         let Shape::Class(class) = object.shape else { return false };
-        bytes < self.live_bytes / 2 && self.graph.classes_named(&self.graph.class(class).name).len() >= LEAKED_LOADERS
+        bytes < self.live_bytes / 2
+            && self.graph.heap().classes_named(&self.graph.heap().class(class).name).len() >= LEAKED_LOADERS
     }
 
     fn is_chain(&self, number: ObjectIndex, object: &Object) -> bool {
         let heaviest = |&parent: &ObjectIndex| self.children(parent).max_by_key(|&child| self.size(child));
         let descendants = std::iter::successors(Some(number), heaviest).take(CHAIN_SIGHT);
-        let links = descendants.filter_map(|link| self.graph.numbered(link)).filter(|link| link.class == object.class);
+        let links =
+            descendants.filter_map(|link| self.graph.lookup().numbered(link)).filter(|link| link.class == object.class);
         object.shape == Shape::Instance && links.count() >= CHAIN_LINKS
     }
 
@@ -204,9 +207,9 @@ impl<'a> Ledger<'a> {
         let (account, blame) = self.account(piece, bytes)?;
         for mut rest in parts.into_iter().map(|part| tree.span(part)) {
             while let Some(position) = rest.next() {
-                graph.monitor().check()?;
+                graph.heap().monitor().check()?;
                 let (number, end) = (tree.object_at(position), tree.span_at(position).end);
-                let Some(object) = graph.numbered(number) else { continue };
+                let Some(object) = graph.lookup().numbered(number) else { continue };
                 if chain.is_none() && roles.of(object.class) == Role::Plain {
                     rest.start = end;
                 }
@@ -222,7 +225,7 @@ impl<'a> Ledger<'a> {
     fn main_entries(&self, account: &Account<'a>) -> Option<(ClassId, Entries<'a>)> {
         let mut by_name: HashMap<&str, (ClassId, Entries)> = HashMap::default();
         for (&class, &more) in &account.entries {
-            let name = &self.graph.class(class).name;
+            let name = &self.graph.heap().class(class).name;
             by_name.entry(name).and_modify(|(_, entries)| entries.merge(more)).or_insert((class, more));
         }
         by_name.into_iter().max_by_key(|&(name, (_, entries))| (entries.totals.bytes, name)).map(|(_, main)| main)

@@ -113,7 +113,7 @@ impl<'a> Tree<'a> {
     fn has_more_than_label(&self, object: &Object<'a>) -> bool {
         object.length().is_some()
             || (object.shape == Shape::Instance
-                && self.lookup.label(object.address) == self.lookup.class(object.class).name)
+                && self.lookup.label(object.address) == self.lookup.heap().class(object.class).name)
     }
 
     fn members(&self, object: &Object<'a>) -> Vec<(String, Value)> {

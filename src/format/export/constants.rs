@@ -70,15 +70,18 @@ impl Constants {
 
     /// Enum constants, cached boxes, and the likes of `BigDecimal.ONE`, `Locale.US` and `Level.INFO`.
     fn add_declared(&mut self, lookup: Lookup, id: ClassId) {
-        let class = lookup.class(id);
+        let class = lookup.heap().class(id);
         let closed = closed_classes(lookup, class);
         let outer = class.name.rsplit_once('$').map(|(outer, _)| outer);
         let is_own = |object: &Object| {
-            let is_cached = lookup.is_value(object.class) && Some(lookup.class(object.class).name.as_str()) == outer;
-            (is_cached || closed.contains(&object.class) || lookup.lineage(object.class).any(|ancestor| ancestor == id))
-                && !NEVER_CONSTANT.iter().any(|name| lookup.descends_from(object.class, name))
+            let is_cached =
+                lookup.heap().is_value(object.class) && Some(lookup.heap().class(object.class).name.as_str()) == outer;
+            (is_cached
+                || closed.contains(&object.class)
+                || lookup.heap().lineage(object.class).any(|ancestor| ancestor == id))
+                && !NEVER_CONSTANT.iter().any(|name| lookup.heap().descends_from(object.class, name))
         };
-        let is_enum = lookup.descends_from(id, ENUM_CLASS);
+        let is_enum = lookup.heap().descends_from(id, ENUM_CLASS);
         let mut found: HashMap<Address, (Object, Option<Address>)> = HashMap::default();
         for (_, held) in named_statics(lookup, class) {
             if is_own(&held) {
@@ -109,7 +112,7 @@ impl Constants {
 
     fn add_aliases(&mut self, lookup: Lookup, id: ClassId) {
         let mut names: HashMap<Address, Vec<&str>> = HashMap::default();
-        for (field, held) in named_statics(lookup, lookup.class(id)) {
+        for (field, held) in named_statics(lookup, lookup.heap().class(id)) {
             names.entry(held.address).or_default().push(&field.name);
         }
         for (address, names) in names.into_iter().filter(|(_, names)| names.len() > 1) {
@@ -121,7 +124,7 @@ impl Constants {
 
     /// The JVM keeps the literals of a class in an array of its own.
     fn add_literals(&mut self, lookup: Lookup, id: ClassId) {
-        let class = lookup.class(id);
+        let class = lookup.heap().class(id);
         for array in class.statics.iter().filter(|field| field.is_internal()).filter_map(|field| held_by(lookup, field))
         {
             elements(lookup, &array).for_each(|element| _ = self.add_value(lookup, &element, Some(array.address)));
@@ -132,7 +135,7 @@ impl Constants {
     }
 
     fn add_static_values(&mut self, lookup: Lookup, id: ClassId) {
-        for (_, held) in named_statics(lookup, lookup.class(id)) {
+        for (_, held) in named_statics(lookup, lookup.heap().class(id)) {
             if self.add_value(lookup, &held, None) {
                 self.unnamed.entry(id).or_default().push(held.address);
             }
@@ -141,7 +144,7 @@ impl Constants {
 
     fn add_table_values(&mut self, lookup: Lookup, id: ClassId) {
         for (_, table) in
-            named_statics(lookup, lookup.class(id)).filter(|(_, held)| held.length() <= Some(MAX_TABLE_LENGTH))
+            named_statics(lookup, lookup.heap().class(id)).filter(|(_, held)| held.length() <= Some(MAX_TABLE_LENGTH))
         {
             elements(lookup, &table).for_each(|element| _ = self.add_value(lookup, &element, Some(table.address)));
         }
@@ -149,12 +152,12 @@ impl Constants {
 
     /// Returns whether the object is a string, a box or the like that was not known yet.
     fn add_value(&mut self, lookup: Lookup, object: &Object, keeper: Option<Address>) -> bool {
-        let is_new = lookup.is_value(object.class) && !self.by_address.contains_key(&object.address);
+        let is_new = lookup.heap().is_value(object.class) && !self.by_address.contains_key(&object.address);
         if is_new {
             let kept_by = |keeper| Constant { keeper, declarer: None, stand_in: None };
             self.by_address.insert(object.address, kept_by(keeper));
             // A copy of a string shares its array.
-            if let Some(array) = lookup.string_array(object) {
+            if let Some(array) = lookup.heap().string_array(object) {
                 self.by_address.entry(array).or_insert(kept_by(Some(object.address)));
             }
         }
@@ -225,20 +228,20 @@ fn closed_classes(lookup: Lookup, holder: &Class) -> HashSet<ClassId> {
     for (_, held) in named_statics(lookup, holder).filter(|(_, held)| held.length().is_none()) {
         instances.entry(held.class).or_default().insert(held.address);
     }
-    instances.retain(|&class, held| held.len() > 1 && held.len() as u64 == lookup.class(class).instances.count);
+    instances.retain(|&class, held| held.len() > 1 && held.len() as u64 == lookup.heap().class(class).instances.count);
     instances.into_keys().collect()
 }
 
 /// The objects in an array of references; none for any other object.
 fn elements<'a>(lookup: Lookup<'a>, array: &Object<'a>) -> impl Iterator<Item = Object<'a>> + use<'a> {
-    let values = lookup.elements(array, 0..u32::MAX).take_while(|value| matches!(value, Value::Object(_)));
+    let values = lookup.heap().elements(array, 0..u32::MAX).take_while(|value| matches!(value, Value::Object(_)));
     values.filter_map(move |value| lookup.object(value.address()?))
 }
 
 /// A field that an enum constant has from `Enum`.
 fn inherited(lookup: Lookup, constant: &Object, name: &str) -> Option<Value> {
-    let base = lookup.lineage(constant.class).find(|&class| lookup.class(class).name == ENUM_CLASS)?;
-    lookup.read(constant, lookup.find_field(base, name)?)
+    let base = lookup.heap().lineage(constant.class).find(|&class| lookup.heap().class(class).name == ENUM_CLASS)?;
+    lookup.heap().read(constant, lookup.heap().find_field(base, name)?)
 }
 
 /// Whether the array starts as that of an enum's `values()` does.

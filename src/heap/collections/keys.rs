@@ -52,7 +52,7 @@ impl Key<'_> {
 impl<'a> Lookup<'a> {
     /// The number or boolean in a box, or else the object's text.
     pub fn value_key(&self, object: &Object<'a>) -> Option<Key<'a>> {
-        match self.boxed(object) {
+        match self.heap().boxed(object) {
             None | Some(Value::Char(_)) => self.text(object).map(Key::Text),
             Some(Value::Boolean(value)) => Some(Key::Boolean(value)),
             Some(value) => value.integer().map(Key::Integer).or(value.fraction().map(Key::number)),
@@ -62,7 +62,7 @@ impl<'a> Lookup<'a> {
     /// `None` unless the object is a known map.
     pub fn key_index(&self, map: &Object<'a>) -> Option<Arc<KeyIndex>> {
         let collection = self.collection(map).filter(Collection::is_map)?;
-        let kept = || self.key_indexes.0.lock();
+        let kept = || self.heap().key_indexes.0.lock();
         if let Some((_, index)) = kept().iter().find(|(address, _)| *address == map.address) {
             return Some(index.clone());
         }

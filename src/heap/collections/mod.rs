@@ -150,9 +150,9 @@ impl<'a> Collection<'a> {
     pub fn items(&self) -> Vec<Item> {
         let contents = self.first(usize::MAX);
         if contents.is_damaged {
-            let class = &self.lookup.class(self.object.class).name;
+            let class = &self.lookup.heap().class(self.object.class).name;
             let causes = "the snapshot lacks some of it, its links are broken, or its description does not fit";
-            self.lookup.monitor().warn(format!("a {class} is read in part: {causes}"));
+            self.lookup.heap().monitor().warn(format!("a {class} is read in part: {causes}"));
         }
         contents.items
     }
@@ -200,7 +200,7 @@ impl<'a> Collection<'a> {
 
     /// The indexes that are in use. They wrap around at the array's end.
     fn places(&self, shape: &Array, array: &Object) -> Option<std::iter::Chain<Range<u32>, Range<u32>>> {
-        let length = u64::from(self.lookup.readable_length(array)?) / if shape.pairs { 2 } else { 1 };
+        let length = u64::from(self.lookup.heap().readable_length(array)?) / if shape.pairs { 2 } else { 1 };
         let start = shape.start.as_ref().map_or(Some(0), |path| self.number(path)).filter(|&start| start <= length)?;
         let count = match (&shape.count, &shape.end) {
             (Some(count), _) => self.number(count)?,

@@ -45,11 +45,11 @@ impl Path {
     /// Starts with a field of `class`, which a subclass's field of that name does not hide.
     /// A null on the way gives null; `None` if the snapshot lacks an object or a field.
     pub fn read_as(&self, lookup: Lookup, object: &Object, class: ClassId) -> Option<Value> {
-        let mut value = lookup.read(object, self.first.slot(&lookup, class)?)?;
+        let mut value = lookup.heap().read(object, self.first.slot(lookup.heap(), class)?)?;
         for step in &self.rest {
             let Some(address) = reference(value)? else { break };
             let next = lookup.object(address)?;
-            value = lookup.read(&next, step.slot(&lookup, next.class)?)?;
+            value = lookup.heap().read(&next, step.slot(lookup.heap(), next.class)?)?;
         }
         Some(value)
     }

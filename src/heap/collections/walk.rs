@@ -34,7 +34,7 @@ pub(super) fn tables<'a>(collection: &Collection<'a>, shape: &Buckets) -> Option
     let Some(segments) = &shape.segments else { return Some(Vec::from_iter(collection.follow(&shape.table)?)) };
     let (lookup, segments) = (collection.lookup, collection.follow(segments)??);
     let table = |segment| lookup.object(shape.table.reference(lookup, &lookup.object(segment)?)??);
-    let segments = lookup.elements(&segments, 0..lookup.readable_length(&segments)?);
+    let segments = lookup.heap().elements(&segments, 0..lookup.heap().readable_length(&segments)?);
     segments.filter_map(|segment| segment.address()).map(table).collect()
 }
 
@@ -87,7 +87,7 @@ impl<'c, 'a> Walk<'c, 'a> {
         let (collection, lookup) = (self.collection, self.lookup);
         let Some(array) = collection.follow(&shape.at)? else { return Some(()) };
         let values = shape.values.as_ref().map_or(Some(None), |path| collection.follow(path)?.map(Some))?;
-        let at = |array: &Object, index| reference(lookup.element(array, index)?);
+        let at = |array: &Object, index| reference(lookup.heap().element(array, index)?);
         let is_swapped = shape.swapped_if.as_ref().map_or(Some(false), |path| collection.is_set(path))?;
         for index in collection.places(shape, &array)? {
             if self.is_full() {
@@ -108,10 +108,10 @@ impl<'c, 'a> Walk<'c, 'a> {
         let (lookup, universe) = (self.lookup, self.collection.follow(universe)??);
         let bits = self.collection.read(at)?;
         let words = bits.address().map_or(Some(None), |array| lookup.object(array).map(Some))?;
-        for index in 0..lookup.readable_length(&universe)? {
-            let word = words.map_or(Some(bits), |words| lookup.element(&words, index / 64))?.integer()?;
+        for index in 0..lookup.heap().readable_length(&universe)? {
+            let word = words.map_or(Some(bits), |words| lookup.heap().element(&words, index / 64))?.integer()?;
             if word >> (index % 64) & 1 == 1 {
-                self.place(Item::of(lookup.element(&universe, index)?.address()));
+                self.place(Item::of(lookup.heap().element(&universe, index)?.address()));
             }
         }
         Some(())
@@ -149,7 +149,7 @@ impl<'c, 'a> Walk<'c, 'a> {
         }
         for table in tables {
             self.visited.enter(table.address).then_some(())?;
-            let length = self.lookup.readable_length(&table)?;
+            let length = self.lookup.heap().readable_length(&table)?;
             for step in 0..length {
                 if self.is_full() {
                     break;
@@ -164,7 +164,7 @@ impl<'c, 'a> Walk<'c, 'a> {
     /// Each call within this one is for a table twice as long, so calls nest at most 32 deep.
     fn bucket(&mut self, shape: &Buckets, table: &Object, index: u32) -> Option<()> {
         let lookup = self.lookup;
-        let Some(head) = reference(lookup.element(table, index)?)? else { return Some(()) };
+        let Some(head) = reference(lookup.heap().element(table, index)?)? else { return Some(()) };
         if shape.bin.is_none() && shape.forward.is_none() {
             return self.links(Some(head), &shape.next, None);
         }

@@ -29,8 +29,8 @@ impl<'a> Members<'a> {
     }
 
     pub fn of_array(lookup: Lookup<'a>, array: &Object<'a>, length: u32) -> Self {
-        let is_damaged = lookup.readable_length(array).is_none();
-        Self::new(lookup.elements(array, 0..length).map(Member::Element), false, is_damaged)
+        let is_damaged = lookup.heap().readable_length(array).is_none();
+        Self::new(lookup.heap().elements(array, 0..length).map(Member::Element), false, is_damaged)
     }
 
     pub fn of_entry(entry: Item) -> Self {

@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
     fn reference(&mut self, address: Address, depth: usize) {
         let lookup = self.lookup;
         let Some(object) = lookup.object(address) else { return self.mention("$missing", address) };
-        if let Some(value) = lookup.boxed(&object) {
+        if let Some(value) = lookup.heap().boxed(&object) {
             self.json.primitive(value);
         } else if let Some(text) = self.plain_text(&object) {
             self.text(&object, text);
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
     }
 
     fn plain_text(&self, object: &Object<'a>) -> Option<Text<'a>> {
-        let is_plain = matches!(self.lookup.text_form(object.class), TextForm::String | TextForm::Enum(_));
+        let is_plain = matches!(self.lookup.heap().text_form(object.class), TextForm::String | TextForm::Enum(_));
         is_plain.then(|| self.lookup.stored_text(object))?
     }
 
@@ -180,7 +180,7 @@ impl<'a> Reader<'a> {
 
     fn identify(&mut self, object: &Object) {
         self.json.raw("{");
-        self.json.member("$class", &self.lookup.class(object.class).name);
+        self.json.member("$class", &self.lookup.heap().class(object.class).name);
         self.json.address("$address", object.address);
     }
 

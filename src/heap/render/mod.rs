@@ -52,7 +52,7 @@ impl<'a> Fields<'a> {
     }
 
     fn value(&self, name: &str) -> Option<Value> {
-        self.lookup.read(&self.object, self.lookup.find_field(self.class, name)?)
+        self.lookup.heap().read(&self.object, self.lookup.heap().find_field(self.class, name)?)
     }
 
     pub fn integer(&self, name: &str) -> Option<i64> {

@@ -35,8 +35,8 @@ fn fraction<T: Copy + Debug + LowerExp + Into<f64>>(number: T) -> String {
 
 pub(super) fn big_integer(fields: Fields) -> Option<BigInt> {
     let magnitude = fields.object("mag")?;
-    let length = fields.lookup.readable_length(&magnitude).filter(|&length| length <= MAX_MAGNITUDE_INTS)?;
-    let digits = fields.lookup.elements(&magnitude, 0..length).map(|digit| Some(digit.integer()? as u32));
+    let length = fields.lookup.heap().readable_length(&magnitude).filter(|&length| length <= MAX_MAGNITUDE_INTS)?;
+    let digits = fields.lookup.heap().elements(&magnitude, 0..length).map(|digit| Some(digit.integer()? as u32));
     let mut digits: Vec<u32> = digits.collect::<Option<_>>()?;
     digits.reverse();
     Some(BigInt::new(if fields.integer("signum")? < 0 { Sign::Minus } else { Sign::Plus }, digits))

@@ -61,7 +61,7 @@ fn type_in<'a>(fields: Fields<'a>, name: &str) -> Option<&'a str> {
 
 fn types_in(fields: Fields, name: &str) -> Option<String> {
     let (lookup, array) = (fields.lookup, fields.object(name)?);
-    let types = lookup.elements(&array, 0..array.length().filter(|&length| length <= MAX_TYPES)?);
+    let types = lookup.heap().elements(&array, 0..array.length().filter(|&length| length <= MAX_TYPES)?);
     let names: Option<Vec<&str>> = types.map(|class| type_name(fields, &lookup.object(class.address()?)?)).collect();
     Some(names?.join(","))
 }

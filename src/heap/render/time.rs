@@ -34,7 +34,7 @@ pub(super) fn date(fields: Fields) -> Option<String> {
     })?;
     let nanos = Fields { class: fields.object.class, ..fields }
         .integer("nanos")
-        .filter(|_| fields.lookup.descends_from(fields.object.class, "java.sql.Timestamp"));
+        .filter(|_| fields.lookup.heap().descends_from(fields.object.class, "java.sql.Timestamp"));
     in_utc(i128::from(millis) * 1_000_000 + i128::from(nanos.unwrap_or(0)))
 }
 

@@ -45,7 +45,7 @@ fn rule_for(class: &str) -> Option<Rule> {
         "lang.StackTraceElement" => Rule::Own(stack_frame),
         "lang.invoke.MemberName" => Rule::Own(|of| Some(format!("{}.{}", of.class("clazz")?, of.text("name")?))),
         "lang.reflect.Field" | "lang.reflect.Method" | "lang.reflect.Constructor" => Rule::Own(member),
-        "byte[]" => Rule::Own(|of| Some(of.lookup.array_text(&of.object, None)?.to_string())),
+        "byte[]" => Rule::Own(|of| Some(of.lookup.heap().array_text(&of.object, None)?.to_string())),
         _ => return None,
     })
 }
@@ -55,7 +55,7 @@ fn rule(heap: &Heap, class: ClassId) -> Option<Rule> {
 }
 
 pub(super) fn specific_names<'a>(lookup: Lookup<'a>, objects: &[Option<Object<'a>>]) -> Vec<Option<Cow<'a, str>>> {
-    let mut rules = PerClass::new(|class| rule(&lookup, class));
+    let mut rules = PerClass::new(|class| rule(lookup.heap(), class));
     let mut is_other = |object: &Object| !matches!(rules.get(object.class), Some(Rule::Common));
     if !objects.iter().flatten().any(&mut is_other) {
         return lookup.texts(objects);
@@ -96,7 +96,7 @@ impl<'a> Named<'a> {
     }
 
     fn get(self, field: &str) -> Option<Value> {
-        self.lookup.get(&self.object, field)
+        self.lookup.heap().get(&self.object, field)
     }
 
     fn integer(self, field: &str) -> Option<i64> {
@@ -109,7 +109,7 @@ impl<'a> Named<'a> {
 
     fn text(self, path: &str) -> Option<String> {
         let object = self.follow(path).filter(|_| self.depth < MAX_DELEGATIONS)?;
-        Self { object, depth: self.depth + 1, ..self }.by(rule(&self.lookup, object.class)?)
+        Self { object, depth: self.depth + 1, ..self }.by(rule(self.lookup.heap(), object.class)?)
     }
 
     /// Only a string counts, so that no name is made of many others that are.
@@ -187,8 +187,11 @@ fn member(of: Named) -> Option<String> {
         modifiers.chain(of.class("type").or(of.class("returnType"))).chain([of.class("clazz")?]).collect();
     let name = of.string("name").map(|name| format!(".{name}")).unwrap_or_default();
     let parameters = of.follow("parameterTypes").map(|array| {
-        let classes =
-            of.lookup.elements(&array, 0..MAX_PARAMETERS).filter_map(|of_one| of.lookup.object(of_one.address()?));
+        let classes = of
+            .lookup
+            .heap()
+            .elements(&array, 0..MAX_PARAMETERS)
+            .filter_map(|of_one| of.lookup.object(of_one.address()?));
         format!("({})", classes.map(|class| of.class_name(class)).collect::<Vec<_>>().join(","))
     });
     Some(words.join(" ") + &name + &parameters.unwrap_or_default())

@@ -118,10 +118,10 @@ impl<'a> Sequence<'a> {
         let backing_map = collection
             .as_ref()
             .and_then(Collection::wraps)
-            .filter(|_| SETS_OF_ENTRIES.iter().any(|set| lookup.descends_from(object.class, set)));
+            .filter(|_| SETS_OF_ENTRIES.iter().any(|set| lookup.heap().descends_from(object.class, set)));
         let backing_map = backing_map.and_then(|map| lookup.collection(&lookup.object(map)?));
         backing_map.or(collection).map(|collection| Self::Collection(collection, object.address)).ok_or_else(|| {
-            let (class, address) = (&lookup.class(object.class).name, object.address);
+            let (class, address) = (&lookup.heap().class(object.class).name, object.address);
             exec_datafusion_err!(
                 "{class} @ {address} is neither an array nor a known collection, so it has no elements"
             )

@@ -40,9 +40,9 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
 pub(super) fn byte_holders<'a>(call: &Call<'a>) -> Result<Vec<Option<Object<'a>>>> {
     let (lookup, objects) = (call.values()?, call.objects(0)?);
     for object in objects.iter().flatten() {
-        let class = lookup.class(object.class);
+        let class = lookup.heap().class(object.class);
         let has_data =
-            lookup.is_string(object.class) || class.element.is_some_and(|element| element != ValueType::Object);
+            lookup.heap().is_string(object.class) || class.element.is_some_and(|element| element != ValueType::Object);
         if (has_data || is_named(call)) && !lookup.holds_bytes(object.class) {
             return exec_err!(
                 "the {} at {} is no byte[], ByteBuffer or byte array stream\n\

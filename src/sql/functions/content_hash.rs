@@ -19,9 +19,9 @@ pub(super) const CONTENT_HASH: Function = Function {
                 * element.width(0);
             Some(XxHash3_64::oneshot(array.data.get(..bytes)?) as i64)
         };
-        let arrays = lookup.objects(objects.iter().map(|object| lookup.string_array(object.as_ref()?)));
+        let arrays = lookup.objects(objects.iter().map(|object| lookup.heap().string_array(object.as_ref()?)));
         Ok(integer_array(objects.iter().zip(arrays).map(|(object, array)| match array {
-            Some(array) => lookup.string_text(object.as_ref()?, &array).map(of_text),
+            Some(array) => lookup.heap().string_text(object.as_ref()?, &array).map(of_text),
             None => of_array(object.as_ref()?),
         })))
     },

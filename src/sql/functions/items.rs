@@ -25,7 +25,7 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
         call.heap.monitor().check()?;
         let found = object.and_then(|object| items(lookup, &object));
         if let Some(object) = object.filter(|_| found.is_none() && is_named(call)) {
-            let class = &lookup.class(object.class).name;
+            let class = &lookup.heap().class(object.class).name;
             return exec_err!("the {class} at {} is no object array or known collection", object.address);
         }
         lengths.push(found.as_ref().map(Vec::len));
@@ -35,8 +35,8 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
 }
 
 fn items<'a>(lookup: Lookup<'a>, object: &Object<'a>) -> Option<Vec<Option<Address>>> {
-    if lookup.class(object.class).element == Some(ValueType::Object) {
-        let elements = lookup.elements(object, 0..lookup.readable_length(object)?);
+    if lookup.heap().class(object.class).element == Some(ValueType::Object) {
+        let elements = lookup.heap().elements(object, 0..lookup.heap().readable_length(object)?);
         return Some(elements.map(|element| element.address()).collect());
     }
     Some(lookup.collection(object)?.with_defaults().flat_map(|level| level.items()).map(|item| item.key).collect())

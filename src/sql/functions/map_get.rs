@@ -50,7 +50,7 @@ fn keys<'a>(call: &Call<'a>) -> Result<Vec<[Option<Key<'a>>; 2]>> {
     Ok(match SqlType::of_arrow(given.data_type()) {
         Some(SqlType::Reference) => {
             let keys = |object: Object<'a>| {
-                let equal = lookup.is_value(object.class).then(|| lookup.value_key(&object)).flatten();
+                let equal = lookup.heap().is_value(object.class).then(|| lookup.value_key(&object)).flatten();
                 [Some(Key::Identity(object.address)), equal]
             };
             call.objects(1)?.into_iter().map(|object| object.map_or(only(None), keys)).collect()

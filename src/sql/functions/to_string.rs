@@ -80,7 +80,7 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
         let (charset, bytes) = (charset?, lookup.bytes(object)?);
         Some(charset.decode(&bytes[..bytes.len().min(wanted.saturating_mul(MAX_CHARACTER_BYTES))]))
     };
-    let identity = |object: &Object| format!("{}@{}", lookup.class(object.class).name, object.address).into();
+    let identity = |object: &Object| format!("{}@{}", lookup.heap().class(object.class).name, object.address).into();
     let texts = lookup.texts_up_to(&objects, wanted.saturating_mul(2)).into_iter().zip(&objects);
     Ok(text_array(texts.map(|(text, object)| {
         text.or_else(|| object.as_ref().map(|object| decoded(object).unwrap_or_else(|| identity(object))))

@@ -69,8 +69,8 @@ fn groups<'a>(graph: &Graph<'a>, children: impl Iterator<Item = ObjectIndex>, ow
     let (heap, retention) = (graph.heap(), graph.retention()?);
     let (mut groups, mut positions) = (Vec::new(), HashMap::default());
     for (nth, child) in children.enumerate() {
-        graph.monitor().check_at(nth)?;
-        let Some((object, bytes)) = graph.numbered(child).zip(retention.size(child)) else { continue };
+        graph.heap().monitor().check_at(nth)?;
+        let Some((object, bytes)) = graph.lookup().numbered(child).zip(retention.size(child)) else { continue };
         let (class_name, size) = (heap.class(object.class).name.as_str(), (bytes, Reverse(object.address)));
         let position =
             if bytes >= own_from { groups.len() } else { *positions.entry(class_name).or_insert(groups.len()) };

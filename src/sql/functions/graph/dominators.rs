@@ -55,7 +55,7 @@ pub(crate) const DOMINATED: Function = Function {
 pub(crate) fn retained_sizes(snapshot: &Snapshot, objects: impl Iterator<Item = Option<Address>>) -> Result<ArrayRef> {
     let graph = snapshot.graph()?;
     let retention = graph.retention()?;
-    Ok(integer_array(objects.map(|object| Some(retention.size(graph.index_of(object?)?)? as i64))))
+    Ok(integer_array(objects.map(|object| Some(retention.size(graph.lookup().index_of(object?)?)? as i64))))
 }
 
 pub(crate) fn dominators(
@@ -65,7 +65,10 @@ pub(crate) fn dominators(
 ) -> Result<ArrayRef> {
     let graph = snapshot.graph()?;
     let retention = graph.retention()?;
-    Ok(reference_array(id, objects.map(|object| graph.address_of(retention.dominator(graph.index_of(object?)?)?))))
+    Ok(reference_array(
+        id,
+        objects.map(|object| graph.address_of(retention.dominator(graph.lookup().index_of(object?)?)?)),
+    ))
 }
 
 fn dominated_by(call: &Call) -> Result<ArrayRef> {

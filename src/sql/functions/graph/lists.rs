@@ -28,7 +28,7 @@ pub(super) fn reference_lists(
 pub(super) fn addresses(graph: &Graph, objects: impl IntoIterator<Item = ObjectIndex>) -> Result<Vec<Address>> {
     let mut addresses = Vec::new();
     for (nth, object) in objects.into_iter().enumerate() {
-        graph.monitor().check_at(nth)?;
+        graph.heap().monitor().check_at(nth)?;
         addresses.extend(graph.address_of(object));
     }
     Ok(addresses)

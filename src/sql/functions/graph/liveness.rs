@@ -50,5 +50,5 @@ fn ask<T>(
 ) -> Result<impl Iterator<Item = Option<T>>> {
     let graph = snapshot.graph()?;
     let liveness = graph.liveness()?;
-    Ok(graph.indexes_of(objects).into_iter().map(move |object| Some(question(liveness, object?))))
+    Ok(graph.lookup().indexes_of(objects).into_iter().map(move |object| Some(question(liveness, object?))))
 }

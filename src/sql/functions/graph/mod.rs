@@ -40,7 +40,7 @@ pub(super) const FUNCTIONS: &[&Function] = &[
 
 /// `None` for NULL, and for an object that the snapshot lacks.
 fn numbers(call: &Call, graph: &Graph, position: usize) -> Result<Vec<Option<ObjectIndex>>> {
-    Ok(call.addresses(position)?.into_iter().map(|address| graph.index_of(address?)).collect())
+    Ok(call.addresses(position)?.into_iter().map(|address| graph.lookup().index_of(address?)).collect())
 }
 
 /// Empty text is as good as no pattern.

@@ -179,7 +179,7 @@ impl Accumulator for Group {
         for run in given.chunk_by(|one, other| one.snapshot == other.snapshot) {
             let snapshot = self.snapshots.prepared(run[0].snapshot, &[Part::Addresses])?;
             let (graph, high_half) = (snapshot.graph()?, u64::from(run[0].snapshot.0) << 32);
-            let numbers = run.iter().filter_map(|reference| graph.index_of(reference.address));
+            let numbers = run.iter().filter_map(|reference| graph.lookup().index_of(reference.address));
             self.members.extend(numbers.map(|number| high_half | u64::from(number.0)));
         }
         Ok(())

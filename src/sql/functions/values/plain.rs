@@ -72,9 +72,8 @@ pub(crate) const PLAIN_TYPE: Function = Function {
         let types = lookup.plain_values(&objects).zip(&objects).map(|(value, object)| match value {
             Some(Plain::Boxed(value)) => Some(value.value_type().into()),
             Some(Plain::String(_) | Plain::Constant(..)) => Some(SqlType::Text),
-            None => {
-                object.map(|object| if lookup.is_string(object.class) { SqlType::Text } else { SqlType::Reference })
-            }
+            None => object
+                .map(|object| if lookup.heap().is_string(object.class) { SqlType::Text } else { SqlType::Reference }),
         });
         Ok(text_array(types.map(|of| of.map(<&str>::from))))
     },
@@ -91,7 +90,7 @@ fn texts(call: &Call) -> Result<ArrayRef> {
 
 fn boxes(call: &Call) -> Result<ArrayRef> {
     let (lookup, objects) = (call.values()?, call.objects(0)?);
-    let values = objects.iter().map(|object| lookup.boxed(object.as_ref()?));
+    let values = objects.iter().map(|object| lookup.heap().boxed(object.as_ref()?));
     Ok(match call.returns {
         DataType::Boolean => boolean_array(values.map(|value| value?.boolean())),
         DataType::Int64 => integer_array(values.map(|value| value?.integer())),
@@ -126,11 +125,11 @@ fn plain(call: &Call) -> Result<ArrayRef> {
     };
     let lost = references(&given).zip(nulls.iter()).filter_map(|(reference, is_valid)| reference.filter(|_| !is_valid));
     // A string whose characters the snapshot lacks is unknown, not unfit.
-    match lost.filter_map(|lost| lookup.object(lost.address)).find(|object| !lookup.is_string(object.class)) {
+    match lost.filter_map(|lost| lookup.object(lost.address)).find(|object| !lookup.heap().is_string(object.class)) {
         Some(unfit) => exec_err!(
             "{} is a {}, where {wanted} is needed: use to_string(r), size(r), or a dot to one of its fields",
             unfit.address,
-            lookup.class(unfit.class).name
+            lookup.heap().class(unfit.class).name
         ),
         None => Ok(operands),
     }
