@@ -113,10 +113,11 @@ impl Needs {
 
 /// For code that cannot await. It seldom has to wait.
 pub(super) fn prepare_in_place(snapshot: &Snapshot, parts: &[Part]) -> Result<()> {
-    Ok(match snapshot.missing(parts).next() {
+    match snapshot.missing(parts).next() {
         Some(_) => off_workers(|| snapshot.prepare(parts))?,
         None => snapshot.prepare(parts)?,
-    })
+    }
+    Ok(())
 }
 
 /// Runs `work` on a thread that may block. Its monitor is cancelled with the query, or when this future is dropped.

@@ -135,7 +135,7 @@ impl Place<'_> {
             return Ok(expr);
         }
         let heading = expr.schema_name().to_string();
-        self.ask(Ask::PlainType, expr, heading, convert)
+        self.ask(Ask::Plain, expr, heading, convert)
     }
 
     pub fn as_found(&self, expr: Expr, found: &Found) -> Result<Expr> {

@@ -44,7 +44,7 @@ impl Place<'_> {
         if declared.len() == 1 {
             return step(object, declared.iter().map(ToString::to_string).collect());
         }
-        self.ask(Ask::FieldType(&name), object, format!("{heading}.{name}"), |object, found| step(object, found.types))
+        self.ask(Ask::Field(&name), object, format!("{heading}.{name}"), |object, found| step(object, found.types))
     }
 
     /// The elements, if the expression is a reference to an array.
@@ -54,7 +54,7 @@ impl Place<'_> {
             return Ok(array);
         }
         let heading = array.schema_name().to_string();
-        self.ask(Ask::ElementType, array, heading, |array, found| self.elements(array, Vec::from_iter(found.types)))
+        self.ask(Ask::Element, array, heading, |array, found| self.elements(array, Vec::from_iter(found.types)))
     }
 
     fn elements(&self, array: Expr, types: Vec<String>) -> Result<Expr> {

@@ -46,9 +46,13 @@ impl Place<'_> {
             {
                 replace(operand, |operand| Ok(self.text(operand)))?;
             }
-            Expr::Cast(cast) => replace(&mut cast.expr, |operand| self.to_be_cast(operand, |mixed| self.text(mixed)))?,
+            Expr::Cast(cast) => {
+                replace(&mut cast.expr, |operand| self.cast_operand(operand, |mixed| self.text(mixed)))?
+            }
             Expr::TryCast(cast) => {
-                replace(&mut cast.expr, |operand| self.to_be_cast(operand, |mixed| self.call(&TEXT_OF, vec![mixed])))?;
+                replace(&mut cast.expr, |operand| {
+                    self.cast_operand(operand, |mixed| self.call(&TEXT_OF, vec![mixed]))
+                })?;
             }
             Expr::InList(test) => test.list.iter_mut().try_for_each(|item| self.type_parameter(item, &test.expr))?,
             Expr::Between(range) => {
@@ -81,7 +85,7 @@ impl Place<'_> {
     }
 
     /// Values of several types are cast by way of their text.
-    fn to_be_cast(&self, operand: Expr, text: impl Fn(Expr) -> Expr) -> Result<Expr> {
+    fn cast_operand(&self, operand: Expr, text: impl Fn(Expr) -> Expr) -> Result<Expr> {
         self.by_plain_types(operand, |operand, found| match found.is_mixed() || found.has(SqlType::Reference) {
             true => Ok(text(operand)),
             false => self.as_found(operand, &found),
@@ -93,7 +97,7 @@ impl Place<'_> {
         let Some([number, text]) = UNTYPED_PARAMETER.arguments_in(operand) else { return Ok(()) };
         let choose = |is_text: bool| Ok(if is_text { text.clone() } else { number.clone() });
         *operand = match SqlType::of_arrow(&self.type_of(other)) {
-            Some(SqlType::Reference) => self.ask(Ask::PlainType, other.clone(), text.to_string(), |_, found| {
+            Some(SqlType::Reference) => self.ask(Ask::Plain, other.clone(), text.to_string(), |_, found| {
                 let is_boxed = SqlType::of_arrow(&self.type_of(number)).is_some_and(|of| found.has(of));
                 choose(found.has(SqlType::Text) && !is_boxed)
             })?,

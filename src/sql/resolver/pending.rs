@@ -30,12 +30,12 @@ const PENDING: Function = Function {
     ..Function::OF_REFERENCE
 };
 
-/// What the plan must know about the objects that an expression gives.
+/// Which type the plan must know of the objects that an expression gives.
 #[derive(Clone, Copy)]
 pub(super) enum Ask<'a> {
-    FieldType(&'a str),
-    PlainType,
-    ElementType,
+    Field(&'a str),
+    Plain,
+    Element,
 }
 
 /// What a probe found.
@@ -56,15 +56,15 @@ impl Place<'_> {
         resolve: impl FnOnce(Expr, Found) -> Result<Expr>,
     ) -> Result<Expr> {
         let type_name = match ask {
-            Ask::FieldType(name) => self.call(&FIELD_TYPE, vec![object.clone(), lit(name)]),
-            Ask::PlainType => self.call(&PLAIN_TYPE, vec![object.clone()]),
-            Ask::ElementType => self.call(&ELEMENT_TYPE, vec![object.clone()]),
+            Ask::Field(name) => self.call(&FIELD_TYPE, vec![object.clone(), lit(name)]),
+            Ask::Plain => self.call(&PLAIN_TYPE, vec![object.clone()]),
+            Ask::Element => self.call(&ELEMENT_TYPE, vec![object.clone()]),
         };
         match self.resolver.probes.ask(Question::Values(self.scope, type_name.clone())) {
             Ok(answer) => resolve(object, Found { types: answer.texts(0)?, is_filtered: answer.is_filtered }),
             Err(Unanswered(number)) => {
                 let arguments = [type_name, lit(number as i64), lit(heading)];
-                let shape = matches!(ask, Ask::ElementType).then(|| lit("list"));
+                let shape = matches!(ask, Ask::Element).then(|| lit("list"));
                 Ok(self.call(&PENDING, arguments.into_iter().chain(shape).collect()))
             }
         }
