@@ -142,23 +142,25 @@ impl<'a> Excerpt<'a> {
     fn copy(&mut self, object: &Object<'a>, id: Id) {
         let lookup = self.lookup;
         if object.length().is_some() {
-            let elements: Vec<_> = lookup.elements(object, 0..MAX_ELEMENTS).map(|value| self.value(value)).collect();
+            let elements: Vec<_> =
+                lookup.heap().elements(object, 0..MAX_ELEMENTS).map(|value| self.value(value)).collect();
             if !elements.is_empty() {
                 self.array(id, &elements);
             }
             return;
         }
         // A record has the fields of the class itself first.
-        let mut slots = lookup.fields_of(object.class).to_vec();
-        slots.sort_by_key(|slot| lookup.lineage(object.class).position(|class| class == slot.declared_in));
-        let read = |&slot| Some((slot, self.value(lookup.read(object, slot)?)));
+        let mut slots = lookup.heap().fields_of(object.class).to_vec();
+        slots.sort_by_key(|slot| lookup.heap().lineage(object.class).position(|class| class == slot.declared_in));
+        let read = |&slot| Some((slot, self.value(lookup.heap().read(object, slot)?)));
         let Some(fields) = slots.iter().map(read).collect::<Option<Vec<_>>>() else { return };
         let mut parent = 0;
-        for class in lookup.lineage(object.class).collect::<Vec<_>>().into_iter().rev().skip(1) {
+        for class in lookup.heap().lineage(object.class).collect::<Vec<_>>().into_iter().rev().skip(1) {
             let own = fields.iter().filter(|(slot, _)| slot.declared_in == class);
             let own: Vec<_> = own.map(|&(slot, value)| (lookup.heap().field(slot).name.as_str(), value)).collect();
             let spec = ClassSpec { parent, fields: &own, ..ClassSpec::default() };
-            parent = *self.classes.entry(class).or_insert_with(|| self.heap.define(&lookup.class(class).name, spec));
+            parent =
+                *self.classes.entry(class).or_insert_with(|| self.heap.define(&lookup.heap().class(class).name, spec));
         }
         let class = if parent == 0 { self.heap.object_class } else { parent };
         self.heap.instance_at(id, class, &fields.iter().map(|&(_, value)| value).collect::<Vec<_>>());

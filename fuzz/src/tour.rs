@@ -54,7 +54,7 @@ pub fn tour(path: &Path, cache: Cache) -> Result<u64> {
     let graph = snapshot.graph()?;
     read_metadata(graph, &mut answers)?;
     for object in objects.iter().step_by(objects.len() / MAX_EXAMINED + 1) {
-        read_content(*graph, object, &mut answers);
+        read_content(graph.lookup(), object, &mut answers);
         read_relations(graph, object, &mut answers)?;
     }
     for holding in crate::analysis::holdings(graph)? {
@@ -66,25 +66,27 @@ pub fn tour(path: &Path, cache: Cache) -> Result<u64> {
 }
 
 fn read_metadata(graph: Graph, answers: &mut Answers) -> Result<()> {
-    answers.note((graph.java_version(), graph.retained_totals()?));
-    answers.note_shown((graph.info(), graph.live_totals()?));
-    for (id, class) in graph.classes() {
-        answers.note((&class.name, class.instances.bytes, graph.is_assignable(id, "java.lang.Object[]")));
+    answers.note((graph.lookup().java_version(), graph.retained_totals()?));
+    answers.note_shown((graph.heap().info(), graph.live_totals()?));
+    for (id, class) in graph.heap().classes() {
+        answers.note((&class.name, class.instances.bytes, graph.heap().is_assignable(id, "java.lang.Object[]")));
         for member in class.methods.iter().chain(&class.field_declarations) {
             answers.note((member.type_name(), member.parameter_types()));
         }
     }
-    for thread in graph.threads() {
-        answers.note((graph.frames(thread).count(), graph.threw_out_of_memory(thread)));
-        answers.note_shown(thread.object.and_then(|object| graph.object(object)).map(|it| graph.thread_facts(&it)));
+    for thread in graph.heap().threads() {
+        answers.note((graph.heap().frames(thread).count(), graph.heap().threw_out_of_memory(thread)));
+        answers.note_shown(
+            thread.object.and_then(|object| graph.lookup().object(object)).map(|it| graph.lookup().thread_facts(&it)),
+        );
     }
     Ok(())
 }
 
 fn read_content<'a>(lookup: Lookup<'a>, object: &Object<'a>, answers: &mut Answers) {
-    lookup.visit(object, |_, value| answers.note((value.address(), value.integer())));
+    lookup.heap().visit(object, |_, value| answers.note((value.address(), value.integer())));
     answers.note((lookup.texts(&[Some(*object)]), lookup.label(object.address), lookup.bytes(object)));
-    answers.note((lookup.region(object), lookup.size(object), object.size));
+    answers.note((lookup.heap().region(object), lookup.size(object), object.size));
     answers.note(lookup.read_object(object.address, ReadLimits { depth: 3, bytes: 512 }));
     if let Some(collection) = lookup.collection(object) {
         answers.note((collection.capacity(), collection.items().len()));
@@ -93,7 +95,7 @@ fn read_content<'a>(lookup: Lookup<'a>, object: &Object<'a>, answers: &mut Answe
 }
 
 fn read_relations(graph: Graph, object: &Object, answers: &mut Answers) -> Result<()> {
-    let number = graph.index_of(object.address).expect("a scanned object is in the index");
+    let number = graph.lookup().index_of(object.address).expect("a scanned object is in the index");
     let (retention, tree, paths) = (graph.retention()?, graph.tree()?, graph.paths(None)?);
     answers.note((retention.size(number), retention.dominator(number), tree.children(number).map(Iterator::count)));
     answers.note((graph.outbound(object)?, graph.inbound()?.sources(number).count()));

@@ -54,10 +54,15 @@ fn the_shell_outlives_a_snapshot_that_shrinks_under_a_query() {
     // The editor turns bracketed paste on each time that it is ready.
     let ready = "\x1b[?2004h";
     shell.exp_string(ready).unwrap();
-    // The terminal takes only the first rows, so the scan waits with most of the dump ahead of it.
-    shell.send_line("select 'first' || 'rows', * from fields;").unwrap();
-    shell.exp_string("firstrows").unwrap();
+    // Nobody reads the pipe after its first byte, so the scan waits with most of the dump ahead of it.
+    assert!(std::process::Command::new("mkfifo").arg(sandbox.path("pipe")).status().unwrap().success());
+    shell.send_line(".output pipe").unwrap();
+    let mut pipe = fs::File::open(sandbox.path("pipe")).unwrap();
+    shell.exp_string(ready).unwrap();
+    shell.send_line("select * from fields;").unwrap();
+    std::io::Read::read_exact(&mut pipe, &mut [0]).unwrap();
     empty(&sandbox.path("dump"));
+    std::thread::spawn(move || std::io::copy(&mut pipe, &mut std::io::sink()));
     shell.exp_string("shrank").unwrap();
     shell.exp_string(ready).unwrap();
     shell.send_line(".quit").unwrap();
