@@ -19,6 +19,8 @@ use crate::sql::scan::HeapTable;
 
 /// About so many batches are under way in one partition at a time.
 const BATCHES_IN_FLIGHT: usize = 8;
+/// A sort that spills holds a few batches of each run while it merges them.
+const BATCHES_IN_A_SORT: usize = 128;
 
 /// Content of a heap that a cell can hold whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,8 @@ impl Widest {
     /// At most `rows`, and so few that the widest fit into a partition's share of memory.
     pub fn batch_rows(&self, plan: &LogicalPlan, snapshot: &Snapshot, share: usize, mut rows: usize) -> Result<usize> {
         let (heap, most) = (snapshot.heap(), rows);
+        let sorts_all = plan.exists(|node| Ok(matches!(node, LogicalPlan::Sort(sort) if sort.fetch.is_none())))?;
+        let batches = if sorts_all { BATCHES_IN_A_SORT } else { BATCHES_IN_FLIGHT };
         for content in contents_of(plan)?.into_iter().filter(|_| heap.offers(Facet::FieldValues)) {
             let known = if content == Content::Text { &self.texts } else { &self.arrays };
             let sizes = match known.get() {
@@ -50,7 +54,7 @@ impl Widest {
             };
             // If all the wide ones fit at once, it does not matter how many batches they are in.
             if sizes.iter().sum::<usize>() > share / 2 {
-                let mut room = share / BATCHES_IN_FLIGHT;
+                let mut room = share / batches;
                 let fits = |size: &&usize| room.checked_sub(**size).map(|rest| room = rest).is_some();
                 rows = rows.min(1 + sizes.iter().skip(1).take_while(fits).count());
             }
