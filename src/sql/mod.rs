@@ -42,6 +42,7 @@ pub(crate) use dialect::{Parameter, Parameters, statements};
 pub(crate) use meaning::Meaning;
 pub(crate) use memory::Content;
 pub(crate) use preparing::off_workers;
+pub(crate) use rewriting::all_columns;
 pub(crate) use session::{Session, SessionOptions};
 pub(crate) use snapshots::{
     FleetOptions, MAX_SNAPSHOTS, MAX_SNAPSHOTS_AT_ONCE, Member, Recipe, SnapshotId, Snapshots, Unreadable,

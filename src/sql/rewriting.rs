@@ -1,13 +1,18 @@
 //! Changes the expressions of a plan, and leaves the names of its columns as they are.
 
-use datafusion::common::Result;
 use datafusion::common::config::ConfigOptions;
 use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use datafusion::optimizer::AnalyzerRule;
 
 use super::functions::Function;
+
+/// An expression for each column, to project them all.
+pub(crate) fn all_columns(schema: &DFSchema) -> Vec<Expr> {
+    schema.columns().into_iter().map(Expr::Column).collect()
+}
 
 /// Applies `rewrite` to each part of the expressions of one node, from the leaves up.
 pub(super) fn rewrite_expressions(node: LogicalPlan, rewrite: impl Fn(Expr) -> Result<Expr>) -> Result<LogicalPlan> {

@@ -10,6 +10,7 @@ use crate::oql::functions::model::{self, Interface};
 use crate::oql::pattern;
 use crate::oql::problem::Place;
 use crate::oql::syntax::ast::{self, Set};
+use crate::sql::all_columns;
 
 const MODEL_PACKAGE: &str = "org.eclipse.mat.snapshot.model.";
 
@@ -101,7 +102,7 @@ impl<'a> Scope<'a> {
         }
         let [key_name, member_name, table] = [(); 3].map(|()| context.fresh_name());
         let members = members.rows.project([context.comparable(member, &common).alias(&member_name)])?;
-        let columns = self.input.schema().columns().into_iter().map(Expr::Column);
+        let columns = all_columns(self.input.schema()).into_iter();
         let keyed = self.input.clone().project(columns.chain([key.alias(&key_name)]))?;
         let keys = (vec![Column::new_unqualified(key_name)], vec![Column::new_unqualified(member_name)]);
         self.input = keyed.join(members.alias(table.as_str())?.build()?, JoinType::LeftMark, keys, None)?;

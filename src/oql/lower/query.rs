@@ -13,6 +13,7 @@ use super::{Context, Result};
 use crate::oql::functions::{checked, model, names};
 use crate::oql::problem::Place;
 use crate::oql::syntax::ast::{self, Literal, Query};
+use crate::sql::all_columns;
 
 /// The result of a query. Its plan has columns with made-up names.
 pub(super) struct Relation {
@@ -235,7 +236,7 @@ impl<'a> Scope<'a> {
 
     /// Sorts ahead of the select list, which is then computed only for the rows within the limit.
     fn sorted_rows<'k>(&self, keys: impl Iterator<Item = (&'k ast::SortKey, &'k Typed)>) -> Result<LogicalPlanBuilder> {
-        let mut columns: Vec<_> = self.input.schema().columns().into_iter().map(Expr::Column).collect();
+        let mut columns = all_columns(self.input.schema());
         let mut order = Vec::new();
         for (key, value) in keys {
             let name = self.context.fresh_name();

@@ -6,6 +6,8 @@ use datafusion::common::{Column, NullEquality, Result};
 use datafusion::functions_window::expr_fn::row_number;
 use datafusion::logical_expr::{Expr, ExprFunctionExt, Join, JoinType, LogicalPlan, LogicalPlanBuilder, Projection};
 
+use crate::sql::all_columns;
+
 /// Numbers the copies of each row on both sides, so that the nth copy matches only the nth.
 pub(super) fn with_counted_rows(mut join: Join) -> Result<LogicalPlan> {
     let is_set_operation = matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti)
@@ -13,7 +15,7 @@ pub(super) fn with_counted_rows(mut join: Join) -> Result<LogicalPlan> {
     if !is_set_operation || matches!(*join.left, LogicalPlan::Distinct(_)) {
         return Ok(LogicalPlan::Join(join));
     }
-    let outputs = join.schema.columns().into_iter().map(Expr::Column).collect();
+    let outputs = all_columns(&join.schema);
     let (left_keys, right_keys) = join.on.iter().cloned().unzip();
     let left = numbered(&mut join.left, left_keys, "__left_copy")?;
     let right = numbered(&mut join.right, right_keys, "__right_copy")?;

@@ -10,6 +10,8 @@ use datafusion::logical_expr::{
     Aggregate, BinaryExpr, Expr, Filter, LogicalPlan, LogicalPlanBuilder, Operator, Subquery, binary_expr, exists, lit,
 };
 
+use crate::sql::all_columns;
+
 /// A subquery is planned three times, so each level of nesting triples the plan.
 const MAX_COPIED_NODES: usize = 3000;
 
@@ -100,7 +102,7 @@ pub(super) fn with_correlated_columns(mut aggregate: Aggregate) -> Result<Logica
         }
     }
     if let Some(predicate) = conjunction(conditions).filter(|_| !computed.is_empty()) {
-        let columns = filter.input.schema().columns().into_iter().map(Expr::Column).chain(computed);
+        let columns = all_columns(filter.input.schema()).into_iter().chain(computed);
         let input = LogicalPlanBuilder::from(filter.input.clone()).project(columns)?.filter(predicate)?;
         aggregate.input = Arc::new(input.build()?);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::common::config::ConfigOptions;
 use datafusion::common::tree_node::Transformed;
-use datafusion::common::{Column, DFSchema, Result};
+use datafusion::common::{Column, Result};
 use datafusion::functions_aggregate::expr_fn::{first_value, min};
 use datafusion::logical_expr::utils::grouping_set_to_exprlist;
 use datafusion::logical_expr::{
@@ -14,6 +14,7 @@ use datafusion::optimizer::AnalyzerRule;
 
 use super::{on_values, type_of};
 use crate::sql::Snapshots;
+use crate::sql::all_columns;
 use crate::sql::functions::Function;
 use crate::sql::functions::values::{KEY, PACKED, UNPACKED};
 use crate::sql::reference::{has_values, is_value};
@@ -31,10 +32,6 @@ impl AnalyzerRule for ByValue {
     }
 }
 
-fn columns(schema: &DFSchema) -> Vec<Expr> {
-    schema.columns().into_iter().map(Expr::Column).collect()
-}
-
 fn any_has_values<'a>(exprs: impl IntoIterator<Item = &'a Expr>, input: &LogicalPlan) -> bool {
     exprs.into_iter().any(|expr| has_values(&type_of(expr, input.schema())))
 }
@@ -47,12 +44,12 @@ impl ByValue {
     fn rewrite(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
         match plan {
             LogicalPlan::Aggregate(aggregate) => self.aggregate(aggregate),
-            LogicalPlan::Distinct(Distinct::All(input)) if any_has_values(&columns(input.schema()), &input) => {
+            LogicalPlan::Distinct(Distinct::All(input)) if any_has_values(&all_columns(input.schema()), &input) => {
                 self.distinct(input)
             }
             // The recursion itself ends when it meets no new object.
             LogicalPlan::RecursiveQuery(ref query)
-                if query.is_distinct && any_has_values(&columns(plan.schema()), &plan) =>
+                if query.is_distinct && any_has_values(&all_columns(plan.schema()), &plan) =>
             {
                 self.distinct(Arc::new(plan))
             }
@@ -69,7 +66,7 @@ impl ByValue {
     }
 
     fn distinct(&self, input: Arc<LogicalPlan>) -> Result<LogicalPlan> {
-        self.aggregate(Aggregate::try_new(input.clone(), columns(input.schema()), Vec::new())?)
+        self.aggregate(Aggregate::try_new(input.clone(), all_columns(input.schema()), Vec::new())?)
     }
 
     /// Groups by keys, and gives one member of each group in the value's place.
@@ -104,7 +101,7 @@ impl ByValue {
             }
         }
         let groups = LogicalPlan::Aggregate(Aggregate::try_new(input.clone(), by_key, measures)?);
-        let mut outputs = columns(groups.schema());
+        let mut outputs = all_columns(groups.schema());
         outputs.truncate(aggregate.schema.fields().len());
         for (position, member) in members {
             // A subtotal has members, but no key.
@@ -118,13 +115,13 @@ impl ByValue {
 
     /// The keys become columns, since a sort evaluates its expressions again at each merge.
     fn sort(&self, mut sort: Sort) -> Result<LogicalPlan> {
-        let outputs = columns(sort.input.schema());
+        let outputs = all_columns(sort.input.schema());
         for (number, by) in sort.expr.iter_mut().enumerate() {
             let (key, name) = (self.key(&by.expr, &sort.input), format!("__key{number}"));
             if key != by.expr {
                 let grouped = with_group_key(&sort.input, &by.expr, &name).transpose()?;
                 sort.input =
-                    grouped.map_or_else(|| project(columns(sort.input.schema()), key, &name, &sort.input), Ok)?;
+                    grouped.map_or_else(|| project(all_columns(sort.input.schema()), key, &name, &sort.input), Ok)?;
                 by.expr = ident(name);
             }
         }

@@ -8,6 +8,7 @@ use datafusion::logical_expr::{Expr, LogicalPlan, Projection, lit};
 
 use crate::diagnostic::Diagnostic;
 use crate::sql::Session;
+use crate::sql::all_columns;
 use crate::sql::functions::values::{AS_ADDRESS, PLAIN, PLAIN_TYPE, SHOWN};
 use crate::sql::probes::distinct_values;
 use crate::sql::reference::has_values;
@@ -38,7 +39,7 @@ impl Session {
             Showing::Columns | Showing::ColumnsOrCells => self.plain_types(&plan, &positions).await?,
             Showing::Cells | Showing::References => vec![None; positions.len()],
         };
-        let mut outputs: Vec<Expr> = plan.schema().columns().into_iter().map(Expr::Column).collect();
+        let mut outputs = all_columns(plan.schema());
         for (position, plain) in positions.into_iter().zip(found) {
             let value = outputs[position].clone();
             let shown = match (plain, showing) {
