@@ -5,6 +5,7 @@ use askama::Template;
 use super::console::{DOT_COMMANDS, DotCommand};
 use crate::queries::Library;
 use crate::sql::functions::graph::AGGREGATES;
+use crate::sql::functions::{Function, Returns};
 use crate::sql::tables::FIXED_TABLES;
 use crate::sql::types::type_name;
 use crate::sql::{self, Snapshots};
@@ -54,8 +55,14 @@ impl Reference {
 
 /// How each function is called, and what it gives.
 pub(super) fn functions() -> Vec<[String; 2]> {
-    let scalars = sql::functions::all().map(|function| (function.name, function.usage, function.description));
-    let aggregates = AGGREGATES.iter().map(|function| (function.name, function.usage, function.description));
+    let scalars = sql::functions::all().map(|function| (function.name, function.usage, described(function)));
+    let aggregates = AGGREGATES.iter().map(|function| (function.name, function.usage, function.description.into()));
     let documented = scalars.chain(aggregates).filter(|(name, ..)| !name.starts_with("__"));
-    documented.map(|(name, usage, description)| [format!("{name}({usage})"), description.to_owned()]).collect()
+    documented.map(|(name, usage, description)| [format!("{name}({usage})"), description]).collect()
+}
+
+fn described(function: &Function) -> String {
+    let Returns::Rows(members) = function.returns else { return function.description.into() };
+    let names: Vec<String> = members.iter().map(|(name, _)| format!("`{name}`")).collect();
+    format!("{} In `FROM`, it is a table of {}.", function.description, names.join(", "))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use regex::Regex;
 
 use super::{Graph, RetentionRule, edges, exits, gaps, inbound, links, liveness, owners, paths, retained};
-use super::{retained_set, roots, tree};
+use super::{object_classes, retained_set, roots, tree};
 use crate::error::Result;
 use crate::heap::{Heap, Totals};
 use crate::index::{PartCell, Recent, Store};
@@ -21,6 +21,8 @@ pub(crate) enum Part {
     Edges,
     /// `Graph::inferred_roots`
     Roots,
+    /// `Graph::object_classes`
+    Classes,
     Retention,
     Tree,
     Liveness,
@@ -42,6 +44,7 @@ pub(crate) enum Part {
 impl Part {
     /// Those that fill the cache with all that it keeps.
     pub const KEPT: &[Self] = &[
+        Self::Classes,
         Self::RetainedTotals,
         Self::LiveTotals,
         Self::Owners(None),
@@ -65,6 +68,7 @@ pub(crate) struct Cells {
     pub(super) gap: PartCell<Option<gaps::Gap>>,
     pub(super) rules: PartCell<edges::Rules>,
     pub(super) roots: PartCell<roots::Roots>,
+    pub(super) object_classes: PartCell<object_classes::ObjectClasses>,
     pub(super) links: PartCell<links::Links>,
     pub(super) inbound: PartCell<inbound::Inbound>,
     pub(super) liveness: PartCell<liveness::Liveness>,
@@ -94,6 +98,7 @@ impl GraphParts {
             Part::Addresses => heap.has_lookup(),
             Part::Edges => self.rules.is_filled(),
             Part::Roots => self.roots.is_filled(),
+            Part::Classes => self.object_classes.is_filled(),
             Part::Retention => self.retention.is_filled(),
             Part::Tree => self.tree.is_filled(),
             Part::Liveness | Part::View => self.liveness.is_filled(),
@@ -124,6 +129,7 @@ impl Graph<'_> {
             Part::Addresses => Ok(()),
             Part::Edges => self.rules().map(drop),
             Part::Roots => self.root_set().map(drop),
+            Part::Classes => self.object_classes().map(drop),
             Part::Retention => self.retention().map(drop),
             Part::Tree => self.tree().map(drop),
             Part::Liveness | Part::View => self.liveness().map(drop),

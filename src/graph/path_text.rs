@@ -113,11 +113,17 @@ impl<'a> Graph<'a> {
         if let Some(strength) = step.onward.map(|edge| edge.strength).filter(|&strength| strength != Strength::Strong) {
             text.extend([" (", strength.into(), ")"]);
         }
-        if let Some(Via::Local(local)) = via
-            && let Some(frame) = self.frames_from(local).and_then(|mut frames| frames.next())
-        {
-            write_frame(text, frame);
+        if let Some(frame) = self.frame_text(step) {
+            text.extend([" in ", &frame]);
         }
+    }
+
+    /// The method and line, if the step leads on through a local.
+    pub fn frame_text(&self, step: &Step) -> Option<String> {
+        let Via::Local(local) = step.onward?.via else { return None };
+        let frame = self.frames_from(local)?.next()?;
+        let (class, method) = (frame.class_name.as_deref().unwrap_or("?"), frame.method.as_deref().unwrap_or("?"));
+        Some(format!("{class}.{method}{}", frame.line.map_or(String::new(), |line| format!(":{line}"))))
     }
 
     fn write_root(&self, text: &mut String, step: &Step, kind: RootKind) {
@@ -135,13 +141,5 @@ impl<'a> Graph<'a> {
         let heap = self.heap();
         let thread = heap.threads().get(self.rules().ok()?.thread_position(local.thread?)?)?;
         Some(heap.frames(thread).skip(local.frame_depth? as usize))
-    }
-}
-
-fn write_frame(text: &mut String, frame: &Frame) {
-    let (class, method) = (frame.class_name.as_deref().unwrap_or("?"), frame.method.as_deref().unwrap_or("?"));
-    text.extend([" in ", class, ".", method]);
-    if let Some(line) = frame.line {
-        write!(text, ":{line}").ok();
     }
 }

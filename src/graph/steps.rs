@@ -16,6 +16,8 @@ use crate::index::Lazy;
 
 /// Searching a longer array anew for each of its elements would take quadratic time.
 const SHORT_ARRAY: u32 = 256;
+/// Sorting the elements of an array costs about as much as searching it so often.
+const SEARCHES_BEFORE_SORTING: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
@@ -42,7 +44,7 @@ pub(crate) fn holder_class(class: ClassId, shape: Shape) -> ClassId {
 }
 
 /// A field's name, or an implied reference's kind in angle brackets. An element has neither.
-pub(super) fn member_name<'a>(heap: &'a Heap, via: Via<'a>) -> Option<Cow<'a, str>> {
+pub(crate) fn member_name<'a>(heap: &'a Heap, via: Via<'a>) -> Option<Cow<'a, str>> {
     match via {
         Via::Element(_) => None,
         _ => Some(via.name(heap).map_or_else(|| format!("<{}>", via.kind()).into(), Cow::from)),
@@ -54,7 +56,20 @@ const NO_INDEX: u32 = u32::MAX;
 
 /// The long arrays that paths have passed through.
 #[derive(Default)]
-pub(super) struct LongArrays(Lazy<Mutex<SortedElements>>);
+pub(super) struct LongArrays {
+    searches: Mutex<HashMap<Address, u32>>,
+    sorted: Lazy<Mutex<SortedElements>>,
+}
+
+impl LongArrays {
+    /// Counts one more search of the array.
+    fn is_worth_sorting(&self, array: &Object) -> bool {
+        let mut searches = self.searches.lock();
+        let count = searches.entry(array.address).or_default();
+        *count = count.saturating_add(1);
+        *count > SEARCHES_BEFORE_SORTING
+    }
+}
 
 struct SortedElements {
     /// The number of each element's target, and its index. The elements of one array are adjacent and in order.
@@ -94,26 +109,37 @@ impl<'a> Graph<'a> {
         Ok(Step { object, onward, root })
     }
 
-    /// The first of the strongest references from one object to another.
     fn edge_between(&self, paths: &Paths, source: &Object, target: Address) -> Result<Edge<'a>> {
-        let strong = |via| Edge { via, target, strength: Strength::Strong };
-        if source.length() > Some(SHORT_ARRAY) {
-            return self.place_in_array(paths, source, target).map(strong);
+        let is_avoided = |edge: &Edge| paths.avoided.contains(self.heap(), source.class, source.shape, edge.via);
+        let best = self.best_edge(paths, source, target, is_avoided)?;
+        Ok(best.unwrap_or(Edge { via: Via::Unnamed, target, strength: Strength::Strong }))
+    }
+
+    /// The first of the strongest references from one object to another, apart from those that are avoided.
+    /// There must be some reference between the two.
+    pub(super) fn best_edge(
+        &self,
+        paths: &Paths,
+        source: &Object,
+        target: Address,
+        is_avoided: impl Fn(&Edge) -> bool,
+    ) -> Result<Option<Edge<'a>>> {
+        if source.length() > Some(SHORT_ARRAY) && paths.long_arrays.is_worth_sorting(source) {
+            let edge = Edge { via: self.place_in_array(paths, source, target)?, target, strength: Strength::Strong };
+            return Ok(Some(edge).filter(|edge| !is_avoided(edge)));
         }
         let mut best: Option<Edge> = None;
         self.rules()?.visit_leading_to(self.heap(), source, target, |edge| {
-            if best.is_none_or(|best| edge.strength < best.strength)
-                && !paths.avoided.contains(self.heap(), source.class, source.shape, edge.via)
-            {
+            if best.is_none_or(|best| edge.strength < best.strength) && !is_avoided(&edge) {
                 best = Some(edge);
             }
         });
-        Ok(best.unwrap_or(strong(Via::Unnamed)))
+        Ok(best)
     }
 
     fn place_in_array(&self, paths: &Paths, array: &Object, target: Address) -> Result<Via<'a>> {
         let rules = self.rules()?;
-        let known = paths.long_arrays.0.get_or_build(|| {
+        let known = paths.long_arrays.sorted.get_or_build(|| {
             let elements = Stack::new(self.store(), most_entries(self.heap()))?;
             Ok(Mutex::new(SortedElements { elements, of_array: HashMap::default() }))
         })?;

@@ -1,7 +1,5 @@
 //! What the graph says about each class as a whole.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -65,22 +63,13 @@ impl<'a> Graph<'a> {
 
     /// The class, and the position in the tree, of each object that no other instance of its class dominates.
     fn outermost_instances(&self) -> Result<Stack<[u32; 2]>> {
-        let (lookup, tree) = (self.lookup, self.tree()?);
-        let mut classes = self.store().zeroed::<u32>(lookup.index_end())?;
-        let shared = classes.shared();
-        lookup.heap().par_scan("Reading classes", &lookup.heap().all_classes(), |objects| {
-            for object in objects {
-                if let Some(number) = lookup.index_of(object.address) {
-                    shared[number.index()].store(object.class.0, Relaxed);
-                }
-            }
-        })?;
+        let (lookup, tree, classes) = (self.lookup, self.tree()?, self.object_classes()?);
         let phase = self.heap().monitor().phase("Grouping by class", lookup.index_end() as u64);
         let (mut outermost, mut covered) =
             (Stack::new(self.store(), tree.end())?, vec![0; self.heap().classes().len()]);
         for (object, span) in tree.preorder() {
             phase.pass(span.start as usize)?;
-            let class = classes[object.index()];
+            let class = classes.of(object).0;
             if span.start >= covered[class as usize] {
                 covered[class as usize] = span.end;
                 outermost.push([class, span.start]);

@@ -61,8 +61,12 @@ impl<'a> Lookup<'a> {
 
     /// One result for each address. For scattered addresses this is several times faster than `object`.
     pub fn objects(&self, addresses: impl Iterator<Item = Option<Address>>) -> Vec<Option<Object<'a>>> {
-        let numbers = self.indexes_of(addresses);
-        let locators: Vec<_> = numbers.into_iter().map(|number| self.index.locator(number?)).collect();
+        self.all_numbered(self.indexes_of(addresses).into_iter())
+    }
+
+    /// One result for each number. For scattered objects this is several times faster than `numbered`.
+    pub fn all_numbered(&self, numbers: impl Iterator<Item = Option<ObjectIndex>>) -> Vec<Option<Object<'a>>> {
+        let locators: Vec<_> = numbers.map(|number| self.index.locator(number?)).collect();
         let mut objects = Vec::with_capacity(locators.len());
         for group in locators.chunks(FETCH_AHEAD) {
             for bytes in group.iter().flatten().map(|&at| self.heap.source.bytes_at(at)) {

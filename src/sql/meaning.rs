@@ -11,6 +11,7 @@ use super::scan::{ColumnInfo, HeapTable};
 pub(crate) enum Meaning {
     RetainedSize,
     Dominator,
+    Reachable,
     /// The objects that one object is the dominator of.
     Dominated,
 }

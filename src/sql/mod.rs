@@ -12,6 +12,7 @@ pub(crate) mod field_values;
 pub(crate) mod functions;
 mod guards;
 mod late_calls;
+mod lookups;
 mod meaning;
 mod memory;
 mod metadata;

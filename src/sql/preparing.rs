@@ -35,10 +35,10 @@ impl QueryPlanner for PreparingPlanner {
             return planner.create_physical_plan(plan, state).await;
         }
         // The rule comes first, since a scan that it turns into lookups needs less.
-        let of_rule = top_retainers::needs(plan)?;
+        let of_rule = top_retainers::needs(plan, state)?;
         let rewritten = match of_rule.0.is_empty() {
             true => None,
-            false => Some(of_rule.prepare().await.and_then(|()| top_retainers::rewrite(plan.clone()))?),
+            false => Some(of_rule.prepare().await.and_then(|()| top_retainers::rewrite(plan.clone(), state))?),
         };
         let plan = rewritten.as_ref().unwrap_or(plan);
         let mut needs = Needs::default();

@@ -18,6 +18,7 @@ use super::container::ExpectContainers;
 use super::corrections::{Corrections, KeepOrder};
 use super::double_counting::WarnOfDoubleCounting;
 use super::late_calls::LateCalls;
+use super::lookups::Lookups;
 use super::partial_reads::PartialReads;
 use super::preparing::PreparingPlanner;
 use super::rebinding::rebind;
@@ -76,6 +77,7 @@ impl Session {
             .with_default_features()
             .with_catalog_list(catalog_list(&catalog)?)
             .with_physical_optimizer_rule(Arc::new(KeepOrder))
+            .with_physical_optimizer_rule(Arc::new(Lookups))
             .with_optimizer_rule(Arc::new(TotalsByClass))
             .with_optimizer_rule(Arc::new(LateCalls))
             .with_optimizer_rule(Arc::new(ExpectContainers))

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use datafusion::catalog::Session;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, Result, ScalarValue};
 use datafusion::datasource::source_as_provider;
@@ -11,7 +12,8 @@ use super::Snapshots;
 use super::meaning::{Meaning, scanned_column};
 use super::preparing::Needs;
 use super::reference::reference_array;
-use super::scan::{HeapTable, Role};
+use super::scan::{ColumnInfo, Fact, HeapTable, Role};
+use crate::heap::{ClassSet, ObjectIndex};
 use crate::snapshot::Part;
 
 /// Beyond this, a list of addresses is slower to plan than the table is to scan.
@@ -20,20 +22,21 @@ const MAX_ROWS: usize = 2000;
 const MAX_TIES: usize = 200;
 
 /// The rule reads the index, so it runs after the optimizer, once these are prepared.
-pub(super) fn needs(plan: &LogicalPlan) -> Result<Needs> {
+pub(super) fn needs(plan: &LogicalPlan, state: &dyn Session) -> Result<Needs> {
     let mut needs = Needs::default();
     plan.apply_with_subqueries(|node| {
-        if let Some(ranking) = Ranking::of(node) {
-            needs.add(&ranking.snapshots, vec![Part::Retention]);
+        if let Some(ranking) = Ranking::of(node, state) {
+            let parts = [Part::Retention].into_iter().chain(ranking.classes.map(|_| Part::Classes));
+            needs.add(&ranking.snapshots, parts.collect());
         }
         Ok(TreeNodeRecursion::Continue)
     })?;
     Ok(needs)
 }
 
-pub(super) fn rewrite(plan: LogicalPlan) -> Result<LogicalPlan> {
+pub(super) fn rewrite(plan: LogicalPlan, state: &dyn Session) -> Result<LogicalPlan> {
     let rewrite_sort = |node: LogicalPlan| {
-        let filter = Ranking::of(&node).map(|ranking| ranking.leaders()).transpose()?;
+        let filter = Ranking::of(&node, state).map(|ranking| ranking.leaders()).transpose()?;
         let Some(filter) = filter.flatten() else { return Ok(Transformed::no(node)) };
         node.transform_down(|below| match below {
             LogicalPlan::TableScan(scan) => {
@@ -45,10 +48,11 @@ pub(super) fn rewrite(plan: LogicalPlan) -> Result<LogicalPlan> {
     Ok(plan.transform_down_with_subqueries(rewrite_sort)?.data)
 }
 
-/// A sort that asks for the largest retainers among all objects of one snapshot.
+/// A sort that asks for the largest retainers among the objects of one snapshot, or those of some classes.
 struct Ranking<'a> {
     source: Source<'a>,
     snapshots: Snapshots,
+    classes: Option<ClassSet>,
     rows: usize,
     needs_ties: bool,
 }
@@ -56,17 +60,17 @@ struct Ranking<'a> {
 /// A scan whose rows all get to the sort, or all those at the top of the dominator tree.
 struct Source<'a> {
     scan: &'a TableScan,
+    column: ColumnInfo,
     only_top: bool,
 }
 
-/// The scan whose `retained_size` is the plan's column `key`.
+/// The scan that the plan's column `key` comes from.
 fn trace<'a>(plan: &'a LogicalPlan, key: &Column) -> Option<Source<'a>> {
     let position = plan.schema().maybe_index_of_column(key)?;
     match plan {
-        LogicalPlan::TableScan(scan) => (scanned_column(scan, key)?.meaning == Some(Meaning::RetainedSize)
-            && scan.filters.is_empty()
-            && scan.fetch.is_none())
-        .then_some(Source { scan, only_top: false }),
+        LogicalPlan::TableScan(scan) => {
+            scan.fetch.is_none().then_some(Source { scan, column: scanned_column(scan, key)?, only_top: false })
+        }
         LogicalPlan::SubqueryAlias(alias) => {
             trace(&alias.input, &alias.input.schema().qualified_field(position).into())
         }
@@ -87,23 +91,40 @@ fn trace<'a>(plan: &'a LogicalPlan, key: &Column) -> Option<Source<'a>> {
 }
 
 impl<'a> Ranking<'a> {
-    fn of(node: &'a LogicalPlan) -> Option<Self> {
+    fn of(node: &'a LogicalPlan, state: &dyn Session) -> Option<Self> {
         let LogicalPlan::Sort(Sort { expr: keys, input, fetch: Some(rows @ 1..=MAX_ROWS) }) = node else { return None };
         let SortExpr { expr: Expr::Column(key), asc: false, nulls_first: false } = keys.first()? else { return None };
-        let source = trace(input, key)?;
+        let source = trace(input, key).filter(|source| source.column.meaning == Some(Meaning::RetainedSize))?;
         let provider = source_as_provider(&source.scan.source).ok()?;
         let is_one_heap = |table: &&HeapTable| table.role == Role::AllObjects && !table.snapshots().spans_all();
-        let snapshots = provider.downcast_ref::<HeapTable>().filter(is_one_heap)?.snapshots().clone();
-        Some(Self { source, snapshots, rows: *rows, needs_ties: keys.len() > 1 })
+        let (table, filters) = (provider.downcast_ref::<HeapTable>().filter(is_one_heap)?, &source.scan.filters);
+        let classes = match filters.iter().all(|filter| table.filters_by_class(filter)) {
+            _ if filters.is_empty() => None,
+            // Classes without instances need no graph.
+            true => Some(table.classes_passing(state, filters).ok().filter(|classes| classes.iter().next().is_some())?),
+            false => return None,
+        };
+        let is_by_address = |next: &SortExpr| {
+            let column = next.expr.try_as_col().and_then(|column| trace(input, column)).map(|source| source.column);
+            next.asc && column.is_some_and(|column| column.fact == Some(Fact::Address))
+        };
+        // The instances of some classes are ranked by address where they tie.
+        let needs_ties = keys.get(1).is_some_and(|next| classes.is_none() || !is_by_address(next));
+        Some(Self { snapshots: table.snapshots().clone(), source, classes, rows: *rows, needs_ties })
     }
 
     /// A filter on the address that passes all objects that can be among the first `rows`.
     fn leaders(&self) -> Result<Option<Expr>> {
-        let Self { source: Source { scan, only_top }, rows, needs_ties, .. } = *self;
+        let Self { source: Source { scan, only_top, .. }, rows, needs_ties, .. } = *self;
         let (id, graph) = (self.snapshots.main_id(), self.snapshots.main().graph()?);
         let retention = graph.retention()?;
         let wanted = if needs_ties { rows + MAX_TIES } else { rows };
-        let mut leaders = retention.largest(wanted, |object| !only_top || retention.dominator(object).is_none());
+        let is_wanted = |object: ObjectIndex| !only_top || retention.dominator(object).is_none();
+        let mut leaders = match &self.classes {
+            Some(classes) => graph
+                .largest_of(graph.object_classes()?.instances(classes).filter(|&object| is_wanted(object)), wanted)?,
+            None => retention.largest(wanted, is_wanted),
+        };
         leaders.sort_unstable_by_key(|&leader| Reverse(leader));
         let Some(&(last_place, _)) = leaders.get(rows - 1) else { return Ok(None) };
         leaders.retain(|&(size, _)| size >= last_place);

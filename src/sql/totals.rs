@@ -1,4 +1,4 @@
-//! Answers counts and sizes of `objects` by class from the totals in tier 0, without making the rows.
+//! Answers counts and sizes of `objects` by class from the totals in the index, without making the rows.
 
 use std::sync::Arc;
 
@@ -9,8 +9,9 @@ use datafusion::functions_aggregate::expr_fn::sum;
 use datafusion::logical_expr::{Aggregate, Expr, LogicalPlan, LogicalPlanBuilder, TableScan, col, lit, when};
 use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
+use super::Meaning;
 use super::scan::{Fact, HeapTable, Role};
-use super::tables::class_totals::{COUNT, ClassTotals};
+use super::tables::class_totals::{ClassTotals, IN_VIEW, LIVE};
 
 #[derive(Debug)]
 pub(super) struct TotalsByClass;
@@ -38,6 +39,7 @@ fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
         LogicalPlan::SubqueryAlias(aliased) => (Some(&aliased.alias), &*aliased.input),
         input => (None, input),
     };
+    let (only_live, input) = below_liveness(input).map_or((false, input), |scan| (true, scan));
     let LogicalPlan::TableScan(TableScan { source, filters, fetch: None, table_name, .. }) = input else {
         return Ok(None);
     };
@@ -57,23 +59,42 @@ fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
         return Ok(None);
     }
 
-    let totals = provider_as_source(Arc::new(HeapTable::new("class_totals", ClassTotals, table.snapshots())));
-    let mut plan = LogicalPlanBuilder::scan(table_name.clone(), totals, None)?;
+    let ([count, bytes], unused) = if only_live { (LIVE, IN_VIEW) } else { (IN_VIEW, LIVE) };
+    let totals = HeapTable::new("class_totals", ClassTotals, table.snapshots());
+    let used = (0..totals.columns.len()).filter(|&position| !unused.contains(&totals.columns[position].name.as_str()));
+    let used = Some(used.collect());
+    let mut plan = LogicalPlanBuilder::scan(table_name.clone(), provider_as_source(Arc::new(totals)), used)?;
+    if only_live {
+        plan = plan.filter(col(count).gt(lit(0i64)))?;
+    }
     plan = filters.iter().try_fold(plan, |plan, filter| plan.filter(filter.clone()))?;
     plan = alias.into_iter().try_fold(plan, |plan, alias| plan.alias(alias.clone()))?;
-    plan = plan.aggregate(
-        aggregate.group_expr.clone(),
-        [sum(col(COUNT)).alias(COUNT), sum(col("shallow_size")).alias("bytes")],
-    )?;
+    plan =
+        plan.aggregate(aggregate.group_expr.clone(), [sum(col(count)).alias(count), sum(col(bytes)).alias("bytes")])?;
     let keys = plan.schema().columns().into_iter().take(aggregate.group_expr.len()).map(Expr::Column);
     let measures = measures.into_iter().map(|measure| match measure {
-        Measure::Count => when(col(COUNT).is_not_null(), col(COUNT)).otherwise(lit(0i64)),
+        Measure::Count => when(col(count).is_not_null(), col(count)).otherwise(lit(0i64)),
         Measure::Bytes => Ok(col("bytes")),
     });
     let columns = keys.map(Ok).chain(measures).zip(aggregate.schema.iter());
     let columns = columns.map(|(expr, (qualifier, field))| Ok(expr?.alias_qualified(qualifier.cloned(), field.name())));
     let columns = columns.collect::<Result<Vec<_>>>()?;
     plan.project(columns)?.build().map(Some)
+}
+
+/// The scan, if the plan is just its reachable rows. A scan of some classes may be done without any graph, so it stays.
+fn below_liveness(plan: &LogicalPlan) -> Option<&LogicalPlan> {
+    match plan {
+        LogicalPlan::Projection(projection) if projection.expr.iter().all(|expr| expr.try_as_col().is_some()) => {
+            below_liveness(&projection.input)
+        }
+        LogicalPlan::Filter(filter) => {
+            let is_whole = matches!(&*filter.input, LogicalPlan::TableScan(scan) if scan.filters.is_empty());
+            let meaning = Meaning::of(&filter.predicate, &[&filter.input]);
+            (is_whole && meaning == Some(Meaning::Reachable)).then_some(&*filter.input)
+        }
+        _ => None,
+    }
 }
 
 enum Measure {

@@ -1,4 +1,5 @@
-//! Keeps the order of a result whose columns are computed after the sort.
+//! Keeps the order of a result whose columns are computed after the sort. A page of a table and the rows of one call
+//! have an order too.
 //!
 //! DataFusion deals the sorted batches out to several threads for that, and gathers them as they come.
 
@@ -11,11 +12,15 @@ use datafusion::datasource::sink::DataSinkExec;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::limit::{GlobalLimitExec, LocalLimitExec};
+use datafusion::physical_plan::placeholder_row::PlaceholderRowExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use datafusion::physical_plan::unnest::UnnestExec;
 use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, Partitioning};
+
+use crate::sql::scan::HeapScanExec;
 
 #[derive(Debug)]
 pub(in crate::sql) struct KeepOrder;
@@ -58,10 +63,13 @@ fn passes_rows_on(node: &Arc<dyn ExecutionPlan>) -> bool {
         || node.is::<GlobalLimitExec>()
         || node.is::<LocalLimitExec>()
         || node.is::<DataSinkExec>()
+        || node.is::<UnnestExec>()
 }
 
 fn ends_with_sort(node: &Arc<dyn ExecutionPlan>) -> bool {
     node.is::<SortExec>()
         || node.is::<SortPreservingMergeExec>()
+        || node.is::<PlaceholderRowExec>()
+        || node.downcast_ref::<HeapScanExec>().is_some_and(HeapScanExec::is_page)
         || (passes_rows_on(node) || dealt_out(node).is_some()) && ends_with_sort(node.children()[0])
 }

@@ -4,6 +4,7 @@ mod branches;
 mod marks;
 mod parameters;
 mod rewrite;
+mod row_functions;
 mod scopes;
 mod spellings;
 mod standard;
@@ -26,6 +27,7 @@ use super::syntax::{flow, walk};
 /// Returns the sites that it has marked.
 pub(super) fn translate(statement: &mut Statement, parameters: &Parameters, catalog: &Catalog) -> Result<Sites> {
     let mut sites = Sites::default();
+    walk(statement, &mut row_functions::RowFunctions)?;
     walk(statement, &mut standard::Standard)?;
     walk(statement, &mut branches::Branches { sites: &mut sites, count: 0 })?;
     let mut tables = tables::Tables { catalog, scopes: Scopes::default(), spellings: Default::default() };

@@ -62,6 +62,14 @@ impl<'a> Call<'a> {
         Ok(cast(&self.array(position)?, &DataType::Utf8View)?.as_string_view().clone())
     }
 
+    /// An optional argument. It is `None` if it is left out or NULL.
+    pub fn optional_texts(&self, position: usize) -> Result<Vec<Option<String>>> {
+        if position >= self.arguments.len() {
+            return Ok(vec![None; self.rows]);
+        }
+        Ok(self.texts(position)?.iter().map(|text| text.map(str::to_owned)).collect())
+    }
+
     /// Text that must be the same for all rows; `None` if it is left out or NULL.
     pub fn constant_text(&self, position: usize) -> Result<Option<&'a str>> {
         match self.arguments.get(position) {

@@ -12,7 +12,7 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
 
-use super::Call;
+use super::{Call, Members, row_lists};
 use crate::heap::Heap;
 use crate::snapshot::Part;
 use crate::sql::nested::{map_leaf_types, map_leaves};
@@ -56,7 +56,7 @@ pub(crate) enum Parameter {
     Integer,
     /// Binary, or text.
     Bytes,
-    /// The name of the snapshot, for a function that takes no reference. It comes last.
+    /// The name of the snapshot, for a function that may get no reference. It comes last.
     Snapshot,
     Any,
 }
@@ -66,6 +66,8 @@ pub(crate) enum Returns {
     Always(SqlType),
     /// Gets each argument that is literal text. It runs often, so it must be cheap.
     Computed(fn(&Heap, &[Option<&str>]) -> Result<DataType>),
+    /// A list of structs, which `RowLists` makes. The function can then stand in `FROM` as a table.
+    Rows(Members),
     AsFirstArgument,
     /// The first argument, with a result in place of each part of it that is `of` a type. So the function reaches
     /// into lists and structs, and sees one flat array at a time.
@@ -237,6 +239,7 @@ impl ScalarUDFImpl for HeapUdf {
         let literals: Vec<_> = args.scalar_arguments.iter().map(|argument| (*argument)?.try_as_str()?).collect();
         let data_type = match self.function.returns {
             Returns::Always(sql_type) => sql_type.arrow(),
+            Returns::Rows(members) => row_lists::data_type(members),
             Returns::AsFirstArgument => args.arg_fields[0].data_type().clone(),
             Returns::ForEach { of, gives } => map_leaf_types(args.arg_fields[0].data_type(), &of, &gives(&literals)?),
             Returns::Computed(compute) => {
@@ -290,13 +293,19 @@ impl HeapUdf {
                 let id = |name: Option<&str>| self.snapshots.id_named(name.unwrap_or("NULL")).map(Some);
                 names.as_string_view().iter().map(id).collect()
             }
-            (Some(None), _) if self.snapshots.spans_all() => {
-                plan_err!("there are several snapshots, so name one: {name}({usage})")
+            _ if !self.snapshots.spans_all() => Ok(Vec::new()),
+            (left_out, first) => {
+                let first = first.filter(|first| is_reference(&first.data_type())).map(|first| first.to_array(rows));
+                let first = first.transpose()?;
+                if left_out.is_some() && first.as_ref().is_none_or(|first| first.null_count() > 0) {
+                    return plan_err!("there are several snapshots, so name one: {name}({usage})");
+                }
+                Ok(first
+                    .iter()
+                    .flat_map(|first| references(first))
+                    .map(|reference| Some(reference?.snapshot))
+                    .collect())
             }
-            (None, Some(first)) if self.snapshots.spans_all() && is_reference(&first.data_type()) => {
-                Ok(references(&first.to_array(rows)?).map(|reference| Some(reference?.snapshot)).collect())
-            }
-            _ => Ok(Vec::new()),
         }
     }
 

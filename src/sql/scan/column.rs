@@ -6,7 +6,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
 
-use super::{Fact, Scan, Table};
+use super::{Fact, Key, Scan, Table};
 use crate::heap::{Address, Facet, Object};
 use crate::snapshot::Part;
 use crate::sql::reference::reference_array;
@@ -19,6 +19,7 @@ pub(crate) struct ColumnInfo {
     pub data_type: DataType,
     pub description: String,
     pub fact: Option<Fact>,
+    pub key: Option<Key>,
     pub meaning: Option<Meaning>,
     pub needs: Option<Facet>,
     /// The parts of the index that its cells use.
@@ -47,6 +48,7 @@ impl<T: Table> Column<T> {
             data_type,
             description: description.into(),
             fact: None,
+            key: None,
             meaning: None,
             needs: None,
             parts: &[],
@@ -66,6 +68,7 @@ impl<T: Table> Column<T> {
             fact.of_objects(scan.id, scan.heap, &rows.iter().map(|row| object(row, scan)).collect::<Vec<_>>())
         });
         column.info.fact = Some(fact);
+        column.info.key = (fact == Fact::Address).then_some(Key::Address);
         column.info.needs = (fact == Fact::Length).then_some(Facet::ArrayLengths);
         column
     }
@@ -80,6 +83,11 @@ impl<T: Table> Column<T> {
     /// Declares the parts of the index that the cells use.
     pub fn using(mut self, parts: &'static [Part]) -> Self {
         self.info.parts = parts;
+        self
+    }
+
+    pub fn keyed(mut self, key: Key) -> Self {
+        self.info.key = Some(key);
         self
     }
 

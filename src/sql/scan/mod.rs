@@ -4,16 +4,21 @@
 mod column;
 mod exec;
 mod facts;
+mod keys;
+mod narrowing;
 mod provider;
 mod reading;
 mod selection;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use datafusion::common::Result;
 
 pub(crate) use column::{Column, ColumnInfo};
+pub(crate) use exec::HeapScanExec;
 pub(crate) use facts::Fact;
+pub(crate) use keys::{Key, Wanted};
 pub(crate) use provider::{HeapTable, Role};
 
 use super::SnapshotId;
@@ -70,8 +75,11 @@ pub(crate) struct Scan<'a> {
     pub snapshot: &'a Snapshot,
     pub heap: &'a Heap,
     pub objects: &'a [Object<'a>],
-    /// Starts at 0 on the first call for these objects.
+    /// The places of the elements or entries that are wanted. Unless the table has a `Key::Position`, they start at 0
+    /// on the first call for these objects.
     pub elements: Range<u32>,
+    /// If present, a row is of no use unless its `Key::Target` is one of these.
+    pub targets: Option<&'a BTreeSet<Address>>,
     /// All projected columns are `Fact`s, so rows need nothing but their object.
     pub only_facts: bool,
 }

@@ -11,6 +11,7 @@ use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::metrics::Count;
 
 use super::exec::HeapScanExec;
 use super::reading::Request;
@@ -33,7 +34,7 @@ pub(super) trait AnyTable: Any + Send + Sync {
     fn classes(&self, heap: &Heap) -> Result<ClassSet>;
     fn check_named(&self, lookup: Lookup, address: Address) -> Result<()>;
     /// Each batch is built only when it is asked for.
-    fn read<'a>(&'a self, scan: &'a Scan<'a>, request: &'a Request) -> Result<Batches<'a>>;
+    fn read<'a>(&'a self, scan: &'a Scan<'a>, request: &'a Request, made: &Count) -> Result<Batches<'a>>;
 }
 
 impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
@@ -45,9 +46,10 @@ impl<T: Table> AnyTable for (T, Vec<Column<T>>) {
         self.0.check_named(lookup, address)
     }
 
-    fn read<'a>(&'a self, scan: &'a Scan<'a>, request: &'a Request) -> Result<Batches<'a>> {
+    fn read<'a>(&'a self, scan: &'a Scan<'a>, request: &'a Request, made: &Count) -> Result<Batches<'a>> {
         let mut rows = Vec::with_capacity(scan.objects.len());
         self.0.rows(scan, &mut rows)?;
+        made.add(rows.len());
         let batch = move |rows: &[T::Row<'a>]| {
             let build = |column: &Column<T>| as_declared((column.build)(scan, rows)?, &column.info.data_type);
             let arrays = request.columns.iter().map(|&column| build(&self.1[column])).collect::<Result<_>>()?;
@@ -146,11 +148,14 @@ impl HeapTable {
 
     /// Whether none of the classes that the filters let through has an instance. If that fails, the scan says why.
     pub fn is_surely_empty(&self, state: &dyn Session, filters: &[Expr]) -> bool {
-        let (id, heap) = (self.snapshots.main_id(), self.snapshots.main().heap());
-        let classes = || Selection::new(self, filters, state)?.classes(self, id, heap);
         self.rows != Rows::Listed
             && !self.snapshots.spans_all()
-            && classes().is_ok_and(|classes| classes.iter().next().is_none())
+            && self.classes_passing(state, filters).is_ok_and(|classes| classes.iter().next().is_none())
+    }
+
+    /// The first snapshot's classes that have instances, and that the filters let through.
+    pub fn classes_passing(&self, state: &dyn Session, filters: &[Expr]) -> Result<ClassSet> {
+        Selection::new(self, filters, state)?.classes(self, self.snapshots.main_id(), self.snapshots.main().heap())
     }
 
     pub fn snapshots(&self) -> &Snapshots {

@@ -1,17 +1,20 @@
 //! Reads a table from one snapshot: chunks are put into groups, which become batches as they are asked for.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::stats::Precision;
 use datafusion::common::{DataFusionError, Result};
+use datafusion::physical_plan::metrics::Count;
 use futures::SinkExt;
 use futures::channel::mpsc::Sender;
 
+use super::narrowing::find;
 use super::selection::Selection;
-use super::{HeapTable, Rows, Scan};
-use crate::heap::{ChunkId, ClassSet, Object, Totals};
+use super::{HeapTable, Key, Rows, Scan, Wanted};
+use crate::heap::{ChunkId, ClassSet, Object, ObjectIndex, Totals};
 use crate::snapshot::{Part, Snapshot};
 use crate::sql::preparing::prepare_in_place;
 use crate::sql::snapshots::NotBuilt;
@@ -31,6 +34,14 @@ pub(super) struct Request {
     pub selection: Selection,
     pub parts: Vec<Part>,
     pub batch_rows: usize,
+}
+
+/// What is particular to one run of one partition.
+pub(super) struct Task {
+    pub wanted: Option<Arc<(Key, Wanted)>>,
+    /// The objects that it has read, and the rows that it has made of them. `EXPLAIN ANALYZE` shows both.
+    pub objects: Count,
+    pub rows: Count,
 }
 
 pub(super) struct Reading {
@@ -77,18 +88,31 @@ impl Reading {
     }
 
     /// Sends the batches of every `stride`th group from `first` on, as long as they are wanted.
-    pub async fn send(&self, first: usize, stride: usize, out: &mut Sender<Result<RecordBatch>>) -> Result<()> {
+    pub async fn send(
+        &self,
+        task: &Task,
+        first: usize,
+        stride: usize,
+        out: &mut Sender<Result<RecordBatch>>,
+    ) -> Result<()> {
         let Request { table, columns, .. } = &*self.request;
         let only_facts = columns.iter().all(|&column| table.columns[column].fact.is_some());
         let (snapshot, heap) = (&*self.snapshot, self.snapshot.heap());
-        for group in (first..self.groups.len()).step_by(stride) {
-            let objects = self.objects(group)?;
-            let lengths = objects.iter().filter(|object| !object.data.is_empty()).filter_map(Object::length);
-            let longest = if table.rows == Rows::PerElement { lengths.max().unwrap_or(0) } else { 0 };
-            for start in (0..longest.max(1)).step_by(ELEMENT_WINDOW as usize) {
-                let elements = start..start.saturating_add(ELEMENT_WINDOW);
-                let scan = Scan { id: self.id, snapshot, heap, objects: &objects, elements, only_facts };
-                for batch in table.table.read(&scan, &self.request)? {
+        let found = match task.wanted.as_deref() {
+            Some((key, wanted)) => find(snapshot, *key, wanted.within(self.id), self.chunk_count())?,
+            None => None,
+        };
+        let targets = found.as_ref().and_then(|found| found.targets.as_ref());
+        let numbers = found.as_ref().map(|found| Vec::from_iter(found.objects.chunks(GROUP_OBJECTS as usize)));
+        for group in (first..numbers.as_ref().map_or(self.groups.len(), Vec::len)).step_by(stride) {
+            let objects = match &numbers {
+                Some(numbers) => self.numbered(numbers[group])?,
+                None => self.objects(group)?,
+            };
+            task.objects.add(objects.len());
+            for elements in self.windows(&objects) {
+                let scan = Scan { id: self.id, snapshot, heap, objects: &objects, elements, targets, only_facts };
+                for batch in table.table.read(&scan, &self.request, &task.rows)? {
                     if out.send(Ok(batch?)).await.is_err() {
                         return Ok(());
                     }
@@ -96,6 +120,29 @@ impl Reading {
             }
         }
         Ok(())
+    }
+
+    /// The elements for each call of `Table::rows`.
+    fn windows(&self, objects: &[Object]) -> Vec<Range<u32>> {
+        let Range { start, end } = self.request.selection.positions;
+        if self.request.table.rows != Rows::PerElement {
+            return Vec::from_iter(Some(start..end).filter(|_| start < end));
+        }
+        let lengths = objects.iter().filter(|object| !object.data.is_empty()).filter_map(Object::length);
+        let starts = (start..end.min(lengths.max().unwrap_or(0).max(1))).step_by(ELEMENT_WINDOW as usize);
+        starts.map(|start| start..end.min(start.saturating_add(ELEMENT_WINDOW))).collect()
+    }
+
+    /// Those of the objects that a scan would come to.
+    fn numbered(&self, numbers: &[ObjectIndex]) -> Result<Vec<Object<'_>>> {
+        let heap = self.snapshot.heap();
+        heap.monitor().check()?;
+        let all = heap.lookup()?.all_numbered(numbers.iter().copied().map(Some));
+        let mut objects: Vec<_> =
+            all.into_iter().flatten().filter(|object| self.classes.contains(object.class)).collect();
+        self.snapshot.retain_in_view(&mut objects)?;
+        self.request.selection.retain(self.id, heap, &mut objects)?;
+        Ok(objects)
     }
 
     fn objects(&self, group: usize) -> Result<Vec<Object<'_>>> {

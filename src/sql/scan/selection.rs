@@ -1,6 +1,7 @@
 //! Turns pushed-down filters into the snapshots and classes to scan, addresses to look up, and tests of objects.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
@@ -14,7 +15,7 @@ use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
 use datafusion::physical_expr::PhysicalExpr;
 
-use super::{ColumnInfo, Fact, HeapTable};
+use super::{ColumnInfo, Fact, HeapTable, Key};
 use crate::heap::{Address, ClassId, ClassSet, Heap, Object};
 use crate::sql::SnapshotId;
 use crate::sql::functions::ADDRESS_OF;
@@ -27,10 +28,15 @@ pub(super) enum Pushdown {
     /// The filter can hold only for these addresses.
     Addresses(BTreeSet<Address>),
     Object,
+    /// The filter holds for just these places among an object's elements.
+    Positions(Range<u32>),
 }
 
 impl Pushdown {
     pub fn of(filter: &Expr, columns: &[ColumnInfo]) -> Option<Self> {
+        if let Some(positions) = named_positions(filter, columns) {
+            return Some(Self::Positions(positions));
+        }
         let facts: Vec<Fact> =
             filter.column_refs().iter().map(|column| fact_named(&column.name, columns)).collect::<Option<_>>()?;
         let has_subquery =
@@ -77,6 +83,26 @@ fn named_addresses(filter: &Expr) -> Option<BTreeSet<Address>> {
     }
 }
 
+/// For a comparison of the column of positions with a number.
+fn named_positions(filter: &Expr, columns: &[ColumnInfo]) -> Option<Range<u32>> {
+    let Expr::BinaryExpr(BinaryExpr { left, op, right }) = filter else { return None };
+    let (column, op, number) = match (&**left, &**right) {
+        (Expr::Column(column), Expr::Literal(ScalarValue::Int64(Some(number)), _)) => (column, *op, *number),
+        (Expr::Literal(ScalarValue::Int64(Some(number)), _), Expr::Column(column)) => (column, op.swap()?, *number),
+        _ => return None,
+    };
+    columns.iter().find(|known| known.name == column.name && known.key == Some(Key::Position))?;
+    let [at, after] = [number, number.saturating_add(1)].map(|place| place.clamp(0, u32::MAX.into()) as u32);
+    match op {
+        Operator::Eq => Some(at..after),
+        Operator::Lt => Some(0..at),
+        Operator::LtEq => Some(0..after),
+        Operator::Gt => Some(after..u32::MAX),
+        Operator::GtEq => Some(at..u32::MAX),
+        _ => None,
+    }
+}
+
 /// A filter, ready to run on the facts that it names.
 struct Test {
     facts: Vec<Fact>,
@@ -113,6 +139,7 @@ pub(super) struct Selection {
     pub snapshots: Vec<SnapshotId>,
     /// If present, objects are looked up and not scanned for.
     pub addresses: Option<BTreeSet<Address>>,
+    pub positions: Range<u32>,
     /// Those that the filters name.
     pub columns: Vec<usize>,
     class_tests: Vec<Test>,
@@ -121,9 +148,10 @@ pub(super) struct Selection {
 
 impl Selection {
     pub fn new(table: &HeapTable, filters: &[Expr], state: &dyn Session) -> Result<Self> {
-        let (mut selection, mut members) = (Self::default(), table.snapshots.members().collect::<Vec<_>>());
+        let mut selection = Self { positions: 0..u32::MAX, ..Self::default() };
+        let mut members: Vec<_> = table.snapshots.members().collect();
         for filter in filters {
-            let test = Test::new(filter, &table.columns, state)?;
+            let test = || Test::new(filter, &table.columns, state);
             let positions = filter
                 .column_refs()
                 .into_iter()
@@ -131,16 +159,19 @@ impl Selection {
             selection.columns.extend(positions);
             match Pushdown::of(filter, &table.columns) {
                 Some(Pushdown::Snapshot) => {
-                    test.retain(&mut members, |_, members| {
+                    test()?.retain(&mut members, |_, members| {
                         Ok(text_array(members.iter().map(|&(_, name)| Some(name))))
                     })?;
                 }
-                Some(Pushdown::Class) => selection.class_tests.push(test),
+                Some(Pushdown::Class) => selection.class_tests.push(test()?),
                 Some(Pushdown::Addresses(named)) => {
                     selection.addresses = Some(named);
-                    selection.tests.push(test);
+                    selection.tests.push(test()?);
                 }
-                Some(Pushdown::Object) | None => selection.tests.push(test),
+                Some(Pushdown::Positions(Range { start, end })) => {
+                    selection.positions = start.max(selection.positions.start)..end.min(selection.positions.end);
+                }
+                Some(Pushdown::Object) | None => selection.tests.push(test()?),
             }
         }
         Ok(Self { snapshots: members.into_iter().map(|(id, _)| id).collect(), ..selection })

@@ -5,7 +5,7 @@ use datafusion::common::Result;
 use super::value_columns::value_columns;
 use crate::heap::{Address, ClassSet, Facet, Heap, Lookup, Object, Value};
 use crate::sql::container::Container;
-use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
+use crate::sql::scan::{Column, Fact, Key, Rows, Scan, Table};
 
 pub(super) struct ArrayElements;
 
@@ -26,7 +26,7 @@ impl Table for ArrayElements {
         let mut columns = vec![
             C::fact("address", "The array.", Fact::Address, |row, _| row.array),
             C::fact("class_name", "The name of its class.", Fact::ClassName, |row, _| row.array),
-            C::integer("idx", "The element's index, from 0.", |row, _| Some(row.index.into())),
+            C::integer("idx", "The element's index, from 0.", |row, _| Some(row.index.into())).keyed(Key::Position),
         ];
         columns.extend(value_columns::<Self>(|row| row.value));
         columns

@@ -47,6 +47,7 @@ impl Table for Objects {
                 SqlType::Boolean.arrow(),
                 |scan, rows| are_reachable(scan.snapshot, rows.iter().map(|row| Some(row.address))),
             )
+            .meaning(Meaning::Reachable)
             .using(&[Part::Liveness]),
             Column::<Self>::new(
                 "reachability",

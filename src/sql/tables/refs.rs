@@ -5,7 +5,7 @@ use datafusion::common::Result;
 use crate::graph::Edge;
 use crate::heap::Object;
 use crate::snapshot::Part;
-use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
+use crate::sql::scan::{Column, Fact, Key, Rows, Scan, Table};
 
 pub(super) struct Refs;
 
@@ -24,7 +24,7 @@ impl Table for Refs {
         type C = Column<Refs>;
         vec![
             C::fact("source", "The object that holds the reference.", Fact::Address, |row, _| row.source),
-            C::reference("target", "The object that it points to.", |row, _| Some(row.edge.target)),
+            C::reference("target", "The object that it points to.", |row, _| Some(row.edge.target)).keyed(Key::Target),
             C::text("kind", "Such as `field`, `element`, `static`, `class` or `java_frame`.", |row, _| {
                 Some(row.edge.via.kind().into())
             }),
@@ -41,7 +41,11 @@ impl Table for Refs {
     fn rows<'a>(&self, scan: &Scan<'a>, rows: &mut Vec<Row<'a>>) -> Result<()> {
         let rules = scan.snapshot.graph()?.rules()?;
         for source in scan.objects {
-            rules.visit_window(scan.heap, source, scan.elements.clone(), |edge| rows.push(Row { source, edge }));
+            rules.visit_window(scan.heap, source, scan.elements.clone(), |edge| {
+                if scan.targets.is_none_or(|targets| targets.contains(&edge.target)) {
+                    rows.push(Row { source, edge });
+                }
+            });
         }
         Ok(())
     }

@@ -2,11 +2,13 @@
 
 mod cache;
 mod class_held;
+mod explorer;
 mod extremes;
 mod holders;
 #[cfg(feature = "jvm-tests")]
 mod jvms;
 mod limits;
+mod lookups;
 mod random;
 mod roots;
 

@@ -7,31 +7,31 @@ use fastrand::Rng;
 use super::{Dump, reference_classes, rooted_class};
 use crate::support::builder::{ClassSpec, HeapBuilder, Id, NULL, Value};
 
-const STRENGTHS: [&str; 5] = ["strong", "soft", "weak", "final", "phantom"];
+pub(super) const STRENGTHS: [&str; 5] = ["strong", "soft", "weak", "final", "phantom"];
 /// No object has this address.
-const ABSENT: Id = 0x7777_0008;
+pub(super) const ABSENT: Id = 0x7777_0008;
 const NODE_FIELDS: usize = 3;
 const NODE_SIZE: u64 = 24;
 /// The objects that `Model` knows.
-const OURS: &str = "from objects where kind = 'instance'";
+pub(super) const OURS: &str = "from objects where kind = 'instance'";
 
 #[derive(Clone)]
-struct Node {
-    address: Id,
-    class: String,
+pub(super) struct Node {
+    pub address: Id,
+    pub class: String,
     /// The target of each reference, and its strength as a position in `STRENGTHS`.
-    edges: Vec<(usize, usize)>,
+    pub edges: Vec<(usize, usize)>,
 }
 
 #[derive(Clone)]
-struct Model {
-    nodes: Vec<Node>,
-    roots: Vec<usize>,
+pub(super) struct Model {
+    pub nodes: Vec<Node>,
+    pub roots: Vec<usize>,
 }
 
 impl Model {
     /// Several islands, from long chains to dense tangles, with cycles, self and dangling references, and repeated roots.
-    fn random(seed: u64) -> (Self, Dump) {
+    pub fn random(seed: u64) -> (Self, Dump) {
         let (mut rng, mut heap) = (Rng::with_seed(seed), HeapBuilder::new());
         let spec = ClassSpec { fields: &[("a", NULL), ("b", NULL), ("c", NULL)], ..ClassSpec::default() };
         let plain = ["Red", "Green"].map(|name| (name, rooted_class(&mut heap, name, spec)));
@@ -70,7 +70,7 @@ impl Model {
     }
 
     /// The strength and length of each node's path, which continues that of the node before it.
-    fn best_paths(&self) -> Vec<Option<(usize, usize)>> {
+    pub fn best_paths(&self) -> Vec<Option<(usize, usize)>> {
         let mut best = vec![None; self.nodes.len()];
         let mut offers: BTreeSet<_> = self.roots.iter().map(|&root| (0, 1, root)).collect();
         while let Some((strength, length, at)) = offers.pop_first() {
@@ -111,7 +111,7 @@ impl Model {
         &self.reachable_without(&BTreeSet::new()) - &self.reachable_without(&removed.into_iter().collect())
     }
 
-    fn all(&self) -> std::ops::Range<usize> {
+    pub fn all(&self) -> std::ops::Range<usize> {
         0..self.nodes.len()
     }
 
@@ -119,13 +119,13 @@ impl Model {
         set.len() as u64 * NODE_SIZE
     }
 
-    fn name(&self, at: usize) -> String {
+    pub fn name(&self, at: usize) -> String {
         format!("{:#x}", self.nodes[at].address)
     }
 }
 
 #[track_caller]
-fn assert_rows(dump: &Dump, flags: &[&str], query: &str, expected: impl IntoIterator<Item = String>) {
+pub(super) fn assert_rows(dump: &Dump, flags: &[&str], query: &str, expected: impl IntoIterator<Item = String>) {
     let (mut rows, mut expected) = (dump.ask(flags, query).assert_quiet().rows(), Vec::from_iter(expected));
     rows.sort();
     expected.sort();
@@ -238,7 +238,7 @@ fn neighbours_are_distinct() {
 #[test]
 fn the_top_retainers_are_the_first_of_all_objects() {
     let (_, dump) = Model::random(50);
-    for filter in ["", "where dominator is null", "where kind = 'instance'"] {
+    for filter in ["", "where dominator is null", "where kind = 'instance'", "where class_name = 'Red'"] {
         let query =
             format!("select retained_size, address, class_name(address) from objects o {filter} order by 1 desc, 2");
         let all = dump.rows(&query);

@@ -1,13 +1,15 @@
 //! The functions that need the graph.
 
-mod dominated_groups;
 mod dominators;
 mod lists;
 mod liveness;
 mod neighbours;
 mod owner;
+mod path_steps;
 mod paths;
+mod referrers;
 mod retained_set;
+mod sibling_groups;
 
 use datafusion::common::{Result, plan_datafusion_err};
 use regex::Regex;
@@ -19,7 +21,8 @@ pub(crate) use retained_set::{AGGREGATES, Aggregate, RETAINED_SET_SIZE};
 
 use super::{Call, Function};
 use crate::graph::Graph;
-use crate::heap::ObjectIndex;
+use crate::heap::{ClassSet, ObjectIndex};
+use crate::sql::class_names;
 
 pub(super) const FUNCTIONS: &[&Function] = &[
     &REACHABLE,
@@ -29,18 +32,29 @@ pub(super) const FUNCTIONS: &[&Function] = &[
     &DOMINATOR,
     &DOMINATED_BY,
     &DOMINATED,
-    &dominated_groups::DOMINATED_GROUPS,
+    &sibling_groups::DOMINATED_GROUPS,
+    &sibling_groups::DOMINATOR_TREE,
+    &sibling_groups::LARGEST_DOMINATED,
     &INBOUNDS,
     &OUTBOUNDS,
+    &referrers::REFERRERS,
+    &referrers::REFERRER_GROUPS,
     &owner::OWNER,
     &paths::ROOT_PATH,
     &paths::PATH_TO_ROOT,
     &paths::PATH_SIGNATURE,
+    &path_steps::PATH_STEPS,
 ];
 
 /// `None` for NULL, and for an object that the snapshot lacks.
 fn numbers(call: &Call, graph: &Graph, position: usize) -> Result<Vec<Option<ObjectIndex>>> {
     Ok(call.addresses(position)?.into_iter().map(|address| graph.lookup().index_of(address?)).collect())
+}
+
+/// The classes of one name, which may be a short one.
+fn classes_named(call: &Call, written: Option<&str>) -> Result<Option<ClassSet>> {
+    let name = written.map(|written| class_names::resolve(call.heap, written)).transpose()?;
+    Ok(name.map(|name| call.heap.classes_named(name).iter().copied().collect()))
 }
 
 /// Empty text is as good as no pattern.

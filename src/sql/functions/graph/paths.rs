@@ -1,19 +1,13 @@
 //! `root_path`, `path_to_root` and `path_signature`
 
-use std::sync::Arc;
-
-use datafusion::arrow::array::{ArrayRef, StructArray};
-use datafusion::arrow::datatypes::{DataType, Field, Fields};
-use datafusion::common::{Result, exec_err};
+use datafusion::arrow::array::ArrayRef;
+use datafusion::common::Result;
 
 use super::{numbers, pattern, variant};
 use crate::snapshot::Part;
-use crate::sql::functions::{Call, Function, Parameter, Returns};
+use crate::sql::functions::{Call, Function, Parameter, Returns, RowLists};
 use crate::sql::reference::reference_array;
-use crate::sql::types::{SqlType, integer_array, list_array, list_of, text_array};
-
-/// The paths of all the nodes of a long list have steps in the square of its length.
-const MAX_BATCH_STEPS: usize = 1 << 24;
+use crate::sql::types::{SqlType, integer_array, text_array};
 
 pub(super) const ROOT_PATH: Function = Function {
     name: "root_path",
@@ -22,7 +16,13 @@ pub(super) const ROOT_PATH: Function = Function {
                   It avoids each `Class.field` that matches.",
     parameters: &[Parameter::Reference, Parameter::Text],
     optional: 1,
-    returns: Returns::Computed(|_, _| Ok(list_of(DataType::Struct(step_fields())))),
+    returns: Returns::Rows(&[
+        ("address", SqlType::Reference),
+        ("class_name", SqlType::Text),
+        ("field", SqlType::Text),
+        ("idx", SqlType::Integer),
+        ("root_kind", SqlType::Text),
+    ]),
     chosen_part: |avoid| Some(Part::Paths(variant(avoid))),
     evaluate: root_path,
     ..Function::OF_REFERENCE
@@ -43,30 +43,13 @@ pub(super) const PATH_SIGNATURE: Function = Function {
     ..PATH_TO_ROOT
 };
 
-fn step_fields() -> Fields {
-    let members = [
-        ("address", SqlType::Reference),
-        ("class_name", SqlType::Text),
-        ("field", SqlType::Text),
-        ("idx", SqlType::Integer),
-        ("root_kind", SqlType::Text),
-    ];
-    members.into_iter().map(|(name, of)| Field::new(name, of.arrow(), true)).collect()
-}
-
 fn root_path(call: &Call) -> Result<ArrayRef> {
     let (avoid, graph) = (pattern(call)?, call.snapshot.graph()?);
-    let (paths, mut steps, mut lengths) = (graph.paths(avoid.as_ref())?, Vec::new(), Vec::new());
+    let (paths, mut lists) = (graph.paths(avoid.as_ref())?, RowLists::default());
     for object in numbers(call, &graph, 0)? {
-        if steps.len() > MAX_BATCH_STEPS {
-            return exec_err!(
-                "these paths are too long to list for so many objects: use path_signature, or fewer rows"
-            );
-        }
-        let path = object.map(|object| graph.steps(&paths, object)).transpose()?.flatten();
-        lengths.push(path.as_ref().map(Vec::len));
-        steps.extend(path.into_iter().flatten());
+        lists.push(object.map(|object| graph.steps(&paths, object)).transpose()?.flatten())?;
     }
+    let steps = &lists.rows;
     let members = vec![
         reference_array(call.id, steps.iter().map(|step| Some(step.object.address))),
         text_array(steps.iter().map(|step| Some(step.class_name(call.heap)))),
@@ -74,7 +57,7 @@ fn root_path(call: &Call) -> Result<ArrayRef> {
         integer_array(steps.iter().map(|step| step.onward?.via.index().map(i64::from))),
         text_array(steps.iter().map(|step| step.root.map(<&str>::from))),
     ];
-    list_array(Arc::new(StructArray::try_new(step_fields(), members, None)?), &lengths)
+    lists.finish(call, members)
 }
 
 fn path_to_root(call: &Call) -> Result<ArrayRef> {
