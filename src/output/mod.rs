@@ -7,14 +7,18 @@ mod delimited;
 mod destination;
 pub(crate) mod escape;
 mod grid;
+mod headings;
 mod json;
+mod legible;
 mod markdown;
 mod pager;
 mod parquet_export;
+mod path_lines;
 mod plan;
 mod readable;
 mod report;
 mod table;
+mod vertical;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -61,6 +65,8 @@ pub(crate) enum Format {
     Jsonl,
     #[strum(to_string = "markdown", serialize = "md")]
     Markdown,
+    /// A line for each cell
+    Vertical,
     Parquet,
     /// An Arrow IPC file
     #[strum(to_string = "arrow", serialize = "feather")]
@@ -151,8 +157,9 @@ pub(crate) fn result_writer<'a>(
 ) -> Result<Box<dyn ResultWriter + 'a>> {
     let no_rows = RecordBatch::new_empty(schema);
     Ok(match style.format {
-        Format::Table if plan::is_plan(&no_rows) => Box::new(plan::Plan(out)),
+        Format::Table | Format::Vertical if plan::is_plan(&no_rows) => Box::new(plan::Plan(out)),
         Format::Table => Box::new(table::Table::new(style, &no_rows, snapshots, out)),
+        Format::Vertical => Box::new(vertical::Vertical::new(style, &no_rows, snapshots, out)),
         Format::Csv | Format::Tsv => Box::new(delimited::Delimited::new(style, &no_rows, out)),
         Format::Json | Format::Jsonl => Box::new(json::Json::new(style, out)),
         Format::Markdown => Box::new(markdown::Markdown::new(style, &no_rows, out)?),

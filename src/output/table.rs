@@ -1,19 +1,15 @@
-//! A table for people to read. On a terminal, and only there, cells are shortened to fit and sizes rounded.
+//! A table for people to read. On a terminal, and only there, cells are shortened to fit and sizes rounded, and a path
+//! goes below its row with a step on each line.
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
-use datafusion::arrow::datatypes::FieldRef;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::cells::{for_each_row, headings};
-use super::readable::is_bytes;
-use super::{Out, Result, ResultWriter, Style, escape};
-use crate::snapshot::Part;
+use super::legible::{Legible, NULL};
+use super::path_lines::{is_path, path_lines};
+use super::{Out, Result, ResultWriter, Style};
+use crate::graph::ARROW;
 use crate::sql::Snapshots;
-use crate::sql::functions::format_bytes;
 use crate::sql::functions::values::is_shown;
-use crate::sql::present::{Presentation, merged};
-use crate::sql::reference::{REFERENCE, Reference, references};
-use crate::sql::types::text_array;
 
 /// The widths are settled on so many rows, and later ones stream.
 const MEASURED_ROWS: usize = 1000;
@@ -22,101 +18,94 @@ const SEPARATOR: &str = " │ ";
 
 pub(super) struct Table<'a> {
     out: Out<'a>,
-    style: Style,
-    snapshots: &'a Snapshots,
+    terminal: Option<usize>,
+    legible: Legible<'a>,
+    headings: Vec<String>,
     is_numeric: Vec<bool>,
-    is_rounded: Vec<bool>,
-    /// The headings, then the rows that wait for the widths.
+    /// The rows that wait for the layout.
     waiting: Vec<Vec<String>>,
-    widths: Option<Vec<usize>>,
-    row_count: usize,
+    layout: Option<Layout>,
     has_shortened: bool,
-    has_rounded: bool,
+}
+
+struct Layout {
+    /// The position and width of each column that is drawn as one.
+    columns: Vec<(usize, usize)>,
+    /// The positions of the others.
+    paths: Vec<usize>,
 }
 
 impl<'a> Table<'a> {
     pub fn new(style: Style, no_rows: &RecordBatch, snapshots: &'a Snapshots, out: Out<'a>) -> Self {
         let may_be_numeric = |column: &ArrayRef| column.data_type().is_numeric() || is_shown(column.data_type());
-        let is_numeric = no_rows.columns().iter().map(may_be_numeric).collect();
-        let is_rounded =
-            |field: &FieldRef| style.escapes_controls() && field.data_type().is_integer() && is_bytes(field.name());
-        let mut table = Self {
+        let legible = Legible::new(style, no_rows, snapshots);
+        Self {
             out,
-            style,
-            snapshots,
-            is_numeric,
-            is_rounded: no_rows.schema_ref().fields().iter().map(is_rounded).collect(),
+            terminal: style.terminal,
+            headings: legible.headings(no_rows),
+            legible,
+            is_numeric: no_rows.columns().iter().map(may_be_numeric).collect(),
             waiting: Vec::new(),
-            widths: None,
-            row_count: 0,
+            layout: None,
             has_shortened: false,
-            has_rounded: false,
-        };
-        table.waiting.push(headings(no_rows).map(|heading| table.escaped(heading)).collect());
-        table
-    }
-
-    fn escaped(&self, text: &str) -> String {
-        if self.style.raw { text.to_owned() } else { escape::for_terminal(text).into_owned() }
-    }
-
-    fn shown(&mut self, column: usize, cell: &str) -> String {
-        match self.is_rounded[column].then(|| cell.parse::<i64>().ok()).flatten() {
-            Some(bytes) => {
-                self.has_rounded |= bytes.unsigned_abs() >= 1024;
-                format_bytes(bytes)
-            }
-            None => self.escaped(cell),
         }
     }
 
-    /// Each reference with what it points to.
-    fn described(&self, column: &ArrayRef) -> datafusion::common::Result<ArrayRef> {
-        let describe = |Reference { snapshot, address }| -> datafusion::common::Result<String> {
-            let snapshot = self.snapshots.prepared(snapshot, &[Part::Addresses])?;
-            Ok(format!("{address} {}", snapshot.heap().lookup()?.label(address)))
+    fn lay_out(&self) -> Layout {
+        let cells = |column: usize| self.waiting.iter().take(MEASURED_ROWS).map(move |row| row[column].as_str());
+        let has_paths = |&column: &usize| {
+            self.terminal.is_some()
+                && cells(column).all(|cell| cell == NULL || is_path(cell))
+                && cells(column).any(|cell| cell.contains(ARROW))
         };
-        let cells = references(column).map(|reference| reference.map(describe).transpose());
-        Ok(text_array(cells.collect::<datafusion::common::Result<Vec<_>>>()?))
-    }
-
-    fn settle_widths(&mut self) -> Result {
-        let natural = |column: usize| self.waiting.iter().map(|row| row[column].width()).max().unwrap_or(0);
-        let mut widths: Vec<usize> = (0..self.is_numeric.len()).map(natural).collect();
-        let room = self
-            .style
-            .terminal
-            .unwrap_or(usize::MAX)
-            .saturating_sub(SEPARATOR.width() * widths.len().saturating_sub(1) + 1);
+        let (paths, drawn): (Vec<usize>, Vec<usize>) = (0..self.headings.len()).partition(has_paths);
+        let natural =
+            |column: usize| cells(column).fold(self.headings[column].width(), |most, cell| most.max(cell.width()));
+        let columns: Vec<(usize, usize)> = drawn.into_iter().map(|column| (column, natural(column))).collect();
+        let Some(terminal) = self.terminal else { return Layout { columns, paths } };
+        let room = terminal.saturating_sub(SEPARATOR.width() * columns.len().saturating_sub(1) + 1);
         // The first column usually says what a row is about, so it gets twice the room.
         let capped = |cap: usize| {
             let caps = std::iter::once(2 * cap).chain(std::iter::repeat(cap));
-            let columns = widths.iter().zip(&self.is_numeric).zip(caps);
-            columns.map(|((&width, &is_numeric), cap)| if is_numeric { width } else { width.min(cap) })
+            let columns = columns.iter().zip(caps);
+            columns
+                .map(|(&(column, width), cap)| (column, if self.is_numeric[column] { width } else { width.min(cap) }))
         };
-        if let Some(terminal) = self.style.terminal {
-            let cap = (MIN_WIDTH..terminal).rev().find(|&cap| capped(cap).sum::<usize>() <= room).unwrap_or(MIN_WIDTH);
-            widths = capped(cap).collect();
-        }
-        let rule = widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>().join("─┼─");
-        self.widths = Some(widths);
-        for (index, row) in std::mem::take(&mut self.waiting).iter().enumerate() {
-            self.write_row(row)?;
-            if index == 0 {
-                writeln!(self.out, "{rule}")?;
+        let fits = |&cap: &usize| capped(cap).map(|(_, width)| width).sum::<usize>() <= room;
+        Layout { columns: capped((MIN_WIDTH..terminal).rev().find(fits).unwrap_or(MIN_WIDTH)).collect(), paths }
+    }
+
+    /// Writes the rows that wait, and the first time the headings before them.
+    fn write_waiting(&mut self) -> Result {
+        let layout = match self.layout.take() {
+            Some(layout) => layout,
+            None => {
+                let layout = self.lay_out();
+                self.write_cells(&layout, &self.headings.clone())?;
+                let rules: Vec<String> = layout.columns.iter().map(|&(_, width)| "─".repeat(width)).collect();
+                if !rules.is_empty() {
+                    writeln!(self.out, "{}", rules.join("─┼─"))?;
+                }
+                layout
+            }
+        };
+        for row in std::mem::take(&mut self.waiting) {
+            self.write_cells(&layout, &row)?;
+            for &column in &layout.paths {
+                writeln!(self.out, "  {}: {}", self.headings[column], path_lines(&row[column]).join("\n    "))?;
             }
         }
+        self.layout = Some(layout);
         Ok(())
     }
 
-    fn write_row(&mut self, cells: &[String]) -> Result {
-        let widths = self.widths.as_deref().unwrap_or_default();
-        for (column, (cell, &width)) in cells.iter().zip(widths).enumerate() {
-            let is_too_wide = self.style.terminal.is_some() && !self.is_numeric[column] && cell.width() > width;
-            let cell = if is_too_wide { &shorten(cell, width) } else { cell };
+    fn write_cells(&mut self, layout: &Layout, cells: &[String]) -> Result {
+        for (nth, &(column, width)) in layout.columns.iter().enumerate() {
+            let is_too_wide = self.terminal.is_some() && !self.is_numeric[column] && cells[column].width() > width;
+            let cell = if is_too_wide { &shorten(&cells[column], width) } else { &cells[column] };
             self.has_shortened |= is_too_wide;
             let padding = " ".repeat(width.saturating_sub(cell.width()));
-            match (self.is_numeric[column], column + 1 == cells.len()) {
+            match (self.is_numeric[column], nth + 1 == layout.columns.len()) {
                 (true, true) => writeln!(self.out, "{padding}{cell}")?,
                 (true, false) => write!(self.out, "{padding}{cell}{SEPARATOR}")?,
                 (false, true) => writeln!(self.out, "{cell}")?,
@@ -144,46 +133,17 @@ fn has_other_than_numbers(column: &ArrayRef) -> bool {
 
 impl ResultWriter for Table<'_> {
     fn write(&mut self, batch: &RecordBatch) -> Result {
-        if self.widths.is_none() {
+        if self.layout.is_none() {
             self.is_numeric.iter_mut().zip(batch.columns()).for_each(|(is_numeric, column)| {
                 *is_numeric &= !has_other_than_numbers(column);
             });
         }
-        let columns = headings(batch).zip(batch.columns()).map(|(heading, column)| {
-            Ok((
-                heading,
-                if *column.data_type() == REFERENCE {
-                    self.described(column)?
-                } else if is_shown(column.data_type()) {
-                    let is_address = |part: &ArrayRef| *part.data_type() == REFERENCE;
-                    merged(column, |part| if is_address(part) { self.described(part) } else { Ok(part.clone()) })?
-                } else {
-                    Presentation::Textual.array(column)?
-                },
-            ))
-        });
-        let batch = RecordBatch::try_from_iter(columns.collect::<Result<Vec<_>>>()?)?;
-        self.row_count += batch.num_rows();
-        for_each_row(&batch, "NULL", |cells| {
-            let cells: Vec<String> = cells.iter().enumerate().map(|(column, cell)| self.shown(column, cell)).collect();
-            if self.widths.is_some() {
-                return self.write_row(&cells);
-            }
-            self.waiting.push(cells);
-            if self.waiting.len() > MEASURED_ROWS { self.settle_widths() } else { Ok(()) }
-        })
+        self.waiting.extend(self.legible.rows(batch)?);
+        if self.layout.is_some() || self.waiting.len() >= MEASURED_ROWS { self.write_waiting() } else { Ok(()) }
     }
 
     fn finish(mut self: Box<Self>) -> Result {
-        if self.widths.is_none() {
-            self.settle_widths()?;
-        }
-        let note = match (self.has_shortened, self.has_rounded) {
-            (true, true) => "; sizes are rounded and cells shortened: another format has them whole",
-            (true, false) => "; cells that end in … are shortened: another format has them whole",
-            (false, true) => "; sizes are rounded",
-            (false, false) => "",
-        };
-        Ok(writeln!(self.out, "({} {}{note})", self.row_count, if self.row_count == 1 { "row" } else { "rows" })?)
+        self.write_waiting()?;
+        Ok(writeln!(self.out, "{}", self.legible.summary(self.has_shortened))?)
     }
 }

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use super::{Console, Script, catalog, inspect};
+use super::{Console, Script, catalog, inspect, path, tree};
 use crate::cli::arguments::parse_parameter;
 use crate::cli::failure::Failure;
 use crate::cli::library;
@@ -42,6 +42,8 @@ pub(in crate::cli) const DOT_COMMANDS: &[DotCommand] = &[
     command(".classes", "[PATTERN]", "List the classes that match a regular expression.", catalog::classes),
     command(".functions", "[TEXT]", "List the heap functions that mention the text.", catalog::functions),
     command(".inspect", "ADDRESS [DEPTH]", "Show an object, or a class by its name, with its referrers.", inspect::run),
+    command(".path", "ADDRESS [IGNORED ...]", "Show the path from a GC root, or the next that is left.", path::run),
+    command(".tree", "[ADDRESS | ROW ...]", "Show the dominator tree, or open or close its rows.", tree::run),
     command(".queries", "[NAME]", "List the saved queries, or show one.", catalog::queries),
     command(".run", "NAME [PARAMETER=VALUE ...]", "Run a saved query.", run),
     command(".save", "NAME [DESCRIPTION]", "Save the last query under a new name.", save),
@@ -246,5 +248,6 @@ fn open(console: &mut Console, file: &str) -> Outcome {
     console.gate.examine(console.has_rows(), console.session.snapshots(), console.environment)?;
     let session = console.environment.session(&source, console.sink.raw)?;
     drop(ManuallyDrop::into_inner(std::mem::replace(&mut console.session, ManuallyDrop::new(session))));
+    console.tree = tree::OpenTree::default();
     if console.is_shell { crate::cli::shell::greet(console) } else { Ok(()) }
 }

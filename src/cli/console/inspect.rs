@@ -1,27 +1,26 @@
-//! `.inspect`: an object as a tree, with its referrers.
+//! `.inspect`: an object as a tree, with its path from a root and its referrers.
 
 use foldhash::HashSet;
 
-use super::Console;
-use super::commands::{first_word, unquoted};
+use super::commands::first_word;
+use super::objects::{describe, parse_address};
+use super::{Console, path};
 use crate::cli::failure::Failure;
-use crate::cli::runner::Runner;
 use crate::diagnostic::Diagnostic;
-use crate::heap::{Address, Heap, Lookup, Object, Shape, Slot, Value};
+use crate::graph::Retention;
+use crate::heap::{Address, Collection, Lookup, Object, Shape, Slot, Value};
 use crate::output::Row;
 use crate::snapshot::Part;
+use crate::sql::Parameter;
 use crate::sql::functions::format_bytes;
-use crate::sql::{Parameter, Parameters, class_names};
 
 const DEFAULT_DEPTH: usize = 2;
 const MAX_DEPTH: usize = 16;
 const MAX_LINES: usize = 2000;
-const MAX_ELEMENTS: u32 = 10;
-const MAX_LABEL: usize = 100;
+const MAX_ELEMENTS: usize = 10;
 const MAX_REFERRERS: usize = 20;
 
-const HELD: &str = "select retained_size(object_at($address)) as bytes, path_to_root(object_at($address)) as path";
-const REFERRERS: &str = "select source, kind, name, idx from refs where target = $address limit $limit";
+const REFERRERS: &str = "select source, kind, field, idx from referrers(object_at($address, $snapshot), $limit)";
 
 pub(super) fn run(console: &mut Console, rest: &str) -> Result<(), Failure> {
     let usage = || Failure::Usage(format!("write .inspect 0x7ff0a8, and if you like a depth of up to {MAX_DEPTH}"));
@@ -29,56 +28,30 @@ pub(super) fn run(console: &mut Console, rest: &str) -> Result<(), Failure> {
     let depth = if depth.is_empty() { Some(DEFAULT_DEPTH) } else { depth.parse().ok() };
     let depth = depth.filter(|&depth| depth <= MAX_DEPTH).ok_or_else(usage)?;
 
+    let address = console.object_named(written)?;
+    // Without a graph, as after Ctrl-C, the fields are still worth showing.
+    let built = console.runner().with_run(|run| run.build(&[Part::Retention]));
     let snapshot = console.session.snapshots().main().clone();
-    let address = match written.trim_start_matches('@') {
-        number if number.starts_with(|first: char| first.is_ascii_digit()) => {
-            parse_address(number).ok_or_else(usage)?
-        }
-        name => class_address(snapshot.heap(), unquoted(name))?,
-    };
-    console.runner().with_run(|run| run.build(&[Part::Addresses]))?;
+    let retention = built.as_ref().ok().and_then(|()| snapshot.graph().ok()?.retention().ok());
     let lookup = snapshot.heap().lookup().map_err(Diagnostic::from)?;
-    let object =
-        lookup.object(address).ok_or_else(|| Diagnostic::invalid(format!("there is no object at {address}")))?;
-    let title = format!("{}, {}", describe(lookup, address), format_bytes(object.size as i64));
-    let mut tree = Tree { lookup, lines: vec![title], seen: HashSet::from_iter([address]) };
-    tree.add_members(&object, "", depth);
-    // The graph may take a while, so the object comes first.
+    let mut tree = Tree { lookup, retention, lines: Vec::new(), seen: HashSet::from_iter([address]) };
+    if let Some(object) = lookup.object(address) {
+        let size = format_bytes(object.size as i64);
+        tree.lines.push(format!("{}, {size}{}", describe(lookup, address), tree.retained(address)));
+        tree.add_members(&object, "", depth);
+    }
     console.print(tree.lines)?;
-    let lines = holders(console.runner(), lookup, address)?;
+    built?;
+    let (path, mut lines) = (path::lines(console, address, &[])?, vec![String::new()]);
+    lines.push(if path.is_empty() { "No GC root reaches it." } else { "Path from a GC root:" }.into());
+    lines.extend(path);
+    lines.extend(referrers(console, address)?);
     console.print(lines)
-}
-
-/// Hex, or decimal as `address_of` gives it. Logs and other tools pad either with zeros.
-fn parse_address(text: &str) -> Option<Address> {
-    let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-    Address::new(hex.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).ok()?)
-}
-
-fn class_address(heap: &Heap, written: &str) -> Result<Address, Diagnostic> {
-    let name = class_names::resolve(heap, written)?;
-    let addresses: Vec<Address> =
-        heap.classes_named(name).iter().filter_map(|&class| heap.class(class).address).collect();
-    match addresses[..] {
-        [only] => Ok(only),
-        [] => Err(Diagnostic::invalid(format!("the snapshot has no object for the class {name}"))),
-        _ => Err(Diagnostic::invalid(format!("several loaders define {name}: .classes lists their addresses"))),
-    }
-}
-
-fn describe(lookup: Lookup, address: Address) -> String {
-    let mut label = lookup.label(address);
-    if let Some((cut, _)) = label.char_indices().nth(MAX_LABEL) {
-        label.replace_range(cut.., "…");
-    }
-    match lookup.object(address).and_then(|object| object.length()) {
-        Some(length) => format!("{address} {label}, length {length}"),
-        None => format!("{address} {label}"),
-    }
 }
 
 struct Tree<'a> {
     lookup: Lookup<'a>,
+    retention: Option<&'a Retention>,
     lines: Vec<String>,
     seen: HashSet<Address>,
 }
@@ -89,8 +62,7 @@ impl<'a> Tree<'a> {
         if depth == 0 {
             return;
         }
-        let members = self.members(object);
-        let left_out = object.length().map_or(0, |length| length as usize - members.len());
+        let (members, left_out) = self.members(object, indent.is_empty());
         for (position, (name, value)) in members.iter().enumerate() {
             if self.lines.len() >= MAX_LINES {
                 return self.lines.push(format!("{indent}└─ …"));
@@ -116,28 +88,40 @@ impl<'a> Tree<'a> {
                 && self.lookup.label(object.address) == self.lookup.heap().class(object.class).name)
     }
 
-    fn members(&self, object: &Object<'a>) -> Vec<(String, Value)> {
-        let heap = self.lookup.heap();
-        if object.length().is_some() {
-            return heap
-                .elements(object, 0..MAX_ELEMENTS)
-                .enumerate()
-                .map(|(at, value)| (format!("[{at}]"), value))
-                .collect();
-        }
+    /// With the number of elements or entries that are left out. Of collections, only the inspected one has its fields.
+    fn members(&self, object: &Object<'a>, is_inspected: bool) -> (Vec<(String, Value)>, u64) {
+        let (heap, collection) = (self.lookup.heap(), self.lookup.collection(object));
+        let content: Vec<_> = match &collection {
+            Some(collection) => self.entries(collection),
+            None => (0..).map(|at| format!("[{at}]")).zip(heap.elements(object, 0..MAX_ELEMENTS as u32)).collect(),
+        };
+        let left_out = self.lookup.size(object).unwrap_or(0).saturating_sub(content.len() as u64);
         let mut members = Vec::new();
-        heap.visit(object, |slot, value| match slot {
-            Slot::Field(field) => members.push((heap.field(field).name.clone(), value)),
-            Slot::Static(field) if !field.is_internal() => members.push((format!("static {}", field.name), value)),
-            _ => {}
+        if !matches!(object.shape, Shape::Array { .. }) && (is_inspected || collection.is_none()) {
+            heap.visit(object, |slot, value| match slot {
+                Slot::Field(field) => members.push((heap.field(field).name.clone(), value)),
+                Slot::Static(field) if !field.is_internal() => members.push((format!("static {}", field.name), value)),
+                _ => {}
+            });
+        }
+        members.extend(content);
+        (members, left_out)
+    }
+
+    fn entries(&self, collection: &Collection) -> Vec<(String, Value)> {
+        let items = collection.first(MAX_ELEMENTS).items.into_iter().enumerate();
+        let key = |key: Option<Address>| key.map_or("null".into(), |key| describe(self.lookup, key));
+        let entries = items.map(|(at, item)| match collection.is_map() {
+            true => (format!("[{}]", key(item.key)), Value::Object(item.value)),
+            false => (format!("[{at}]"), Value::Object(item.key)),
         });
-        members
+        entries.collect()
     }
 
     fn show(&self, value: Value) -> String {
         match value {
             Value::Object(None) => "null".into(),
-            Value::Object(Some(address)) => describe(self.lookup, address),
+            Value::Object(Some(address)) => describe(self.lookup, address) + &self.retained(address),
             Value::Boolean(boolean) => boolean.to_string(),
             Value::Char(unit) => format!("'{}'", String::from_utf16_lossy(&[unit])),
             Value::Float(fraction) => format!("{fraction:?}"),
@@ -145,32 +129,29 @@ impl<'a> Tree<'a> {
             _ => value.integer().unwrap_or_default().to_string(),
         }
     }
+
+    fn retained(&self, address: Address) -> String {
+        let bytes = self.retention.and_then(|retention| retention.size(self.lookup.index_of(address)?));
+        bytes.map_or(String::new(), |bytes| format!(", retains {}", format_bytes(bytes as i64)))
+    }
 }
 
-fn holders(runner: Runner, lookup: Lookup, address: Address) -> Result<Vec<String>, Failure> {
-    let values = Parameters::from([
-        ("address".into(), Parameter::Address(address.get())),
-        ("limit".into(), Parameter::Integer(MAX_REFERRERS as i64 + 1)),
-    ]);
-    let held = runner.fetch(HELD, &values)?;
-    let mut lines = vec![String::new()];
-    lines.extend(held.rows().map(|row| match row.integer("bytes") {
-        Some(bytes) => format!("Retains {}, and is held by {}", format_bytes(bytes), row.text("path")),
-        None => "No GC root reaches it.".into(),
-    }));
-    let referrers = runner.fetch(REFERRERS, &values)?;
+fn referrers(console: &Console, address: Address) -> Result<Vec<String>, Failure> {
+    let mut values = console.naming(Some(address))?;
+    values.insert("limit".into(), Parameter::Integer(MAX_REFERRERS as i64 + 1));
+    let (referrers, lookup) = (console.runner().fetch(REFERRERS, &values)?, console.lookup()?);
     let referrer = |row: Row| {
-        let via = match (row.text("name"), row.integer("idx")) {
-            (_, Some(index)) => format!("[{index}]"),
+        let via = match (row.text("field"), row.integer("idx")) {
+            ("", Some(index)) => format!("[{index}]"),
             ("", None) => format!("<{}>", row.text("kind")),
-            (name, None) => name.to_owned(),
+            (field, _) => field.to_owned(),
         };
         Some(format!("  {via} of {}", describe(lookup, parse_address(row.text("source"))?)))
     };
-    lines.push(if referrers.is_empty() { "No referrers." } else { "Referrers:" }.into());
+    let mut lines = vec![if referrers.is_empty() { "No referrers." } else { "Referrers:" }.to_owned()];
     lines.extend(referrers.rows().take(MAX_REFERRERS).filter_map(referrer));
     if referrers.rows().count() > MAX_REFERRERS {
-        lines.push(format!("  … and more: select * from refs where target = {address};"));
+        lines.push(format!("  … and more: select * from referrer_groups({address});"));
     }
     Ok(lines)
 }

@@ -3,7 +3,10 @@
 mod catalog;
 mod commands;
 mod inspect;
+mod objects;
+mod path;
 mod script;
+mod tree;
 
 use std::mem::ManuallyDrop;
 use std::time::Instant;
@@ -43,6 +46,7 @@ pub(super) struct Console<'a> {
     last_query: Option<(String, Language)>,
     /// How many `.read` commands are under way.
     nesting: usize,
+    tree: tree::OpenTree,
 }
 
 impl<'a> Console<'a> {
@@ -62,6 +66,7 @@ impl<'a> Console<'a> {
             is_timed: false,
             last_query: None,
             nesting: 0,
+            tree: tree::OpenTree::default(),
         }
     }
 

@@ -134,7 +134,7 @@ impl Vocabulary {
                 tables.retain(|table| !table.ends_with('('));
                 return (stem, tables);
             }
-            [".classes" | ".inspect", _] => self.classes(stem).collect(),
+            [".classes" | ".inspect" | ".path" | ".tree", _] => self.classes(stem).collect(),
             [".format", _] => starting(stem, Format::names()),
             [".timer", _] => starting(stem, ["on", "off"]),
             _ => BTreeSet::new(),

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::assert_contains;
-use crate::support::builder::HeapBuilder;
+use crate::support::builder::{HeapBuilder, NULL, Value};
 use crate::support::{DEMO, Outcome, Sandbox};
 
 const OQL: &str = "SELECT b.@usedHeapSize, b.id FROM Library$Book b WHERE b.id = 3";
@@ -41,6 +41,87 @@ fn inspect_shows_fields_and_referrers() {
     assert_eq!(shown(&format!(".inspect @0x00{}", &address[2..])), tree);
     assert_contains(&shown(".inspect Genre 1"), &["class Library$Genre", "static POETRY"]);
     script(&Sandbox::new(), ".inspect 0x8").assert_fails(1, "no object at 0x8");
+}
+
+#[test]
+fn inspect_shows_entries_and_retained_sizes() {
+    let map = &Sandbox::new().rows(DEMO, "select static_field('Library', 'receipts')")[0];
+    let tree = shown(&format!(".inspect {map} 1"));
+    // A receipt has 24 bytes, an `Instant` of 24, and a page of 4112.
+    assert_contains(
+        &tree,
+        &["LinkedHashMap, size 1000", "├─ table = ", " 9] = 0x", "Receipt, retains 4.1 KiB", "… 990 more"],
+    );
+    let statics = shown(".inspect Library");
+    assert_contains(&statics, &["ArrayList, size 400", "├─ [9] = 0x", "… 390 more"]);
+    assert!(!statics.contains("elementData"), "{statics}");
+}
+
+/// The lines without the addresses in them, and with single spaces.
+fn words(text: &str) -> Vec<String> {
+    let line = |line: &str| Vec::from_iter(line.split_whitespace().filter(|word| !word.starts_with("0x"))).join(" ");
+    text.lines().map(line).collect()
+}
+
+#[test]
+fn path_shows_each_holder_in_turn() {
+    let book = &Sandbox::new().rows(DEMO, "select this from \"Library$Book\" where id = 7")[0];
+    let first = words(&shown(&format!(".path {book}")));
+    let ends = ["class Library.books", "java.util.ArrayList.elementData", "java.lang.Object[7]", "Library$Book"];
+    assert!(first[first.len() - 4..].iter().zip(ends).all(|(line, end)| line.ends_with(end)), "{first:#?}");
+    assert_contains(&shown(&format!(".path {book} Library.books")), &["Library.members", "Library$Member.loans"]);
+    assert_eq!(shown(&format!(".path {book} Library.books Library.Member.loans")), "No path is left.\n");
+    script(&Sandbox::new(), &format!(".path {book} books")).assert_fails(1, "write 'Class.field'");
+    let spool = &Sandbox::new().rows(DEMO, "select address from byte_arrays where length = 100000")[0];
+    assert_contains(&shown(&format!(".path {spool}")), &["[thread_object \"printer\"]", " in Library.print:"]);
+}
+
+#[test]
+fn tree_opens_a_level_at_a_time() {
+    let mut heap = HeapBuilder::new();
+    let pages: Vec<_> = (0..25).map(|nth| Value::Ref(heap.bytes(&vec![0; 100 - nth / 2 * 2]))).collect();
+    let pages = heap.array(&pages);
+    let class = heap.class("Binder", &[("pages", NULL)]);
+    let binder = heap.instance(class, &[Value::Ref(pages)]);
+    heap.root(binder);
+    let sandbox = Sandbox::new();
+    let run = |commands: &str| {
+        sandbox.query(&[sandbox.write("a.hprof", heap.finish())], &format!(".tree {binder:#x}\n{commands}"))
+    };
+    let last = |commands: &str| {
+        let lines = words(&run(commands).assert_quiet().stdout);
+        lines[lines.iter().rposition(|line| line.starts_with("1 ")).unwrap()..].to_vec()
+    };
+    assert!(matches!(&last("")[..], [only] if only.ends_with("+ pages = java.lang.Object[], length 25")));
+    let opened = last(".tree 1");
+    assert!(opened[0].contains("- pages") && opened[1].ends_with("+ 25 × byte[]"), "{opened:#?}");
+    let members = last(".tree 1 2");
+    assert_eq!((&members[2][..], &members[12][..]), ("4 120 B byte[], length 100", "14 + … more"));
+    assert_eq!(last(".tree 1 2 14 25").iter().filter(|line| line.contains("byte[], length")).count(), 25);
+    assert_eq!(last(".tree 1 2\n.tree 2"), opened);
+    run(".tree 9").assert_fails(2, "no row 9");
+    assert_contains(&shown(".tree"), &[" 1 ", "+ 0x"]);
+}
+
+#[test]
+fn the_vertical_format_has_a_line_for_each_cell_and_step() {
+    let text = shown(".format vertical\nselect id, path_signature(this) as path, null as x from Book where id = 399");
+    assert!(
+        text.starts_with("── row 1 ──\nid   │ 399\npath │ [") && text.ends_with("x    │ NULL\n(1 row)\n"),
+        "{text}"
+    );
+    assert_contains(&text, &["\n     │ -> class Library.books\n     │ -> java.util.ArrayList.elementData\n"]);
+}
+
+#[test]
+fn headings_are_short_only_for_people() {
+    let query = "select max(length) + 1, count(*) filter (where kind = 'array') from objects";
+    let heading = |format: &str, query: &str| words(&shown(&format!(".format {format}\n{query}"))).remove(0);
+    assert_eq!(heading("table", query), "max(length) + 1 │ count(*) FILTER (WHERE kind = 'array')");
+    assert!(heading("csv", query).starts_with("max(objects.length) + Int64(1),"));
+    assert_eq!(heading("table", "select max(size) from instanceof.java.util.HashMap"), "max(size)");
+    let alike = "select max(strings.length), max(int_arrays.length) from strings, int_arrays where false";
+    assert_eq!(heading("table", alike), "max(strings.length) │ max(int_arrays.length)");
 }
 
 #[test]

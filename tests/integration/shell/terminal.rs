@@ -163,6 +163,23 @@ fn tables_fit_and_long_ones_page() {
 }
 
 #[test]
+fn a_path_goes_below_its_row_with_a_step_on_each_line() {
+    let sandbox = Sandbox::new();
+    let (mut shell, _) = Shell::start(&sandbox, &[]);
+    let shown = shell.enter("select id, path_signature(this) as path, shelf from Book where id = 399;");
+    assert_contains(
+        &shown,
+        &["399 │ J\r\n  path: [", "\n    -> class Library.books\r", "\n    -> Library$Book\r\n(1 row)"],
+    );
+    let shown = shell.enter("select '[unknown] A.x -> (B.y -> C.z) x 9 -> (7 more steps) -> D' as only;");
+    assert_contains(
+        &shown,
+        &["  only: [unknown] A.x\r\n    -> (B.y -> C.z) x 9\r\n    -> (7 more steps)\r\n    -> D\r"],
+    );
+    shell.leave("\x04");
+}
+
+#[test]
 fn highlights_unless_told_not_to() {
     let sandbox = Sandbox::new();
     for (no_color, is_green) in [("", true), ("1", false)] {
