@@ -165,7 +165,12 @@ fn read_class_object(vm: &Vm, headers: &Headers, held: &[Field], Draft { klass, 
         })
     };
     let Some(data) = class.address.and_then(object) else { return };
-    let read = |value_type, offset| headers.encoding.read_field(value_type, offset, data);
+    let read = |value_type, offset| {
+        Some(match headers.encoding.read_field(value_type, offset, data)? {
+            Value::Object(stored) => Value::Object(stored.and_then(|stored| vm.load(stored.get()))),
+            primitive => primitive,
+        })
+    };
     class.object_size = Some(data.len() as u64);
     for field in fields.iter().filter(|field| field.member.modifiers.is_static()) {
         let value = read(field.value_type, field.offset);

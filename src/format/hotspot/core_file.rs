@@ -30,6 +30,7 @@ pub(super) fn read(file: &Bytes) -> Result<Image> {
     let mut image = Image {
         memory: Memory::new(file, extents.collect()),
         libjvm: None,
+        lists_files: false,
         registers: Vec::new(),
         taken_at: None,
         is_cut: segments.iter().any(|segment| segment.p_filesz(LE) > 0 && segment.data(LE, &file[..]).is_err()),
@@ -37,7 +38,7 @@ pub(super) fn read(file: &Bytes) -> Result<Image> {
     let mut notes = segments.iter().find_map(|segment| segment.notes(LE, &file[..]).ok()?);
     while let Some(note) = notes.as_mut().and_then(|notes| notes.next().ok()?) {
         match (note.name(), note.n_type(LE)) {
-            (elf::ELF_NOTE_CORE, elf::NT_FILE) => image.libjvm = find_libjvm(note.desc()),
+            (elf::ELF_NOTE_CORE, elf::NT_FILE) => (image.libjvm, image.lists_files) = (find_libjvm(note.desc()), true),
             (elf::ELF_NOTE_CORE, elf::NT_PRSTATUS) => {
                 let registers = note.desc().get(REGISTERS_OFFSET..);
                 image.registers.extend(registers.and_then(|bytes| Registers::parse(machine, bytes)));

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::collector::Collector;
 use super::memory::Memory;
 use super::source::HeapMap;
-use super::spaces::Collector;
+use crate::error::SnapshotError;
 use crate::heap::Loss;
 
 pub(super) struct Damage {
@@ -12,9 +13,19 @@ pub(super) struct Damage {
     pub is_collecting: bool,
     pub missing_bytes: u64,
     pub unreadable: Vec<Range<u64>>,
+    pub abandoned: usize,
     pub classes: usize,
     pub stacks: usize,
+    pub lack_for_frames: Option<String>,
     pub lacks_globals: bool,
+}
+
+/// In a pause, Shenandoah may be sliding objects over each other.
+pub(super) fn caught_in_pause() -> SnapshotError {
+    SnapshotError::unsupported(
+        "Shenandoah had stopped the program for a collection, and its heap cannot be read in that state; \
+         take another snapshot",
+    )
 }
 
 /// What the walk skipped, but for the dead instances of unloaded classes that G1 leaves in a healthy heap.
@@ -33,7 +44,7 @@ impl Damage {
     }
 
     pub fn warnings(&self, object_count: u64) -> Vec<String> {
-        let Self { missing_bytes, classes, stacks, .. } = self;
+        let Self { missing_bytes, abandoned, classes, stacks, .. } = self;
         let places = self.unreadable.len();
         let unreadable_bytes: u64 = self.unreadable.iter().map(|stretch| stretch.end - stretch.start).sum();
         let answers = format!("answers come from the {object_count} objects that could be read");
@@ -51,6 +62,13 @@ impl Damage {
                 places > 0,
                 format!("{unreadable_bytes} bytes in {places} places of the heap hold no sound object; {answers}"),
             ),
+            (
+                *abandoned > 0,
+                format!(
+                    "{abandoned} large structures that only a stack or a weak reference leads to are broken, \
+                     and are left out as garbage; {answers}"
+                ),
+            ),
             (*classes > 0, format!("{classes} classes could not be read, and their instances are left out")),
             (
                 *stacks > 0,
@@ -58,6 +76,7 @@ impl Damage {
             ),
             (self.lacks_globals, "the JNI global references could not be read, so roots are missing".into()),
         ];
-        warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
+        let of_frames = self.lack_for_frames.iter().map(|lack| format!("{lack}, so frames or their lines are missing"));
+        warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).chain(of_frames).collect()
     }
 }

@@ -17,11 +17,15 @@ const JNI_GLOBALS: &str = "JNIHandles::_global_handles";
 
 pub(super) fn jni_globals(vm: &Vm) -> Option<Vec<Address>> {
     let handles = vm.pointer(STATIC, JNI_GLOBALS)?;
-    if vm.size("OopStorage").is_some() { in_storage(vm, handles) } else { Some(in_blocks(vm, Some(handles))) }
+    if vm.size("OopStorage").is_some() {
+        in_storage(vm, handles)
+    } else {
+        Some(in_blocks(vm, Some(handles)).into_iter().filter_map(Address::new).collect())
+    }
 }
 
 /// The JNI locals of a thread's current native call, and of those that have called back into Java.
-pub(super) fn jni_locals(vm: &Vm, thread: u64, calls: &[u64]) -> Vec<Address> {
+pub(super) fn jni_locals(vm: &Vm, thread: u64, calls: &[u64]) -> Vec<u64> {
     // A `JavaCallWrapper` starts with its thread, and then the handles that it has set aside.
     let calls = calls.iter().filter(|&&call| vm.memory.pointer(call) == Some(thread));
     let blocks =
@@ -57,19 +61,19 @@ fn in_storage(vm: &Vm, storage: u64) -> Option<Vec<Address>> {
         let used: u64 =
             memory.read(block + BLOCK_BITMAP).filter(|_| memory.pointer(block + BLOCK_OWNER) == Some(storage))?;
         let slots = words(vm.bytes(block, BLOCK_SLOTS * WORD)?).enumerate();
-        objects.extend(slots.filter(|(slot, _)| used >> slot & 1 == 1).filter_map(|(_, object)| Address::new(object)));
+        objects.extend(slots.filter(|(slot, _)| used >> slot & 1 == 1).filter_map(|(_, object)| vm.load(object)));
     }
     Some(objects)
 }
 
 /// A chain of `JNIHandleBlock`s. Those behind the first that is not full hold stale handles.
-fn in_blocks(vm: &Vm, first: Option<u64>) -> Vec<Address> {
+fn in_blocks(vm: &Vm, first: Option<u64>) -> Vec<u64> {
     let capacity = vm.constant("JNIHandleBlock::block_size_in_oops");
     let mut objects = Vec::new();
     for block in vm.list(first, "JNIHandleBlock::_next") {
         let used = vm.count(block, "JNIHandleBlock::_top").unwrap_or(0);
         let slots = vm.at(block, "JNIHandleBlock::_handles").and_then(|slots| vm.pointers(slots, used));
-        objects.extend(slots.into_iter().flatten().filter_map(Address::new));
+        objects.extend(slots.into_iter().flatten());
         if Some(used as i64) != capacity {
             break;
         }

@@ -5,11 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::memory::WORD;
 use super::vm::{STATIC, Vm};
-use crate::heap::{ByteOrder, ClassId, Encoding, FieldOrigin, Layout, Packing, ReferenceEncoding, Shape};
+use crate::heap::{
+    Address, ByteOrder, ClassId, Encoding, FieldOrigin, Layout, Locator, Object, Packing, ReferenceEncoding, Shape,
+    Value, ValueType,
+};
 
 const MARK_SIZE: usize = 8;
 const LOCK_BITS: u64 = 0b11;
 const UNLOCKED: u64 = 0b01;
+/// The rest of such a mark is the address of the object's new copy.
+const MOVED: u64 = 0b11;
 /// With this bit, an unlocked mark holds a thread's address (up to JDK 17).
 const BIASED: u64 = 0b100;
 const AGE_AND_LOCK_BITS: u64 = 0xff;
@@ -54,6 +59,21 @@ pub(super) struct Header {
     pub data_start: usize,
     pub data_end: usize,
     pub is_class_object: bool,
+}
+
+impl Header {
+    /// `bytes` start with the object.
+    #[inline(always)]
+    pub fn view<'a>(&self, address: u64, bytes: &'a [u8], locator: Locator) -> Option<Object<'a>> {
+        Some(Object {
+            address: Address::new(address)?,
+            class: self.class,
+            shape: self.shape,
+            size: self.size as u64,
+            data: bytes.get(self.data_start..self.data_end)?,
+            locator,
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -127,6 +147,23 @@ impl Headers {
         self.classes.insert(klass.wrapping_sub(self.class_base) >> self.class_shift, (id, form));
     }
 
+    /// What the reference at the start of `slot` is before any barrier. Null is 0.
+    #[inline(always)]
+    pub fn stored_reference(&self, slot: &[u8]) -> u64 {
+        self.encoding.read(ValueType::Object, slot).and_then(Value::address).map_or(0, Address::get)
+    }
+
+    /// The slot must be as wide as a reference.
+    #[inline(always)]
+    pub fn store_reference(&self, slot: &mut [u8], address: u64) {
+        match self.encoding.references {
+            ReferenceEncoding::Wide => slot.copy_from_slice(&address.to_le_bytes()),
+            ReferenceEncoding::Narrow { base, shift } => {
+                slot.copy_from_slice(&((address.saturating_sub(base) >> shift) as u32).to_le_bytes());
+            }
+        }
+    }
+
     /// The mark word without any class in it, and the class word.
     #[inline(always)]
     fn split(&self, bytes: &[u8]) -> Option<(u64, u64)> {
@@ -186,6 +223,18 @@ impl Headers {
             is_class_object,
         })
     }
+}
+
+/// Whether the object at the start of `bytes` is a copy that a collector has left behind.
+#[inline(always)]
+pub(super) fn is_moved(bytes: &[u8]) -> bool {
+    bytes.first().is_some_and(|&mark| u64::from(mark) & LOCK_BITS == MOVED)
+}
+
+/// Where such an object has gone.
+#[inline]
+pub(super) fn forwardee(bytes: &[u8]) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.first_chunk()?) & !LOCK_BITS).filter(|&address| address != 0 && is_moved(bytes))
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ use object::LittleEndian as LE;
 use object::elf::{self, Dyn64, FileHeader64, ProgramHeader64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use super::memory::{ADDRESS_LIMIT, Image, Memory, Registers, Segment};
+use super::memory::{ADDRESS_LIMIT, Image, Memory, Registers, Segment, words};
 use crate::error::{IoContext, Result, SnapshotError, SnapshotErrorKind};
 use crate::format::{ReadOptions, Remedy};
 use crate::index::{Bytes, Cache};
@@ -34,6 +34,7 @@ pub(super) struct Library {
     pub symbols: HashMap<String, u64>,
     /// Its variables.
     pub data: Vec<Range<u64>>,
+    pub is_for_aarch64: bool,
 }
 
 /// The path of a mapped file, if that is libjvm.
@@ -49,12 +50,7 @@ pub(super) fn find(
     options: &ReadOptions,
     cache: &Cache,
 ) -> Result<Library> {
-    let Some((base, mapped)) = image.libjvm.clone().or_else(|| image.is_cut.then(|| search(&image.memory))?) else {
-        return Err(SnapshotError::unsupported(match image.is_cut {
-            true => "the core is cut short, and libjvm is not in what is left".into(),
-            false => format!("it is not of a HotSpot JVM: the process had no {FILE_NAME}"),
-        }));
-    };
+    let (base, mapped) = locate(image, location, options, cache)?;
     // Stacks are private, anonymous memory, as the heap and the JVM's own data are.
     let lacks_stack = |thread: &Registers| image.memory.read::<u8>(thread.sp).is_none();
     if !image.is_cut && !image.registers.is_empty() && image.registers.iter().all(lacks_stack) {
@@ -74,16 +70,58 @@ pub(super) fn find(
     })
 }
 
-/// For a core that has lost its list of files, which gcore writes last.
-fn search(memory: &Memory) -> Option<(u64, PathBuf)> {
+/// Where libjvm starts, and its path as the process saw it.
+fn locate(
+    image: &Image,
+    location: Option<&JvmLocation>,
+    options: &ReadOptions,
+    cache: &Cache,
+) -> Result<(u64, PathBuf)> {
     const MAX_LIBRARIES: usize = 1024;
+    let (memory, usual) = (&image.memory, Path::new("lib/server").join(FILE_NAME));
+    if let Some(listed) = &image.libjvm {
+        return Ok(listed.clone());
+    }
+    if !image.is_cut && (image.lists_files || image.registers.is_empty()) {
+        return Err(SnapshotError::unsupported(format!("it is not of a HotSpot JVM: the process had no {FILE_NAME}")));
+    }
+    let mut libraries = pages(memory).filter(|&page| memory.read(page) == Some(elf::ELFMAG)).take(MAX_LIBRARIES);
+    if let Some(base) = libraries.find(|&base| Library::read(memory, base).is_some()) {
+        return Ok((base, usual));
+    }
+    match location {
+        Some(JvmLocation::JavaHome(_)) => {
+            let path = file_path(&usual, location);
+            let base = find_by_file(memory, &map_file(&path, options, cache)?);
+            Ok((base.ok_or_else(|| mismatch(&path, options))?, usual))
+        }
+        _ if image.is_cut => {
+            Err(SnapshotError::unsupported("the core is cut short, and libjvm is not in what is left"))
+        }
+        _ => {
+            Err(not_found("the core does not list its files, so the JDK's home is needed", Remedy::LocateJvm, options))
+        }
+    }
+}
+
+/// The highest come first, since libraries lie above the heap, which is large.
+fn pages(memory: &Memory) -> impl Iterator<Item = u64> {
     let (segments, page): (Vec<Segment>, _) = (memory.within(0..ADDRESS_LIMIT).collect(), PAGE as u64);
-    // Libraries lie above the heap, which is large.
-    let pages =
-        segments.iter().flat_map(|segment| segment.address / page..segment.end() / page).rev().map(|nth| nth * page);
-    let mut libraries = pages.filter(|&page| memory.read(page) == Some(elf::ELFMAG)).take(MAX_LIBRARIES);
-    let base = libraries.find(|&base| Library::read(memory, base).is_some())?;
-    Some((base, Path::new("lib/server").join(FILE_NAME)))
+    let numbers = segments.into_iter().flat_map(move |segment| segment.address / page..segment.end().div_ceil(page));
+    numbers.rev().map(move |nth| nth * page)
+}
+
+/// Finds the library by its dynamic section, which is writable and so in every core. That section has the size and
+/// place of several parts of the library, which tell one build from another.
+fn find_by_file(memory: &Memory, file: &[u8]) -> Option<u64> {
+    let dynamic = program_headers(file)?.iter().find(|header| header.p_type(LE) == elf::PT_DYNAMIC)?;
+    let (place, entries) = (dynamic.p_vaddr(LE), dynamic.data(LE, file).ok().filter(|entries| !entries.is_empty())?);
+    let is_at = |base: &u64| {
+        memory.bytes(base + place, entries.len() as u64).is_some_and(|loaded| {
+            words(loaded).zip(words(entries)).all(|(loaded, own)| loaded == own || loaded == own.wrapping_add(*base))
+        })
+    };
+    pages(memory).filter_map(|page| page.checked_sub(place / PAGE as u64 * PAGE as u64)).find(is_at)
 }
 
 fn file_path(mapped: &Path, location: Option<&JvmLocation>) -> PathBuf {
@@ -116,20 +154,27 @@ fn is_whole(memory: &Memory, base: u64) -> bool {
 }
 
 fn stand_in(memory: &mut Memory, base: u64, path: &Path, options: &ReadOptions, cache: &Cache) -> Result<()> {
-    let not_found = |message: String, remedy: Remedy| {
-        SnapshotError::hinted(SnapshotErrorKind::JvmNotFound, &message, options.wording.of(remedy))
-    };
+    let file = map_file(path, options, cache)?;
+    let segments = matching_segments(memory, base, &file).ok_or_else(|| mismatch(path, options))?;
+    segments.into_iter().for_each(|segment| memory.add_stand_in(segment));
+    Ok(())
+}
+
+fn map_file(path: &Path, options: &ReadOptions, cache: &Cache) -> Result<Bytes> {
     // The core chose the path, and opening a pipe or a device could block.
     if !path.is_file() {
         let message = format!("the JVM's library is needed, but there is no {}", path.display());
-        return Err(not_found(message, Remedy::LocateJvm));
+        return Err(not_found(&message, Remedy::LocateJvm, options));
     }
-    let file = File::open(path).and_then(|file| cache.map_input(&file));
-    let file = file.trying_to(format!("read {}", path.display()))?;
-    let mismatch = || not_found(format!("{} does not match the libjvm in the core", path.display()), Remedy::MatchJvm);
-    let segments = matching_segments(memory, base, &file).ok_or_else(mismatch)?;
-    segments.into_iter().for_each(|segment| memory.add_stand_in(segment));
-    Ok(())
+    File::open(path).and_then(|file| cache.map_input(&file)).trying_to(format!("read {}", path.display()))
+}
+
+fn mismatch(path: &Path, options: &ReadOptions) -> SnapshotError {
+    not_found(&format!("{} does not match the libjvm in the core", path.display()), Remedy::MatchJvm, options)
+}
+
+fn not_found(message: &str, remedy: Remedy, options: &ReadOptions) -> SnapshotError {
+    SnapshotError::hinted(SnapshotErrorKind::JvmNotFound, message, options.wording.of(remedy))
 }
 
 /// The file's segments, if its first page and its constants equal what the core has of them.
@@ -150,6 +195,10 @@ fn matching_segments(memory: &Memory, base: u64, file: &Bytes) -> Option<Vec<Seg
 }
 
 impl Library {
+    pub fn has_data_at(&self, address: u64) -> bool {
+        self.data.iter().any(|range| range.contains(&address))
+    }
+
     pub fn read(memory: &Memory, base: u64) -> Option<Self> {
         let headers = memory.parse(base, program_headers)?;
         let dynamic = headers.iter().find(|header| header.p_type(LE) == elf::PT_DYNAMIC)?;
@@ -174,7 +223,8 @@ impl Library {
         let symbols: HashMap<String, u64> = entries.iter().filter_map(symbol).collect();
         let writable = loads(headers).filter(|load| load.p_flags(LE) & elf::PF_W != 0);
         let data = writable.map(|load| base + load.p_vaddr(LE)..base + load.p_vaddr(LE) + load.p_memsz(LE)).collect();
-        symbols.contains_key("Structs").then_some(Self { symbols, data })
+        let machine = memory.parse(base, |start| FileHeader64::<LE>::parse(start).ok())?.e_machine(LE);
+        symbols.contains_key("Structs").then_some(Self { symbols, data, is_for_aarch64: machine == elf::EM_AARCH64 })
     }
 }
 

@@ -16,6 +16,8 @@ pub(super) struct Image {
     pub memory: Memory,
     /// Where libjvm starts, and its path as the process saw it.
     pub libjvm: Option<(u64, PathBuf)>,
+    /// Emulators write cores without the names of the mapped files, and gcore writes them last.
+    pub lists_files: bool,
     pub registers: Vec<Registers>,
     /// Milliseconds since 1970.
     pub taken_at: Option<i64>,

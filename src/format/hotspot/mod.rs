@@ -1,7 +1,9 @@
 //! The memory of a HotSpot JVM, from a core file or a running process.
 
+mod barrier;
 mod classes;
 mod code;
+mod collector;
 mod core_file;
 mod damage;
 mod fields;
@@ -10,6 +12,9 @@ mod header;
 mod library;
 mod memory;
 mod methods;
+mod model;
+mod needs;
+mod places;
 mod process;
 mod renames;
 mod roots;
@@ -17,6 +22,7 @@ mod source;
 mod spaces;
 mod stream;
 mod threads;
+mod traced;
 mod unwind;
 mod virtual_threads;
 mod vm;
@@ -25,19 +31,16 @@ mod walk;
 use super::ReadOptions;
 use super::input::Content;
 use crate::error::{Result, SnapshotError};
-use crate::heap::{Contents, Facet, Format, Heap, Info, Model};
-use crate::index::Cache;
-use crate::monitor::Monitor;
+use crate::heap::{Format, Heap, Source};
+use crate::index::{Cache, Store};
+use barrier::Barrier;
+use collector::Collector;
 pub(super) use core_file::is_core;
-use damage::Damage;
-use header::Headers;
 pub(crate) use library::JvmLocation;
 use library::Library;
 use memory::Image;
-use roots::Roots;
-use source::{HeapMap, MemorySource};
-use spaces::Collector;
-use threads::ThreadReader;
+use source::MemorySource;
+use traced::TracedSource;
 use vm::{Vm, unreadable};
 
 pub(super) fn open_core(
@@ -49,79 +52,37 @@ pub(super) fn open_core(
     let mut image = core_file::read(&content.bytes)?;
     image.is_cut |= content.is_cut;
     let library = library::find(&mut image, location, options, cache)?;
-    let store = content.store;
-    let (model, map) = store.record("classes", || {
-        read_model(&image, &library, Format::Core, store.monitor()).map_err(|error| match error {
-            SnapshotError::Unsupported(what) if image.is_cut => {
-                SnapshotError::Unsupported(what.after("the core is cut short, and "))
-            }
-            other => other,
-        })
-    })?;
-    Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), store)
+    open(&image, &library, Format::Core, content.store).map_err(|error| match error {
+        SnapshotError::Unsupported(what) if image.is_cut => {
+            SnapshotError::Unsupported(what.after("the core is cut short, and "))
+        }
+        other => other,
+    })
 }
 
 pub(super) fn open_process(pid: u32, cache: &Cache) -> Result<Heap> {
     let (image, library) = process::capture(pid, cache)?;
-    let (model, map) = read_model(&image, &library, Format::Process, cache.monitor())?;
-    Heap::new(model, Box::new(MemorySource::new(&image.memory, map)), cache.passing_store())
+    open(&image, &library, Format::Process, cache.passing_store())
 }
 
-fn read_model(image: &Image, library: &Library, format: Format, monitor: &Monitor) -> Result<(Model, HeapMap)> {
-    let vm = &Vm::read(&image.memory, library)?;
-    let collector = Collector::of(vm)?;
-    let mut headers = Headers::new(vm).ok_or_else(|| unreadable("object layout"))?;
-    let mut classes = classes::read(vm, &mut headers)?;
-    let java_threads = threads::list(vm).ok_or_else(|| unreadable("list of threads"))?;
-    let ranges =
-        collector.filled_ranges(vm, &java_threads, &headers.layout).ok_or_else(|| unreadable("heap regions"))?;
-
-    let (layout, encoding) = (headers.layout, headers.encoding);
-    let bounds = ranges.first().zip(ranges.last()).map_or(0..0, |(first, last)| first.start..last.end);
-    let class_objects =
-        classes.list.iter().filter_map(|class| Some(class.object_size.and(class.address)?.get())).collect();
-    let mut source = MemorySource::new(vm.memory, HeapMap { headers, bounds, skipped: Vec::new(), class_objects });
-    let survey = walk::survey(vm.memory, &ranges, &mut source, &mut classes.list, monitor)?;
-
-    let mut roots = Roots::new(&source);
-    let has_all_globals = roots.add_globals(vm, &classes.list);
-    let mut reader = ThreadReader::new(vm, &mut roots);
-    java_threads.iter().for_each(|&thread| reader.add_platform(thread, &image.registers));
-    virtual_threads::visit(&source, &classes.list, &survey.chunks, |thread, parts| reader.add_virtual(thread, parts));
-    let threads = reader.threads;
-    let roots = roots.confirm(&survey.chunks, classes.list.len());
-
-    let damage = Damage {
-        is_cut: image.is_cut,
-        is_collecting: spaces::collecting_flag(vm)
-            .and_then(|flag| vm.memory.read::<u8>(flag))
-            .is_some_and(|flag| flag != 0),
-        missing_bytes: survey.missing,
-        unreadable: damage::unreadable_stretches(vm.memory, &source.map, collector),
-        classes: classes.unreadable,
-        stacks: threads.incomplete,
-        lacks_globals: !has_all_globals,
+fn open(image: &Image, library: &Library, format: Format, store: Store) -> Result<Heap> {
+    let mut vm = Vm::read(&image.memory, library)?;
+    let collector = Collector::of(&vm)?;
+    needs::check(&vm, collector)?;
+    vm.barrier = Barrier::read(&vm, collector).ok_or_else(|| unreadable("record of moved objects"))?.into();
+    let (read, mut starts) = (|| model::read(&vm, collector, image, format, &store), None);
+    let (model, map) = store.record("classes", || {
+        let reading = read()?;
+        starts = reading.starts;
+        Ok((reading.model, reading.map))
+    })?;
+    let source: Box<dyn Source> = if collector.is_concurrent() {
+        // The cache may have lost one of the two. A trace gives the same result each time.
+        let trace = || starts.map_or_else(|| read()?.starts.ok_or_else(|| unreadable("heap")), Ok);
+        let [starts] = store.arrays("starts", || Ok([trace()?]))?;
+        Box::new(TracedSource::new(&image.memory, map, starts, vm.barrier.clone(), &model.classes, &store)?)
+    } else {
+        Box::new(MemorySource::new(&image.memory, map))
     };
-    let model = Model {
-        info: Info {
-            format,
-            id_size: 8,
-            taken_at: image.taken_at,
-            layout,
-            truncated: image.is_cut || survey.missing > 0,
-            loss: damage.loss(),
-            contents: Contents::Kept,
-            offers: [&Facet::USUAL[..], &[Facet::Interfaces, Facet::Methods]].concat(),
-        },
-        encoding,
-        warnings: damage.warnings(classes.list.iter().map(|class| class.instances.count).sum()),
-        classes: classes.list,
-        chunks: survey.chunks,
-        addresses: survey.addresses,
-        regions: Vec::new(),
-        roots,
-        threads: threads.list,
-        frames: threads.frames,
-    };
-    Ok((model, source.map))
+    Heap::new(model, source, store)
 }

@@ -2,57 +2,30 @@
 
 use std::ops::Range;
 
+use super::barrier::Pages;
+use super::collector::Collector;
 use super::memory::WORD;
 use super::vm::{STATIC, Vm};
-use crate::error::{Result, SnapshotError};
 use crate::heap::{Layout, ValueType};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Collector {
-    G1,
-    Parallel,
-    Serial,
-}
-
-impl Collector {
-    pub fn of(vm: &Vm) -> Result<Self> {
-        const REFUSED: [(&str, &str); 4] = [
-            ("UseZGC", "ZGC"),
-            ("UseShenandoahGC", "Shenandoah"),
-            ("UseConcMarkSweepGC", "CMS"),
-            ("UseEpsilonGC", "Epsilon"),
-        ];
-        if let Some((_, name)) = REFUSED.iter().find(|(flag, _)| vm.is_on(flag)) {
-            return Err(SnapshotError::unsupported(format!(
-                "the JVM uses the {name} collector, and only the memory of G1, Parallel and Serial can be read; \
-                 take a heap dump with `jcmd PID GC.heap_dump FILE`"
-            )));
-        }
-        let chosen =
-            [("UseG1GC", Self::G1), ("UseParallelGC", Self::Parallel)].into_iter().find(|(flag, _)| vm.is_on(flag));
-        Ok(chosen.map_or(Self::Serial, |(_, collector)| collector))
-    }
-
-    /// Ascending ranges in which one object follows another, from the first byte to the last.
-    pub fn filled_ranges(self, vm: &Vm, threads: &[u64], layout: &Layout) -> Option<Vec<Range<u64>>> {
-        let heap = vm.pointer(STATIC, "Universe::_collectedHeap")?;
-        let (spaces, bottom, top) = match self {
-            Self::G1 => (g1_regions(vm, heap)?, "G1HeapRegion::_bottom", "G1HeapRegion::_top"),
-            Self::Parallel => (parallel_spaces(vm)?, "MutableSpace::_bottom", "MutableSpace::_top"),
-            Self::Serial => (serial_spaces(vm, heap)?, "ContiguousSpace::_bottom", "ContiguousSpace::_top"),
-        };
-        let used = spaces.into_iter().map(|space| Some(vm.pointer(space, bottom)?..vm.pointer(space, top)?));
+/// With the collectors that stop the program, one object follows another in all that is used and not vacant.
+pub(super) fn pages(vm: &Vm, collector: Collector, threads: &[u64], layout: &Layout) -> Option<Pages> {
+    let heap = vm.pointer(STATIC, "Universe::_collectedHeap")?;
+    let filled = |spaces: Vec<u64>, kind: &str| {
+        let (bottom, top) = (format!("{kind}::_bottom"), format!("{kind}::_top"));
+        let used = spaces.into_iter().map(|space| Some(vm.pointer(space, &bottom)?..vm.pointer(space, &top)?));
         // Joining regions also puts the parts of a humongous object together.
-        let used = join(used.collect::<Option<_>>()?);
-        let unused = join(threads.iter().filter_map(|&thread| unused_buffer(vm, thread, layout)).collect());
-        let is_aligned = |range: &Range<u64>| (range.start | range.end).is_multiple_of(WORD);
-        Some(subtract(&used, &unused)).filter(|ranges| ranges.iter().all(is_aligned))
-    }
-}
-
-/// The address of the byte that is not 0 while a collection has the program stopped.
-pub(super) fn collecting_flag(vm: &Vm) -> Option<u64> {
-    vm.at(vm.pointer(STATIC, "Universe::_collectedHeap")?, "CollectedHeap::_is_stw_gc_active")
+        Some(Pages { used: join(used.collect::<Option<_>>()?), vacant: Vec::new() })
+    };
+    let Pages { used, mut vacant } = match collector {
+        Collector::G1 => filled(g1_regions(vm, heap)?, "G1HeapRegion"),
+        Collector::Parallel => filled(parallel_spaces(vm)?, "MutableSpace"),
+        Collector::Serial => filled(serial_spaces(vm, heap)?, "ContiguousSpace"),
+        Collector::Shenandoah | Collector::Zgc(_) => Pages::read(vm),
+    }?;
+    vacant.extend(threads.iter().filter_map(|&thread| unused_buffer(vm, thread, layout)));
+    let is_aligned = |range: &Range<u64>| (range.start | range.end).is_multiple_of(WORD);
+    used.iter().chain(&vacant).all(is_aligned).then(|| Pages { used, vacant: join(vacant) })
 }
 
 fn g1_regions(vm: &Vm, heap: u64) -> Option<Vec<u64>> {
@@ -99,7 +72,8 @@ fn unused_buffer(vm: &Vm, thread: u64, layout: &Layout) -> Option<Range<u64>> {
     // JDK 27 reserves nothing for prefetching.
     let for_prefetch = vm.count(STATIC, "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch").unwrap_or(0) * WORD;
     let reserve = layout.align(for_filler.max(for_prefetch));
-    Some(vm.pointer(buffer, "ThreadLocalAllocBuffer::_top")?..true_end.unwrap_or(end) + reserve)
+    let top = vm.pointer(buffer, "ThreadLocalAllocBuffer::_top")?;
+    Some(vm.barrier.uncolored(top)..vm.barrier.uncolored(true_end.unwrap_or(end)) + reserve)
 }
 
 /// Sorts ranges, and makes one of those that touch.

@@ -28,14 +28,20 @@ impl Cursor {
     /// The last Java frame, which a thread records when it leaves Java code.
     pub fn at_anchor(vm: &Vm, anchor: u64) -> Option<Self> {
         let sp = vm.pointer(anchor, "JavaFrameAnchor::_last_Java_sp")?;
-        let pc = vm.pointer(anchor, "JavaFrameAnchor::_last_Java_pc");
-        let pc = pc.or_else(|| vm.memory.pointer(sp.checked_sub(WORD)?));
+        let pc = return_address(vm, vm.at(anchor, "JavaFrameAnchor::_last_Java_pc")?);
+        let pc = pc.or_else(|| return_address(vm, sp.checked_sub(WORD)?));
         Some(Self { sp, fp: vm.pointer(anchor, "JavaFrameAnchor::_last_Java_fp").unwrap_or(0), pc: pc.unwrap_or(0) })
     }
 
     pub fn at_registers(registers: &Registers) -> Self {
         Self { sp: registers.sp, fp: Some(registers.fp).filter(is_pointer).unwrap_or(0), pc: registers.pc }
     }
+}
+
+/// AArch64 can sign a return address in its top bits, where no code of a JVM is on any machine.
+fn return_address(vm: &Vm, slot: u64) -> Option<u64> {
+    const ADDRESS_BITS: u32 = 48;
+    vm.memory.read::<u64>(slot).map(|word| word & ((1 << ADDRESS_BITS) - 1)).filter(is_pointer)
 }
 
 /// Where frames lie. In the heap they can move, so they point to each other by distances in words.
@@ -156,7 +162,7 @@ impl<'a> Unwinder<'a> {
     }
 
     fn caller(&self, saved_fp: u64, sp: u64, place: Place) -> Option<Cursor> {
-        let pc = self.vm.memory.pointer(saved_fp + WORD)?;
+        let pc = return_address(self.vm, saved_fp + WORD)?;
         Some(Cursor { sp, fp: self.link(saved_fp, saved_fp, place).unwrap_or(0), pc })
     }
 

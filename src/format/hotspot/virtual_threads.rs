@@ -5,45 +5,59 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::classes::field_offset;
+use super::header::Headers;
 use super::memory::WORD;
-use super::source::MemorySource;
-use crate::heap::{Address, Chunk, Class, ClassId, ClassSet, Object, STACK_CHUNK_CLASS, Source, Value, ValueType};
+use super::source::{Addressed, HeapMap};
+use super::threads::ThreadReader;
+use super::vm::Vm;
+use crate::heap::{Chunk, Class, ClassId, ClassSet, Object, STACK_CHUNK_CLASS, ValueType};
 
 /// The addresses of the frames in one `StackChunk`.
 pub(super) struct StackPart {
     pub frames: Range<u64>,
     /// The last frame's arguments follow the frames, up to here.
     pub end: u64,
+    /// Generational ZGC keeps the color of the frames' addresses behind them.
+    pub color: Option<u64>,
 }
 
-/// Hands over each thread that has a stack in the heap, with the parts of that stack, innermost first.
-pub(super) fn visit(
-    source: &MemorySource,
+/// Adds each thread that has a stack in the heap.
+pub(super) fn add(
+    reader: &mut ThreadReader,
+    source: &impl Addressed,
+    map: &HeapMap,
     classes: &[Class],
     chunks: &[Chunk],
-    mut visitor: impl FnMut(Address, &[StackPart]),
-) {
-    let Some(id) = classes.iter().position(|class| class.name == "java.lang.VirtualThread") else { return };
-    let Some(stacks) = HeapStacks::new(source, classes, &classes[id]) else { return };
+) -> Option<()> {
+    let named = |name: &str| classes.iter().position(|class| class.name == name);
+    let (id, fields) = (named("java.lang.VirtualThread")?, ChunkFields::new(classes)?);
+    let continuation = field_offset(&classes[id], "cont")?;
+    let tail = field_offset(&classes[named("jdk.internal.vm.Continuation")?], "tail")?;
+    let follow = |object: &Object, offset: u32| {
+        let target = map.headers.encoding.read_field(ValueType::Object, offset, object.data)?.address()?;
+        source.object(source.locator(target.get())?)
+    };
     let wanted = ClassSet::from_iter([ClassId(id as u32)]);
     let (mut threads, mut seen) = (Vec::new(), HashSet::default());
     for chunk in &classes[id].chunks {
         source.scan(&chunks[chunk.0 as usize], &wanted, &mut threads);
         for thread in threads.drain(..) {
-            let own = stacks.chunks(&thread).take_while(|chunk| seen.insert(chunk.address));
-            let parts: Vec<StackPart> = own.filter_map(|chunk| stacks.part(&chunk)).collect();
+            let innermost = follow(&thread, continuation).and_then(|continuation| follow(&continuation, tail));
+            let own = std::iter::successors(innermost, |chunk| follow(chunk, fields.parent));
+            let own = own.take_while(|chunk| seen.insert(chunk.address));
+            let parts: Vec<StackPart> =
+                own.filter_map(|chunk| fields.part(reader.vm, &map.headers, chunk.address.get())).collect();
             if !parts.is_empty() {
-                visitor(thread.address, &parts);
+                reader.add_virtual(thread.address, &parts);
             }
         }
     }
+    Some(())
 }
 
-/// The offsets of the fields that lead from a thread to its stack.
-struct HeapStacks<'a> {
-    source: &'a MemorySource,
-    continuation: u32,
-    tail: u32,
+/// The offsets of the fields of a `StackChunk`.
+pub(super) struct ChunkFields {
+    pub class: ClassId,
     parent: u32,
     sp: u32,
     size: u32,
@@ -53,14 +67,11 @@ struct HeapStacks<'a> {
     stack_start: u64,
 }
 
-impl<'a> HeapStacks<'a> {
-    fn new(source: &'a MemorySource, classes: &[Class], thread: &Class) -> Option<Self> {
-        let named = |name: &str| classes.iter().find(|class| class.name == name);
-        let chunk = named(STACK_CHUNK_CLASS)?;
+impl ChunkFields {
+    pub fn new(classes: &[Class]) -> Option<Self> {
+        let (id, chunk) = (0..).zip(classes).find(|(_, class)| class.name == STACK_CHUNK_CLASS)?;
         Some(Self {
-            source,
-            continuation: field_offset(thread, "cont")?,
-            tail: field_offset(named("jdk.internal.vm.Continuation")?, "tail")?,
+            class: ClassId(id),
             parent: field_offset(chunk, "parent")?,
             sp: field_offset(chunk, "sp")?,
             size: field_offset(chunk, "size")?,
@@ -70,27 +81,15 @@ impl<'a> HeapStacks<'a> {
         })
     }
 
-    fn read(&self, object: &Object, of: ValueType, offset: u32) -> Option<Value> {
-        self.source.map.headers.encoding.read_field(of, offset, object.data)
-    }
-
-    fn follow(&self, object: &Object, offset: u32) -> Option<Object<'a>> {
-        self.source.object(self.source.locator(self.read(object, ValueType::Object, offset)?.address()?.get())?)
-    }
-
-    fn chunks(&self, thread: &Object) -> impl Iterator<Item = Object<'a>> {
-        let continuation = self.follow(thread, self.continuation);
-        let tail = continuation.and_then(|continuation| self.follow(&continuation, self.tail));
-        std::iter::successors(tail, |chunk| self.follow(chunk, self.parent))
-    }
-
     /// `None` for an empty chunk.
-    fn part(&self, chunk: &Object) -> Option<StackPart> {
-        let words = |offset| u64::try_from(self.read(chunk, ValueType::Int, offset)?.integer()?).ok();
+    pub fn part(&self, vm: &Vm, headers: &Headers, chunk: u64) -> Option<StackPart> {
+        let header = vm.memory.parse(chunk, |bytes| headers.decode(bytes))?;
+        let words = |offset: u32| u64::try_from(vm.memory.read::<i32>(chunk + u64::from(offset))?).ok();
         let (sp, size) = (words(self.sp)?, words(self.size)?);
         let bottom = self.bottom.map_or_else(|| size.checked_sub(words(self.argument_size?)?), words)?;
-        let address = |words: u64| chunk.address.get() + self.stack_start + words * WORD;
-        let is_sound = sp < bottom && bottom <= size && self.stack_start + size * WORD <= chunk.size;
-        is_sound.then(|| StackPart { frames: address(sp)..address(bottom), end: address(size) })
+        let address = |words: u64| chunk + self.stack_start + words * WORD;
+        let is_sound = sp < bottom && bottom <= size && self.stack_start + size * WORD <= header.size as u64;
+        let end = address(size);
+        is_sound.then(|| StackPart { frames: address(sp)..address(bottom), end, color: vm.memory.read(end) })
     }
 }

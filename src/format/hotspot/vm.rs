@@ -1,10 +1,13 @@
 //! Reads the JVM's C++ structures by name, with the offsets in the tables that it exports for debuggers.
 
 use std::cell::Cell;
+use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use foldhash::{HashMap, HashSet};
 
+use super::barrier::Barrier;
 use super::library::Library;
 use super::memory::{ADDRESS_LIMIT, Memory, WORD, is_pointer, words};
 use super::renames::RENAMES;
@@ -13,6 +16,7 @@ use crate::heap::{Address, modified_utf8};
 
 /// The base for a static field, whose place is an address already.
 pub(super) const STATIC: u64 = 0;
+const VERSION: &str = "Abstract_VM_Version::_vm_major_version";
 /// Ten times what the tables of any JDK have.
 const MAX_ROWS: u64 = 20_000;
 
@@ -27,6 +31,10 @@ struct Entry<'a> {
 pub(super) struct Vm<'a> {
     pub memory: &'a Memory,
     pub library: &'a Library,
+    /// Such as 8 or 25.
+    pub release: u32,
+    /// It is set once the collector is known.
+    pub barrier: Arc<Barrier>,
     /// By `Type::field`.
     fields: HashMap<String, Entry<'a>>,
     sizes: HashMap<&'a str, u32>,
@@ -48,6 +56,8 @@ impl<'a> Vm<'a> {
         let mut vm = Self {
             memory,
             library,
+            release: 0,
+            barrier: Arc::default(),
             fields: HashMap::default(),
             sizes: HashMap::default(),
             constants: HashMap::default(),
@@ -55,7 +65,14 @@ impl<'a> Vm<'a> {
             allowance: Cell::new(memory.byte_count() * 4),
         };
         vm.read_fields().and_then(|()| vm.read_sizes_and_constants()).ok_or_else(|| unreadable("tables"))?;
+        let first_needs = ["JVMFlag::flags", "JVMFlag::numFlags", "JVMFlag::_name", "JVMFlag::_addr", VERSION];
+        if let Some(entry) = first_needs.into_iter().find(|entry| !vm.has(entry)) {
+            return Err(SnapshotError::unsupported(format!("the tables that this JVM exports lack {entry}")));
+        }
         vm.read_flags().ok_or_else(|| unreadable("flags"))?;
+        // Up to JDK 8, HotSpot had version numbers of its own, which ended with 25.
+        let version: u32 = vm.get(STATIC, VERSION).ok_or_else(|| unreadable("version"))?;
+        vm.release = if version > 10 && vm.size("Flag").is_some() { 8 } else { version };
         Ok(vm)
     }
 
@@ -100,6 +117,10 @@ impl<'a> Vm<'a> {
         for [name, value] in self.rows("LongConstant", ["Name", "Value"])? {
             self.constants.insert(memory.text_at(name)?, memory.read(value)?);
         }
+        // Only x86 exports it. What is found at this offset is checked before it is used.
+        if self.library.is_for_aarch64 {
+            self.constants.entry("frame::entry_frame_call_wrapper_offset").or_insert(-8);
+        }
         Some(())
     }
 
@@ -133,6 +154,11 @@ impl<'a> Vm<'a> {
         self.fields.contains_key(field)
     }
 
+    /// Whether there is a field, type, constant or flag of this name.
+    pub fn lists(&self, name: &str) -> bool {
+        self.has(name) || self.size(name).is_some() || self.constant(name).is_some() || self.flags.contains_key(name)
+    }
+
     /// The address of a field of the structure at `base`.
     pub fn at(&self, base: u64, field: &str) -> Option<u64> {
         Some(base + self.fields.get(field)?.place)
@@ -153,14 +179,20 @@ impl<'a> Vm<'a> {
 
     /// The Java object that a field holds, directly or through a handle.
     pub fn object(&self, base: u64, field: &str) -> Option<Address> {
-        let value = self.pointer(base, field)?;
-        Address::new(if self.fields[field].type_name == "oop" { value } else { self.memory.pointer(value)? })
+        let slot =
+            if self.fields.get(field)?.type_name == "oop" { self.at(base, field) } else { self.pointer(base, field) };
+        self.load(self.memory.read(slot?)?)
+    }
+
+    /// The object that a global handle with this content stands for.
+    pub fn load(&self, stored: u64) -> Option<Address> {
+        Address::new(self.barrier.load(stored)).filter(|address| is_pointer(&address.get()))
     }
 
     /// The Java objects in exported static fields.
     pub fn static_objects(&self) -> impl Iterator<Item = Address> {
         let holders = self.fields.values().filter(|entry| entry.is_static && entry.type_name == "oop");
-        holders.filter_map(|entry| Address::new(self.memory.pointer(entry.place)?))
+        holders.filter_map(|entry| self.load(self.memory.read(entry.place)?))
     }
 
     /// Like `Memory::bytes`, for a length that the snapshot chose.
@@ -168,6 +200,11 @@ impl<'a> Vm<'a> {
         let bytes = self.memory.bytes(address, length)?;
         self.allowance.set(self.allowance.get().checked_sub(length + WORD)?);
         Some(bytes)
+    }
+
+    /// Empty if they are not all there.
+    pub fn stack_bytes(&self, range: &Range<u64>) -> &'a [u8] {
+        self.bytes(range.start, range.end.saturating_sub(range.start)).unwrap_or(&[])
     }
 
     /// The pointers in a C array, without the nulls.

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::header::Header;
 use super::memory::{Memory, Segment, WORD};
-use super::source::{HeapMap, MemorySource};
+use super::source::{Addressed, HeapMap, MemorySource};
 use super::spaces::join;
 use crate::error::Result;
 use crate::heap::{Address, AddressSpace, Chunk, ChunkId, Class, ClassId, Shape, Totals};
@@ -26,14 +27,53 @@ pub(super) struct Survey {
     pub missing: u64,
 }
 
+impl Survey {
+    pub fn add(&mut self, chunk: Chunk, piece: Piece, classes: &mut [Class]) {
+        let id = ChunkId(self.chunks.len() as u32);
+        self.chunks.push(chunk);
+        self.addresses.merge(piece.addresses);
+        for (class, totals) in piece.totals {
+            let class = &mut classes[class.index()];
+            class.instances.count += totals.count;
+            class.instances.bytes += totals.bytes;
+            class.chunks.push(id);
+        }
+    }
+}
+
 /// The objects that start in one piece of the heap.
 #[derive(Default)]
-struct Piece {
-    /// Up to where the next piece's first object starts.
-    span: Range<u64>,
+pub(super) struct Piece {
+    /// From its first object to the end of its last.
+    pub span: Range<u64>,
     totals: Vec<(ClassId, Totals)>,
     addresses: AddressSpace,
     skipped: Vec<Range<u64>>,
+}
+
+/// Counts the objects of one piece after another. It is by class, and all zero between pieces.
+pub(super) struct Tally(Vec<Totals>);
+
+impl Tally {
+    pub fn new(class_count: usize) -> Self {
+        Self(vec![Totals::default(); class_count])
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, piece: &mut Piece, address: u64, header: &Header) {
+        let Some(address) = Address::new(address) else { return };
+        let totals = &mut self.0[header.class.index()];
+        if totals.count == 0 {
+            piece.totals.push((header.class, Totals::default()));
+        }
+        totals.add(header.size as u64);
+        piece.addresses.note(address);
+    }
+
+    pub fn finish(&mut self, piece: &mut Piece) {
+        piece.totals.iter_mut().for_each(|(class, totals)| *totals = std::mem::take(&mut self.0[class.index()]));
+        piece.totals.retain(|(_, totals)| totals.count > 0);
+    }
 }
 
 /// Fills in the totals and chunks of the classes, and what the source has to skip.
@@ -55,18 +95,10 @@ pub(super) fn survey(
     let phase = monitor.phase("Walking the heap", present);
     let pieces = walk(&stretches, &source.map, classes.len(), |bytes| phase.advance(bytes))?;
     let mut skipped = Vec::new();
-    for piece in pieces {
+    for mut piece in pieces {
         let Some(first) = source.locator(piece.span.start) else { continue };
-        let chunk = ChunkId(survey.chunks.len() as u32);
-        survey.chunks.push(Chunk { span: first.0..first.0 + (piece.span.end - piece.span.start) / WORD });
-        survey.addresses.merge(piece.addresses);
-        skipped.extend(piece.skipped);
-        for (class, totals) in piece.totals {
-            let class = &mut classes[class.index()];
-            class.instances.count += totals.count;
-            class.instances.bytes += totals.bytes;
-            class.chunks.push(chunk);
-        }
+        skipped.append(&mut piece.skipped);
+        survey.add(Chunk { span: first.0..first.0 + (piece.span.end - piece.span.start) / WORD }, piece, classes);
     }
     source.map.skipped = join(skipped);
     Ok(survey)
@@ -85,7 +117,7 @@ fn walk(
             megabytes.map(|nth| (stretch, stretch.address.max(nth * PIECE)..stretch.end().min((nth + 1) * PIECE))),
         );
     }
-    let new_walker = || Walker { map, totals: vec![Totals::default(); class_count] };
+    let new_walker = || Walker { map, tally: Tally::new(class_count) };
     let guess = |walker: &mut Walker, (stretch, part): &(&Segment, Range<u64>)| {
         advance(part.end - part.start)?;
         let first = walker.next_object(stretch, part.start..part.end.min(part.start + GUESS_REACH));
@@ -107,14 +139,13 @@ fn walk(
 
 struct Walker<'a> {
     map: &'a HeapMap,
-    /// By class; all zero between pieces.
-    totals: Vec<Totals>,
+    tally: Tally,
 }
 
 impl Walker<'_> {
     /// Walks the objects that start in `range`.
     fn walk(&mut self, stretch: &Segment, range: Range<u64>) -> Piece {
-        let (mut piece, mut seen) = (Piece::default(), Vec::new());
+        let mut piece = Piece::default();
         let (bytes, mut at) = (&stretch.bytes[..], range.start);
         let mut last_instance: Option<(u64, ClassId)> = None;
         while at < range.end {
@@ -126,20 +157,14 @@ impl Walker<'_> {
                 piece.skipped.push(gap);
                 continue;
             };
-            if let Some(address) = Address::new(at).filter(|_| self.map.is_scanned(&header, at)) {
-                let totals = &mut self.totals[header.class.index()];
-                if totals.count == 0 {
-                    seen.push(header.class);
-                }
-                totals.add(header.size as u64);
-                piece.addresses.note(address);
+            if self.map.is_scanned(&header, at) {
+                self.tally.add(&mut piece, at, &header);
             }
             last_instance = (header.shape == Shape::Instance && !header.is_class_object).then_some((at, header.class));
             at += header.size as u64;
         }
         piece.span = range.start..at;
-        piece.totals = seen.into_iter().map(|class| (class, std::mem::take(&mut self.totals[class.index()]))).collect();
-        piece.totals.retain(|(_, totals)| totals.count > 0);
+        self.tally.finish(&mut piece);
         piece
     }
 
@@ -148,7 +173,7 @@ impl Walker<'_> {
     fn take_back(&mut self, stretch: &Segment, instance: Range<u64>, class: ClassId) -> Option<Range<u64>> {
         let is_sure = |inner: &u64| stretch.tail(*inner).is_some_and(|bytes| self.map.headers.looks_unlocked(bytes));
         let inner = self.next_object(stretch, instance.start + WORD..instance.end).filter(is_sure)?;
-        let totals = &mut self.totals[class.index()];
+        let totals = &mut self.tally.0[class.index()];
         totals.count -= 1;
         totals.bytes -= instance.end - instance.start;
         Some(instance.start..inner)

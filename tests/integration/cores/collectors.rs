@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::capture::{CORE, depot, pid_argument, take_core};
+use super::capture::{CORE, depot, pid_argument, take_core, take_kernel_core};
 use crate::support::Sandbox;
 use crate::support::jvm::Jdk;
 
@@ -13,46 +13,66 @@ const TOTALS: &str = "select name, instance_count, total_shallow_size from class
     where name like 'Depot$%' and name !~ 'Lambda|Ticket' and instance_count > 0 order by 1";
 /// Thousands of these are dead, so by chance a word on a stack can look like the address of one.
 const TICKETS: &str = "select count(*) from \"Depot$Ticket\"";
-const VALUES: &str = "select read_object(this) from instanceof.\"Depot$Crate\" order by number";
-const STATICS: &str =
+pub const VALUES: &str = "select read_object(this) from instanceof.\"Depot$Crate\" order by number";
+pub const STATICS: &str =
     "select name, long_value, class_name(ref_value) from static_fields where class_name = 'Depot' order by 1";
-const FRAMES: &str = "select t.name, t.state, depth, class_name, method, signature, file, line \
+pub const FRAMES: &str = "select t.name, t.state, depth, class_name, method, signature, file, line \
     from stack_frames f join threads t on f.thread = t.address where t.name in ('main', 'hot', 'cold') order by 1, 3";
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Capture {
+    Gcore,
+    Kernel,
+}
+
+/// A collection moves the objects between two snapshots.
+pub fn without_addresses(rows: &[String]) -> String {
+    Regex::new("0x[0-9a-f]+").unwrap().replace_all(&rows.join("\n"), "").into_owned()
+}
+
 #[track_caller]
-fn assert_core_equals_dump(jdk: Jdk, sandbox: &Sandbox, flags: &[&str]) {
+pub fn assert_core_equals_dump(jdk: Jdk, sandbox: &Sandbox, flags: &[&str], capture: Capture) {
     let jvm = depot(jdk, sandbox, flags);
-    take_core(&jvm, sandbox);
+    if capture == Capture::Gcore {
+        take_core(&jvm, sandbox);
+    }
     std::fs::remove_file(sandbox.path(DUMP)).ok();
     jvm.dump(&sandbox.path(DUMP));
+    let histogram = jvm.histogram();
+    if capture == Capture::Kernel {
+        take_kernel_core(jvm, sandbox, "core");
+    }
     let live = |snapshot: &str, query: &str| sandbox.query(&[snapshot, "--live"], query).rows();
     sandbox.query(&[CORE], TOTALS).assert_quiet();
 
-    // The dump is taken after a collection, which moves the objects.
-    let address = Regex::new("0x[0-9a-f]+").unwrap();
     for query in [TOTALS, VALUES, STATICS, FRAMES] {
-        let [core, dump] =
-            [CORE, DUMP].map(|snapshot| address.replace_all(&live(snapshot, query).join("\n"), "").into_owned());
+        let [core, dump] = [CORE, DUMP].map(|snapshot| without_addresses(&live(snapshot, query)));
         assert!(!core.is_empty() && core == dump, "{jdk:?} {flags:?} {query}\ncore:\n{core}\ndump:\n{dump}");
     }
     let [in_core, in_dump] = [CORE, DUMP].map(|snapshot| live(snapshot, TICKETS)[0].parse::<u32>().unwrap());
     assert!(in_dump >= 2 && (in_dump..in_dump + 10).contains(&in_core), "{jdk:?} {flags:?} {in_core} {in_dump}");
+    assert_totals_equal(sandbox, &[CORE], histogram);
+}
+
+/// Holds the program's own classes to the JVM's histogram.
+#[track_caller]
+pub fn assert_totals_equal(sandbox: &Sandbox, arguments: &[&str], histogram: Vec<(String, u64, u64)>) {
     let row = |(name, count, bytes): (String, u64, u64)| {
         let name = name.strip_prefix("[L").map_or(name.clone(), |element| element.replace(';', "[]"));
         (name.starts_with("Depot$") && !name.contains("Lambda") && !name.contains("Ticket"))
             .then(|| format!("{name}|{count}|{bytes}"))
     };
-    let (mut histogram, mut ours) =
-        (jvm.histogram().into_iter().filter_map(row).collect::<Vec<_>>(), live(CORE, TOTALS));
+    let mut histogram: Vec<String> = histogram.into_iter().filter_map(row).collect();
+    let mut ours = sandbox.query(&[arguments, &["--live"]].concat(), TOTALS).rows();
     histogram.sort();
     ours.sort();
-    assert_eq!(ours, histogram, "{jdk:?} {flags:?}");
+    assert_eq!(ours, histogram);
 }
 
 fn assert_all(jdk: Jdk, more: &[&[&str]]) {
     let sandbox = Sandbox::new();
-    COLLECTORS.iter().for_each(|collector| assert_core_equals_dump(jdk, &sandbox, &[collector]));
-    more.iter().for_each(|flags| assert_core_equals_dump(jdk, &sandbox, flags));
+    COLLECTORS.iter().for_each(|collector| assert_core_equals_dump(jdk, &sandbox, &[collector], Capture::Gcore));
+    more.iter().for_each(|flags| assert_core_equals_dump(jdk, &sandbox, flags, Capture::Gcore));
 }
 
 #[test]

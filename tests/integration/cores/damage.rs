@@ -12,14 +12,14 @@ use super::capture::{CORE, LINKS, depot, take_core};
 use crate::support::jvm::Jdk;
 use crate::support::{Outcome, Sandbox};
 
-struct Core {
+pub struct Core {
     file: File,
     /// Each with its own place in the file.
     segments: Vec<(u64, ProgramHeader64<LE>)>,
 }
 
 impl Core {
-    fn open(sandbox: &Sandbox) -> Self {
+    pub fn open(sandbox: &Sandbox) -> Self {
         let file = File::options().read(true).write(true).open(sandbox.path(CORE)).unwrap();
         let mut start = vec![0; 1 << 16];
         file.read_exact_at(&mut start, 0).unwrap();
@@ -33,20 +33,20 @@ impl Core {
         *self.segments.iter().rfind(|(_, segment)| segment.p_vaddr(LE) <= address).unwrap()
     }
 
-    fn offset_of(&self, address: u64) -> u64 {
+    pub fn offset_of(&self, address: u64) -> u64 {
         let (_, segment) = self.segment_at(address);
         segment.p_offset(LE) + address - segment.p_vaddr(LE)
     }
 
     /// Leaves out the pages from `address` to the end of their segment.
-    fn drop_pages(&self, address: u64) {
+    pub fn drop_pages(&self, address: u64) {
         let (place, mut segment) = self.segment_at(address);
         segment.p_filesz.set(LE, (address - segment.p_vaddr(LE)) & !0xfff);
         self.file.write_all_at(object::bytes_of(&segment), place).unwrap();
     }
 
     /// Runs `check` while other bytes are at `offset`.
-    fn with_bytes(&self, offset: u64, bytes: &[u8], check: impl FnOnce()) {
+    pub fn with_bytes(&self, offset: u64, bytes: &[u8], check: impl FnOnce()) {
         let mut original = vec![0; bytes.len()];
         self.file.read_exact_at(&mut original, offset).unwrap();
         self.file.write_all_at(bytes, offset).unwrap();
@@ -154,4 +154,26 @@ fn the_table_entries_that_jdk_27_dropped_are_not_needed() {
         assert!(places.map(|at| core.file.write_all_at(b"x", at as u64).unwrap()).count() > 0, "{name}");
     }
     assert_eq!(sandbox.query(&[CORE], TOTALS).assert_quiet().rows(), wanted);
+}
+
+/// A later JDK may drop or rename any entry. Without these, a JVM would seem to have no superclasses, loaders or roots.
+#[test]
+fn a_table_entry_that_is_needed_and_gone_is_named() {
+    let sandbox = Sandbox::new();
+    take_core(&depot(Jdk(25), &sandbox, &["-XX:+UseSerialGC"]), &sandbox);
+    let (core, content) = (Core::open(&sandbox), sandbox.read(CORE));
+    let without = |name: &str| {
+        let places: Vec<u64> = memchr::memmem::find_iter(&content, &format!("{name}\0")).map(|at| at as u64).collect();
+        let write = |first: &[u8]| places.iter().for_each(|&at| core.file.write_all_at(first, at).unwrap());
+        write(b"x");
+        let outcome = links(&sandbox, &[]);
+        write(&name.as_bytes()[..1]);
+        outcome
+    };
+    for entry in ["ClassLoaderData::_class_loader", "JavaThread::_threadObj", "UseCompressedOops", "JVMFlag::numFlags"]
+    {
+        without(entry.rsplit("::").next().unwrap()).assert_fails(3, &format!("exports lack {entry}"));
+    }
+    without("UseSerialGC").assert_fails(3, "an unknown collector");
+    assert_eq!(without("_scope_decode_offset").assert_warns("lack PcDesc::_scope_decode_offset").rows(), ["100000"]);
 }

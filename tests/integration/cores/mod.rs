@@ -1,9 +1,15 @@
 //! Core files, running processes, and exports to HPROF.
 
 #[cfg(feature = "jvm-tests")]
+mod aarch64;
+#[cfg(feature = "jvm-tests")]
 mod capture;
 #[cfg(feature = "jvm-tests")]
 mod collectors;
+#[cfg(feature = "jvm-tests")]
+mod concurrent;
+#[cfg(feature = "jvm-tests")]
+mod containers;
 #[cfg(feature = "jvm-tests")]
 mod crash;
 #[cfg(feature = "jvm-tests")]

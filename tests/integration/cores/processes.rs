@@ -52,10 +52,15 @@ fn a_process_runs_on_when_its_reader_is_killed() {
 
 #[test]
 fn other_collectors_are_refused_by_name() {
-    for (jdk, flag, name) in [(Jdk(21), "-XX:+UseZGC", "ZGC"), (Jdk(21), "-XX:+UseShenandoahGC", "Shenandoah")] {
-        let sandbox = Sandbox::new();
-        let jvm = depot(jdk, &sandbox, &[flag, "-Xmx128m"]);
-        sandbox.query(&[&pid_argument(&jvm)], LINKS).assert_fails(3, &format!("uses the {name} collector"));
+    let cases = [
+        (8, "ConcMarkSweep", "CMS collector"),
+        (21, "Epsilon", "Epsilon collector"),
+        (11, "Z", "ZGC collector of JDK 11"),
+    ];
+    for (jdk, flag, name) in cases {
+        let (sandbox, flag) = (Sandbox::new(), format!("-XX:+Use{flag}GC"));
+        let jvm = depot(Jdk(jdk), &sandbox, &["-XX:+UnlockExperimentalVMOptions", &flag, "-Xmx128m"]);
+        sandbox.query(&[&pid_argument(&jvm)], LINKS).assert_fails(3, &format!("uses the {name}"));
     }
 }
 

@@ -55,7 +55,11 @@ impl Mapping {
     }
 
     /// Leaves out devices, the code of other libraries, and the files that the program has mapped for itself.
-    pub fn may_hold_jvm_data(&self) -> bool {
+    pub fn may_hold_jvm_data(&self, zgc_heap: Option<&Range<u64>>) -> bool {
+        // ZGC's heap is a shared file. Without generations it is mapped thrice, and the first view will do.
+        if let Some(heap) = zgc_heap.filter(|_| self.allows('s')) {
+            return self.allows('r') && heap.contains(&self.range.start);
+        }
         // `-XX:AllocateHeapAt` makes a file without a name, or else one that is called `jvmheap`.
         let inode = self.name.strip_suffix(" (deleted)").and_then(|path| path.rsplit_once("/#"));
         let is_nameless = inode.is_some_and(|(_, number)| number.parse::<u64>().is_ok());

@@ -4,12 +4,14 @@ mod copy;
 mod maps;
 
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::collector::Collector;
 use super::library::Library;
 use super::memory::{Image, Machine, Registers};
-use super::spaces::{self, Collector};
 use super::vm::Vm;
+use super::{barrier, needs};
 use crate::error::{Result, SnapshotError};
 use crate::index::Cache;
 use crate::monitor::Monitor;
@@ -26,11 +28,16 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
     if !sys::process::IS_SUPPORTED {
         return Err(SnapshotError::unsupported("a running process can be read on Linux only"));
     }
+    // The memory of one process would be read while another is paused.
+    if !sys::process::shares_numbers_with_proc() {
+        return Err(SnapshotError::unsupported("/proc is not that of this pid namespace: mount one that is"));
+    }
     let process = ProcessMemory::open(pid).map_err(explain)?;
-    let (library, collecting_flag) = inspect(pid, &process, cache)?;
+    let Jvm { library, collecting_flag, zgc_heap } = inspect(pid, &process, cache)?;
     let (file, monitor) = (cache.scratch_file()?, cache.monitor());
     let wanted_mappings = || -> Result<Vec<Mapping>> {
-        Ok(maps::read(pid).map_err(explain)?.into_iter().filter(Mapping::may_hold_jvm_data).collect())
+        let is_wanted = |mapping: &Mapping| mapping.may_hold_jvm_data(zgc_heap.as_ref());
+        Ok(maps::read(pid).map_err(explain)?.into_iter().filter(is_wanted).collect())
     };
     process.check_room(&wanted_mappings()?, &file)?;
     let deadline = Instant::now() + COLLECTION_PATIENCE;
@@ -57,21 +64,40 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
         copy.byte_count >> 20
     ));
     let taken_at = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_millis() as i64);
-    Ok((Image { memory: copy.into_memory(&file)?, libjvm: None, registers, taken_at, is_cut: false }, library))
+    let memory = copy.into_memory(&file)?;
+    Ok((Image { memory, libjvm: None, lists_files: true, registers, taken_at, is_cut: false }, library))
+}
+
+struct Jvm {
+    library: Library,
+    collecting_flag: Option<u64>,
+    zgc_heap: Option<Range<u64>>,
 }
 
 /// Reads libjvm alone, so that a process that cannot be understood is never paused.
-fn inspect(pid: u32, process: &ProcessMemory, cache: &Cache) -> Result<(Library, Option<u64>)> {
-    let not_hotspot = || SnapshotError::unsupported("the process is not a HotSpot JVM");
+fn inspect(pid: u32, process: &ProcessMemory, cache: &Cache) -> Result<Jvm> {
+    let not_hotspot = || {
+        let hint = jvm_started_by(pid).map(|jvm| format!(", but it has started one: process {jvm}"));
+        SnapshotError::unsupported(format!("the process is not a HotSpot JVM{}", hint.unwrap_or_default()))
+    };
     let mappings = maps::of_libjvm(maps::read(pid).map_err(explain)?);
     let base = mappings.first().ok_or_else(not_hotspot)?.range.start;
     let file = cache.scratch_file()?;
     let memory = process.copy(&mappings, &file, cache.monitor())?.into_memory(&file)?;
     let library = Library::read(&memory, base).ok_or_else(not_hotspot)?;
     let vm = Vm::read(&memory, &library)?;
-    Collector::of(&vm)?;
-    let collecting_flag = spaces::collecting_flag(&vm);
-    Ok((library, collecting_flag))
+    let collector = Collector::of(&vm)?;
+    needs::check(&vm, collector)?;
+    let (collecting_flag, zgc_heap) = (collector.collecting_flag(&vm), barrier::zgc_addresses(&vm, collector));
+    Ok(Jvm { library, collecting_flag, zgc_heap })
+}
+
+/// The first process of a container is often a shell or an init.
+fn jvm_started_by(pid: u32) -> Option<u32> {
+    const MAX_GENERATIONS: usize = 4;
+    let next = |generation: &Vec<u32>| Some(generation.iter().flat_map(|&pid| sys::process::children(pid)).collect());
+    let mut descendants = std::iter::successors(Some(vec![pid]), next).skip(1).take(MAX_GENERATIONS).flatten();
+    descendants.find(|&pid| maps::read(pid).is_ok_and(|mappings| !maps::of_libjvm(mappings).is_empty()))
 }
 
 fn wait_while(condition: impl Fn() -> bool, monitor: &Monitor) -> Result<()> {
@@ -86,7 +112,8 @@ fn explain(error: io::Error) -> SnapshotError {
     match error.kind() {
         ErrorKind::PermissionDenied => SnapshotError::unsupported(
             "no permission to trace the process. Run as root, or as the JVM's user with kernel.yama.ptrace_scope \
-             set to 0; a container needs the SYS_PTRACE capability. A process that a debugger holds cannot be traced",
+             set to 0. In a container, add the SYS_PTRACE capability: `--cap-add SYS_PTRACE` for Docker, or \
+             `kubectl debug --profile general`. A process that a debugger holds cannot be traced",
         ),
         _ if sys::process::is_gone(&error) => SnapshotError::unsupported("there is no such process"),
         _ => SnapshotError::Io { action: "read the process".into(), source: error },
