@@ -99,7 +99,10 @@ impl Snapshot {
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
         let (stamp, monitor) = (Stamp::of(&input), options.cache.monitor());
         let cache = options.cache.with_monitor(monitor.recording().preparing());
-        let heap = cache.workers().run(|| format::open(input, &options.read, &cache))?;
+        let heap = cache.workers().run(|| {
+            let mut heap = format::open(input, &options.read, &cache)?;
+            options.read.mappings.apply(path, &mut heap).map(|()| heap)
+        })?;
         let caveats = cache.monitor().take_caveats();
         let heap = heap.inspect_err(|_| monitor.tell(&caveats))?.for_query(Monitor::default());
         let opened = Arc::new(Opened {

@@ -13,6 +13,7 @@ mod hints;
 mod lexer;
 mod library;
 mod listing;
+mod mappings;
 mod open;
 mod options;
 mod private;

@@ -16,7 +16,7 @@ use super::fleet::Fleet;
 use super::options::OpenArguments;
 use super::progress::TerminalProgress;
 use super::source::{SnapshotArguments, is_stream};
-use super::{cluster, signals};
+use super::{cluster, mappings, signals};
 use crate::engine::{Access, Cancellation, Context, Engine, Reading, Resources, Session, Source};
 use crate::format::{ReadOptions, Remedy, Wording};
 use crate::heap::LayoutOverrides;
@@ -67,6 +67,7 @@ impl Environment {
             dump: arguments.dump.map(usize::from),
             layout,
             max_unpacked: arguments.max_unpacked,
+            mappings: mappings::load(&arguments.mappings)?,
             wording: Wording::new(in_flags),
         };
         let monitor = if io::stderr().is_terminal() {

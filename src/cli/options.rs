@@ -1,6 +1,7 @@
 //! The flags that all commands share: how to read a snapshot, and with what resources.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -21,6 +22,9 @@ pub(super) struct OpenArguments {
     /// Show only the objects that GC roots lead to
     #[arg(long, global = true)]
     pub live: bool,
+    /// Restore the names that ProGuard or R8 obfuscated; SNAPSHOT=FILE for one of several snapshots
+    #[arg(long = "mapping", global = true, value_name = "FILE")]
+    pub mappings: Vec<PathBuf>,
     /// What a retained size means: what the collector would free, or Eclipse MAT's figure
     #[arg(long, global = true, value_name = "RULE", value_parser = retention_rule(), default_value = "collector")]
     pub retention: RetentionRule,

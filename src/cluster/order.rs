@@ -8,7 +8,7 @@ use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::format::{JvmLocation, ReadOptions, Wording};
+use crate::format::{JvmLocation, Mappings, ReadOptions, Wording};
 use crate::graph::RetentionRule;
 use crate::heap::LayoutOverrides;
 use crate::sql::FleetOptions;
@@ -44,6 +44,8 @@ struct ReadOptionsForm {
     #[serde(with = "LayoutOverridesForm")]
     layout: LayoutOverrides,
     max_unpacked: u64,
+    #[serde(skip)]
+    mappings: Mappings,
     wording: Wording,
 }
 

@@ -6,6 +6,7 @@ mod foreign;
 mod hotspot;
 mod hprof;
 mod input;
+mod mapping;
 mod phd;
 mod place;
 mod remedy;
@@ -15,6 +16,7 @@ mod unpack;
 pub(crate) use export::{Redaction, write_hprof};
 pub(crate) use hotspot::JvmLocation;
 pub(crate) use input::Input;
+pub(crate) use mapping::{Mapping, Mappings};
 pub(crate) use remedy::{Remedy, Wording};
 pub(crate) use stamp::Stamp;
 
@@ -33,13 +35,20 @@ pub(crate) struct ReadOptions {
     pub layout: LayoutOverrides,
     /// The most bytes that a stream or a compressed file may yield.
     pub max_unpacked: u64,
+    pub mappings: Mappings,
     /// The words of the hints in errors and warnings.
     pub wording: Wording,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { dump: None, layout: LayoutOverrides::default(), max_unpacked: 256 << 30, wording: Wording::default() }
+        Self {
+            dump: None,
+            layout: LayoutOverrides::default(),
+            max_unpacked: 256 << 30,
+            mappings: Mappings::default(),
+            wording: Wording::default(),
+        }
     }
 }
 

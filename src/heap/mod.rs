@@ -47,7 +47,7 @@ pub use value::Address;
 pub(crate) use value::{ByteOrder, Encoding, FieldOrigin, ReferenceEncoding, Value, ValueType};
 
 use crate::error::{Result, SnapshotError};
-use crate::index::{PartCell, Store};
+use crate::index::{Identity, PartCell, Store};
 use crate::monitor::Monitor;
 
 pub(crate) const CLASS_CLASS: &str = "java.lang.Class";
@@ -123,6 +123,16 @@ impl Heap {
             source,
         };
         Ok(Self { data: Arc::new(data), store, knows_misfits: false.into() })
+    }
+
+    /// Lets `work` change the names in a heap that is being opened. `identity` must tell what the new ones depend on.
+    pub fn rename<T>(&mut self, identity: Identity, work: impl FnOnce(&mut Model) -> Result<T>) -> Result<T> {
+        let data = Arc::get_mut(&mut self.data).expect("a heap that is being opened has one handle");
+        data.by_name.take();
+        data.collections.take();
+        data.text_forms.fill_with(OnceLock::new);
+        self.store = self.store.variant(identity);
+        work(&mut data.model)
     }
 
     pub fn for_query(&self, monitor: Monitor) -> Self {

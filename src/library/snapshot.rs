@@ -10,7 +10,7 @@ use super::{Engine, Progress};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{self, Cancellation, Reading, with_stack};
 use crate::error::{IoContext, SnapshotError};
-use crate::format::{Input, JvmLocation};
+use crate::format::{Input, JvmLocation, Mapping};
 use crate::graph::RetentionRule;
 use crate::heap::{Address, Descriptions, Facet, ReadLimits};
 use crate::monitor::Monitor;
@@ -126,6 +126,14 @@ impl OpenOptions {
     pub fn collections(mut self, toml: &str) -> Result<Self, Diagnostic> {
         let added = Descriptions::parse(toml).map_err(|error| Diagnostic::invalid(error.to_string()))?;
         self.reading.collections.append(added);
+        Ok(self)
+    }
+
+    /// Restores the names that ProGuard or R8 obfuscated. `content` is that of the build's mapping file.
+    pub fn mapping(mut self, content: impl AsRef<[u8]>) -> Result<Self, Diagnostic> {
+        let mapping = Mapping::parse(content.as_ref());
+        let mapping = mapping.map_err(|error| Diagnostic::invalid(format!("the mapping is not usable: {error}")))?;
+        self.reading.read.mappings.common = Some(Arc::new(mapping));
         Ok(self)
     }
 

@@ -59,6 +59,9 @@ pub(in crate::cli) fn connect(
     if fleet.files.is_empty() || fleet.files.iter().any(|(_, path)| is_stream(path)) {
         return Err(Failure::Usage("a cluster reads files that its executors see, not a stream or a process".into()));
     }
+    if !environment.reading.read.mappings.is_empty() {
+        return Err(Failure::Usage("a cluster cannot use --mapping: export each snapshot with it first".into()));
+    }
     let secret = arguments.secret.for_client()?;
     let order = cluster::Fleet {
         files: fleet.files.clone(),

@@ -18,6 +18,8 @@ mod export;
 #[cfg(feature = "jvm-tests")]
 mod members;
 #[cfg(feature = "jvm-tests")]
+mod obfuscated;
+#[cfg(feature = "jvm-tests")]
 mod processes;
 mod redaction;
 mod refusals;
