@@ -1,18 +1,19 @@
-//! The target for cores. A core is too large to be an input, so an input is a list of changes to a real one.
+//! The target for cores. An input is a list of changes to one of some cores, which its first byte picks.
 //!
-//! `OOPSQL_FUZZ_CORES` names a directory of cores, of which the first byte picks one.
+//! Those are the cores of a made-up JVM, or the real ones in the directory that `OOPSQL_FUZZ_CORES` names.
 
-use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use memmap2::MmapMut;
 use object::LittleEndian as LE;
 use object::elf::{FileHeader64, PF_W, PF_X};
 use object::read::elf::{FileHeader, ProgramHeader};
+use strum::VariantArray;
 use tempfile::NamedTempFile;
 
 use crate::index::Cache;
-use crate::tour::tour;
+use crate::jvm::{self, Collector};
+use crate::tour::{open, tour};
 
 const WORD: usize = 8;
 
@@ -33,8 +34,13 @@ struct Change {
 }
 
 static CORES: LazyLock<Mutex<Vec<Core>>> = LazyLock::new(|| {
-    let directory = std::env::var("OOPSQL_FUZZ_CORES").expect("OOPSQL_FUZZ_CORES names a directory of cores");
-    Mutex::new(glob::glob(&format!("{directory}/*")).unwrap().map(|path| Core::copy_of(&path.unwrap())).collect())
+    let contents: Vec<Vec<u8>> = match std::env::var("OOPSQL_FUZZ_CORES") {
+        Ok(directory) => {
+            std::fs::read_dir(directory).unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect()
+        }
+        Err(_) => Collector::VARIANTS.iter().copied().map(jvm::core).collect(),
+    };
+    Mutex::new(contents.into_iter().map(Core::new).collect())
 });
 
 pub fn cores(input: &[u8]) {
@@ -49,9 +55,12 @@ pub fn cores(input: &[u8]) {
 }
 
 impl Core {
-    fn copy_of(path: &Path) -> Self {
+    fn new(content: Vec<u8>) -> Self {
         let copy = NamedTempFile::new().unwrap();
-        std::fs::copy(path, &copy).unwrap();
+        std::fs::write(&copy, content).unwrap();
+        // A core that is refused or damaged as it stands would test little.
+        let warnings = open(copy.path(), Cache::default()).unwrap().heap().monitor().take_warnings();
+        assert!(warnings.is_empty(), "{warnings:?}");
         // SAFETY: the copy is this process's own, and is not read while it is changed.
         let bytes = unsafe { MmapMut::map_mut(copy.as_file()) }.unwrap();
         let header = FileHeader64::<LE>::parse(&bytes[..]).unwrap();

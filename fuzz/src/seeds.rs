@@ -15,6 +15,7 @@ use builder::{ClassSpec, HeapBuilder, Id, NULL};
 
 use crate::heap::{Address, ClassId, Lookup, Object, Value};
 use crate::index::Cache;
+use crate::mappings;
 use crate::tour::{all_objects, open};
 
 const MAX_OBJECTS: usize = 12;
@@ -34,6 +35,8 @@ pub fn write_seeds(dumps: &[impl AsRef<Path>]) {
     write("phd", [(5, 4), (5, 8), (6, 4), (6, 8)].map(|(version, word)| samples::sample(version, word)).into());
     write("classic", vec![samples::TEXT.into(), format!("{}\0{}", samples::TEXT, samples::javacore()).into()]);
     write("cores", (0..12).map(|nth| noise(nth, 1 << (3 + nth / 3))).collect());
+    mappings::apply(mappings::SEED.as_bytes()).unwrap();
+    write("mapping", vec![mappings::SEED.into()]);
     write("index", (0..12).map(|nth| noise(nth, 1 + nth / 3)).collect());
     let manual = std::fs::read_to_string(root.join("../docs/oql.md")).unwrap();
     let queries = manual.split(['`', '\n']).filter(|text| text.to_lowercase().starts_with("select "));

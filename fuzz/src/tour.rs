@@ -30,10 +30,14 @@ impl Answers {
     }
 }
 
-pub fn open(path: &Path, cache: Cache) -> Result<Snapshot> {
-    // On one thread, an input always covers the same code.
+/// On one thread, an input always covers the same code.
+pub fn use_one_thread() {
     static POOL: Once = Once::new();
     POOL.call_once(|| rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap());
+}
+
+pub fn open(path: &Path, cache: Cache) -> Result<Snapshot> {
+    use_one_thread();
     let read = ReadOptions { max_unpacked: MAX_UNPACKED, ..ReadOptions::default() };
     Snapshot::read(path, Input::Path(path.into()), &OpenOptions { read, cache, ..OpenOptions::default() })
 }
