@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::collections::is_shaded_copy;
 use super::render::Fields;
 use super::{Address, ClassId, Heap, Lookup, Object, STRING_CLASS, ValueType};
 
@@ -10,6 +11,10 @@ const BYTE_BUFFER: &str = "java.nio.ByteBuffer";
 const ARRAY_BUFFER: &str = "java.nio.ByteArrayBuffer";
 const OUTPUT_STREAM: &str = "java.io.ByteArrayOutputStream";
 const INPUT_STREAM: &str = "java.io.ByteArrayInputStream";
+const BYTE_BUF: &str = "io.netty.buffer.ByteBuf";
+/// The fields in which a `ByteBuf` has its array, or the buffer that it is a view of.
+const NETTY_CONTENT: [&str; 5] = ["array", "memory", "rootParent", "buffer", "buf"];
+const MAX_VIEWS: usize = 16;
 const OVERHEADS: [&str; 2] = ["$staticOverhead", "$classOverhead"];
 
 impl Heap {
@@ -28,7 +33,8 @@ impl Heap {
 }
 
 impl<'a> Lookup<'a> {
-    /// The bytes of a `byte[]`, of a heap `ByteBuffer` up to its limit, or of a stream over an array.
+    /// The bytes of a `byte[]`, of a heap `ByteBuffer` up to its limit, of a heap `ByteBuf` up to its writer index, or
+    /// of a stream over an array.
     ///
     /// An input stream starts at its mark: that is the offset that it was made with, however much has been read.
     pub fn bytes(&self, object: &Object<'a>) -> Option<&'a [u8]> {
@@ -47,6 +53,7 @@ impl<'a> Lookup<'a> {
                     let start = number("mark")?.min(end);
                     (fields.object("buf")?, start, end - start)
                 }
+                name if is_byte_buf(name) => self.netty_bytes(*object)?,
                 _ => return None,
             };
             self.array_bytes(&array)?.get(start..)?.get(..length)
@@ -57,6 +64,24 @@ impl<'a> Lookup<'a> {
     pub fn holds_bytes(&self, class: ClassId) -> bool {
         self.heap().class(class).element == Some(ValueType::Byte)
             || [BYTE_BUFFER, OUTPUT_STREAM, INPUT_STREAM].iter().any(|name| self.heap().descends_from(class, name))
+            || self.heap().lineage(class).any(|ancestor| is_byte_buf(&self.heap().class(ancestor).name))
+    }
+
+    /// The array behind a heap `ByteBuf` or a view of one, with the offset and length of what was written.
+    fn netty_bytes(&self, mut buffer: Object<'a>) -> Option<(Object<'a>, usize, usize)> {
+        let (mut start, mut length) = (0_usize, None);
+        for _ in 0..MAX_VIEWS {
+            let number = |name| usize::try_from(self.heap().get(&buffer, name)?.integer()?).ok();
+            // A wrapper has no indexes of its own.
+            length = length.or(number("writerIndex"));
+            start = start.checked_add(number("adjustment").or(number("offset")).unwrap_or(0))?;
+            let inner = NETTY_CONTENT.iter().find_map(|name| self.follow(&buffer, name))?;
+            if inner.length().is_some() {
+                return Some((inner, start, length?));
+            }
+            buffer = inner;
+        }
+        None
     }
 
     #[inline]
@@ -64,4 +89,8 @@ impl<'a> Lookup<'a> {
         let length = array.length().filter(|_| self.heap().class(array.class).element == Some(ValueType::Byte))?;
         array.data.get(..length as usize)
     }
+}
+
+fn is_byte_buf(class: &str) -> bool {
+    class == BYTE_BUF || is_shaded_copy(class, BYTE_BUF)
 }

@@ -36,7 +36,20 @@ pub(crate) enum Container {
 }
 
 impl Container {
+    /// Fails unless the table of this container has the content of the object.
     pub fn expect_at(self, lookup: Lookup, address: Address) -> Result<()> {
+        self.expect_kind_at(lookup, address)?;
+        match lookup.object(address).filter(|object| lookup.collection(object).is_some_and(|it| it.is_recursive())) {
+            None => Ok(()),
+            Some(object) => exec_err!(
+                "no table lists the {} at {address}, since each of its parts is such a collection too\n\
+                 hint: items(r), size(r), map_get(r, key) and read_object(r) read it",
+                lookup.heap().class(object.class).name
+            ),
+        }
+    }
+
+    pub fn expect_kind_at(self, lookup: Lookup, address: Address) -> Result<()> {
         let Some(object) = lookup.object(address) else { return exec_err!("there is no object at {address}") };
         let collection =
             lookup.collection(&object).map(|found| if found.is_map() { Self::Map } else { Self::Sequence });

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::letter_case::in_lower_case;
-use super::path::{Constant, Path};
+use super::path::{Constant, Constants, Path};
+use super::shapes::Storage;
 use crate::quotes;
 
 /// The content of one or more files. Of two descriptions that fit a class, the earlier counts.
@@ -65,8 +66,19 @@ pub(super) struct Description {
     pub skip_null: Option<Part>,
     /// The object that is stored in place of null.
     pub null: Option<Constant>,
-    /// The object that marks a free place.
-    pub absent: Option<Constant>,
+    /// The objects that mark a free place.
+    #[serde(default)]
+    pub absent: Constants,
+    #[serde(default)]
+    pub unwrap: Vec<Unwrap>,
+}
+
+/// A key or value of one of these classes stands for what the path leads to.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Unwrap {
+    pub of: Vec<String>,
+    pub at: Path,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -75,100 +87,6 @@ pub(super) enum Part {
     #[serde(alias = "element")]
     Key,
     Value,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-pub(super) enum Storage {
-    Empty,
-    /// For a map, keys and values in turn.
-    Fields(Vec<Path>),
-    Array(Array),
-    Bits {
-        at: Path,
-        universe: Path,
-    },
-    Chain(Chain),
-    Buckets(Buckets),
-    Tree(Tree),
-    Wrapper(Wrapper),
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Array {
-    pub at: Path,
-    pub start: Option<Path>,
-    pub end: Option<Path>,
-    pub count: Option<Path>,
-    /// Keys and values take turns.
-    #[serde(default)]
-    pub pairs: bool,
-    /// Where this field is set, the value of each pair comes first. With it, a list or set can show the keys alone.
-    pub swapped_if: Option<Path>,
-    /// A second array, with the value of each key at the same index.
-    pub values: Option<Path>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Chain {
-    pub first: Path,
-    pub next: Path,
-    /// The node at which a ring closes.
-    pub stop: Option<Path>,
-    /// Leads back to the true start, where `first` may lag behind it.
-    pub rewind: Option<Path>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Buckets {
-    /// An array of objects that each have a `table`.
-    pub segments: Option<Path>,
-    pub table: Path,
-    pub next: Path,
-    /// Leads from a bucket's head to its chain, in a head that has this field.
-    pub bin: Option<Path>,
-    /// Leads from a bucket's head to the doubled table that it moved to, in a head that has this field.
-    pub forward: Option<Path>,
-    /// A node that is kept outside the table, and comes first.
-    pub extra: Option<Path>,
-    #[serde(default)]
-    pub reversed: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Tree {
-    pub root: Path,
-    pub left: Path,
-    pub right: Path,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Wrapper {
-    pub inner: Path,
-    /// The side of an inner map that a list, set or queue shows; its keys if left out.
-    pub view: Option<Part>,
-    /// A second collection, with the value of each key at the same index.
-    pub values: Option<Path>,
-    pub start: Option<Path>,
-    pub count: Option<Path>,
-    #[serde(default)]
-    pub reversed: bool,
-    /// A boolean field that says so for each instance.
-    pub reversed_if: Option<Path>,
-    /// The keys of the inner map are the values of this one.
-    #[serde(default)]
-    pub swapped: bool,
-    /// An instance is a known collection only if these fields are set, as in a range without bounds.
-    #[serde(default)]
-    pub if_set: Vec<Path>,
-    /// The same, for fields that must be null, false or 0.
-    #[serde(default)]
-    pub if_unset: Vec<Path>,
 }
 
 impl Descriptions {
@@ -198,6 +116,7 @@ impl Description {
                     array.values.is_some() || (array.pairs && (is_map || array.swapped_if.is_none()))
                 }
                 Storage::Wrapper(wrapper) => wrapper.values.is_some(),
+                Storage::Trie(_) => is_map,
                 _ => false,
             };
         Some(match &self.shape {
@@ -210,6 +129,7 @@ impl Description {
             _ if self.kind.is_none() => "needs a kind: list, set, map or queue",
             Storage::Fields(fields) if is_map && fields.len() % 2 == 1 => "needs a value field for each key field",
             Storage::Empty | Storage::Fields(_) => return None,
+            Storage::Trie(_) if self.key.is_some() => "is a trie, so its branches must name the keys",
             Storage::Array(array) if array.end.is_some() && array.count.is_some() => "has both an end and a count",
             _ if is_map && !has_values => "is a map, so it needs a key and a value",
             Storage::Chain(_) | Storage::Buckets(_) | Storage::Tree(_) if self.key.is_none() => "needs an element",
@@ -223,10 +143,20 @@ impl Description {
             Storage::Empty => (vec![], vec![]),
             Storage::Fields(fields) => (fields.iter().collect(), vec![]),
             Storage::Array(array) => {
-                (vec![&array.at], vec![&array.start, &array.end, &array.count, &array.values, &array.swapped_if])
+                let links = array.links.iter().flat_map(|links| [&links.first, &links.next, &links.count]);
+                let needed = [&array.at].into_iter().chain(array.states.iter().map(|states| &states.at)).chain(links);
+                let range = [&array.start, &array.end, &array.count];
+                (needed.collect(), [range, [&array.values, &array.swapped_if, &array.zero_key_if]].concat())
+            }
+            Storage::Counters(counters) => (vec![&counters.at, &counters.start, &counters.end], vec![]),
+            Storage::Trie(branches) => {
+                (branches.iter().filter(|branch| branch.of.is_empty()).flat_map(|branch| &branch.at).collect(), vec![])
             }
             Storage::Bits { at, universe } => (vec![at, universe], vec![]),
-            Storage::Chain(chain) => (vec![&chain.first], vec![&chain.stop]),
+            Storage::Chain(chain) => match &chain.first {
+                Some(first) => (vec![first], vec![&chain.stop]),
+                None => (vec![&chain.next], vec![&chain.stop]),
+            },
             Storage::Buckets(buckets) => {
                 (vec![buckets.segments.as_ref().unwrap_or(&buckets.table)], vec![&buckets.extra])
             }
@@ -241,6 +171,18 @@ impl Description {
 
     /// Whether every place that the shape gives holds an item.
     pub fn is_dense(&self) -> bool {
-        self.skip_null.is_none() && self.absent.is_none() && self.only_if.is_none() && self.key.is_none()
+        let has_free_places = matches!(&self.shape, Storage::Array(array)
+            if array.zero_key_if.is_some() || array.states.is_some() || array.links.is_some());
+        let skips = self.skip_null.is_some() || !self.absent.0.is_empty() || self.only_if.is_some();
+        !has_free_places && !skips && self.key.is_none()
+    }
+
+    /// Whether the parts of an instance are instances too, as the tail of a Scala list is.
+    pub fn is_recursive(&self) -> bool {
+        match &self.shape {
+            Storage::Chain(chain) => chain.first.is_none(),
+            Storage::Trie(branches) => branches.iter().all(|branch| !branch.of.is_empty()),
+            _ => false,
+        }
     }
 }

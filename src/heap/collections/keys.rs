@@ -35,8 +35,8 @@ pub(crate) struct KeyIndex {
 
 struct Entry {
     hash: u64,
-    key: Address,
-    value: Option<Address>,
+    key: Value,
+    value: Value,
 }
 
 #[derive(Default)]
@@ -53,9 +53,18 @@ impl<'a> Lookup<'a> {
     /// The number or boolean in a box, or else the object's text.
     pub fn value_key(&self, object: &Object<'a>) -> Option<Key<'a>> {
         match self.heap().boxed(object) {
-            None | Some(Value::Char(_)) => self.text(object).map(Key::Text),
-            Some(Value::Boolean(value)) => Some(Key::Boolean(value)),
-            Some(value) => value.integer().map(Key::Integer).or(value.fraction().map(Key::number)),
+            None | Some(Value::Object(_)) => self.text(object).map(Key::Text),
+            Some(primitive) => self.stored_key(primitive),
+        }
+    }
+
+    /// The same for what a map stores as a key, which may be a primitive.
+    fn stored_key(&self, key: Value) -> Option<Key<'a>> {
+        match key {
+            Value::Object(address) => self.value_key(&self.object(address?)?),
+            Value::Char(unit) => Some(Key::Text(String::from_utf16_lossy(&[unit]).into())),
+            Value::Boolean(value) => Some(Key::Boolean(value)),
+            number => number.integer().map(Key::Integer).or(number.fraction().map(Key::number)),
         }
     }
 
@@ -79,23 +88,21 @@ impl<'a> Lookup<'a> {
 impl KeyIndex {
     fn new<'a>(lookup: Lookup<'a>, map: Collection<'a>) -> Self {
         let (hasher, mut entries) = (RandomState::default(), Vec::new());
-        for item in map.with_defaults().flat_map(|map| map.items()) {
-            let Some(key) = item.key else { continue };
-            let by_value = lookup.object(key).and_then(|object| lookup.value_key(&object));
-            let hashes = [Key::Identity(key)].into_iter().chain(by_value).map(|key| hasher.hash_one(key));
-            entries.extend(hashes.map(|hash| Entry { hash, key, value: item.value }));
+        for [key, value] in map.with_defaults().flat_map(|map| map.contents().into_values()) {
+            let forms = key.address().map(Key::Identity).into_iter().chain(lookup.stored_key(key));
+            entries.extend(forms.map(|form| Entry { hash: hasher.hash_one(form), key, value }));
         }
         entries.sort_by_key(|entry| entry.hash);
         Self { hasher, entries }
     }
 
-    /// The value of the first entry with this key; `Some(None)` if that is null.
-    pub fn get<'a>(&self, lookup: Lookup<'a>, key: &Key<'a>) -> Option<Option<Address>> {
+    /// The value of the first entry with this key.
+    pub fn get<'a>(&self, lookup: Lookup<'a>, key: &Key<'a>) -> Option<Value> {
         let hash = self.hasher.hash_one(key);
         let candidates = &self.entries[self.entries.partition_point(|entry| entry.hash < hash)..];
         let has_key = |entry: &&Entry| match key {
-            Key::Identity(address) => entry.key == *address,
-            _ => lookup.object(entry.key).and_then(|object| lookup.value_key(&object)).as_ref() == Some(key),
+            Key::Identity(address) => entry.key.address() == Some(*address),
+            _ => lookup.stored_key(entry.key).as_ref() == Some(key),
         };
         Some(candidates.iter().take_while(|entry| entry.hash == hash).find(has_key)?.value)
     }

@@ -1,10 +1,16 @@
 //! Lists, sets, maps and queues, decoded from their fields as the files in `collections/` describe them.
 
+mod arrays;
 mod catalog;
+mod contents;
 mod description;
 mod keys;
 mod letter_case;
+mod names;
 mod path;
+mod shapes;
+mod tails;
+mod trie;
 mod visited;
 mod walk;
 
@@ -13,13 +19,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use catalog::Binding;
 pub(super) use catalog::Catalog;
-use description::{Array, Part, Storage, Wrapper};
+pub(crate) use contents::{Contents, Item};
 pub(crate) use description::{CollectionKind, Descriptions};
 pub(super) use keys::KeptIndexes;
 pub(crate) use keys::Key;
+pub(super) use names::is_shaded_copy;
 use path::Path;
+use shapes::{Array, Storage, Wrapper};
 
-use super::{Address, ClassSet, Heap, Lookup, Object, Value};
+use super::{Address, ClassSet, Heap, Lookup, Object, Value, ValueType};
 
 /// An object that is made of more wrappers than this is no known collection. This bounds all recursion here.
 const MAX_WRAPPERS: u32 = 64;
@@ -32,24 +40,6 @@ pub(crate) struct Collection<'a> {
     kind: CollectionKind,
     /// What a wrapper wraps, then its second collection if it has one.
     wrapped: Vec<Collection<'a>>,
-}
-
-/// An element, or an entry of a map.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Item {
-    /// The element, or the entry's key.
-    pub key: Option<Address>,
-    pub value: Option<Address>,
-    /// The object that holds the two, such as a `HashMap$Node`, where there is one.
-    pub node: Option<Address>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Contents {
-    /// In the order of iteration.
-    pub items: Vec<Item>,
-    /// A part is not in the snapshot, or links form a loop: `items` has what could be read.
-    pub is_damaged: bool,
 }
 
 impl Heap {
@@ -69,9 +59,11 @@ impl Heap {
         catalog
     }
 
-    /// The classes whose instances can be collections of a wanted kind.
+    /// The classes whose instances can be collections of a wanted kind. Those whose parts are instances too are left
+    /// out, since a listing would have each element many times.
     pub fn collection_classes(&self, wanted: impl Fn(CollectionKind) -> bool) -> ClassSet {
-        let fits = |binding: &Binding| binding.description.kind.is_none_or(&wanted);
+        let fits =
+            |binding: &Binding| binding.description.kind.is_none_or(&wanted) && !binding.description.is_recursive();
         self.classes().map(|(id, _)| id).filter(|&id| self.catalog().binding(id).is_some_and(fits)).collect()
     }
 }
@@ -116,6 +108,20 @@ impl<'a> Collection<'a> {
         self.kind == CollectionKind::Map
     }
 
+    /// Whether its parts are collections of the same class, which keeps it out of `collection_classes`.
+    pub fn is_recursive(&self) -> bool {
+        self.binding.description.is_recursive()
+    }
+
+    /// Whether it stores its elements, keys or values as primitives.
+    pub fn has_primitives(&self) -> bool {
+        let Storage::Array(shape) = &self.binding.description.shape else {
+            return self.wrapped.iter().any(Self::has_primitives);
+        };
+        let mut arrays = [&shape.at].into_iter().chain(&shape.values).filter_map(|path| self.follow(path)?);
+        arrays.any(|array| self.lookup.heap().class(array.class).element != Some(ValueType::Object))
+    }
+
     /// The collection that holds the content, if this one is a wrapper or a view.
     pub fn wraps(&self) -> Option<Address> {
         Some(self.wrapped.first()?.object.address)
@@ -130,6 +136,11 @@ impl<'a> Collection<'a> {
             (_, Storage::Array(shape)) if description.is_dense() => {
                 self.follow(&shape.at)?.map_or(Some(0), |array| Some(self.places(shape, &array)?.count() as u64))
             }
+            (_, Storage::Chain(shape))
+                if self.is_recursive() && description.skip_null.is_none() && description.only_if.is_none() =>
+            {
+                self.lookup.heap().catalog().tails.length(self, shape)
+            }
             _ => walk::count(self),
         }
     }
@@ -140,21 +151,51 @@ impl<'a> Collection<'a> {
         match (&self.binding.description.capacity, &self.binding.description.shape) {
             (Some(path), _) => length(self.follow(path)?),
             (_, Storage::Array(shape)) => Some(length(self.follow(&shape.at)?)? / if shape.pairs { 2 } else { 1 }),
+            (_, Storage::Counters(shape)) if shape.jump.is_none() => {
+                length(plain_array(self.lookup, self.follow(&shape.at)??))
+            }
             (_, Storage::Buckets(shape)) => walk::tables(self, shape)?.into_iter().map(Some).map(length).sum(),
             (_, Storage::Wrapper(Wrapper { start: None, count: None, .. })) => self.wrapped[0].capacity(),
             _ => None,
         }
     }
 
+    /// The bytes that one place of its capacity takes.
+    pub fn place_size(&self) -> Option<u64> {
+        let heap = self.lookup.heap();
+        let width = |of| heap.info().layout.width(of);
+        self.capacity()?;
+        match &self.binding.description.shape {
+            Storage::Array(shape) => {
+                let (states, links) = (shape.states.iter().map(|it| &it.at), shape.links.iter().map(|it| &it.next));
+                let paths = [&shape.at].into_iter().chain(&shape.values).chain(states).chain(links);
+                let elements = paths.filter_map(|path| heap.class(self.follow(path)??.class).element);
+                Some(elements.map(width).sum::<u64>() * if shape.pairs { 2 } else { 1 })
+            }
+            Storage::Wrapper(_) => self.wrapped[0].place_size(),
+            _ => Some(width(ValueType::Object)),
+        }
+    }
+
     /// All elements or entries. If the collection is damaged, this warns.
     pub fn items(&self) -> Vec<Item> {
-        let contents = self.first(usize::MAX);
+        self.contents().items
+    }
+
+    /// The same, with any primitives.
+    pub fn contents(&self) -> Contents {
+        self.contents_up_to(usize::MAX)
+    }
+
+    /// The same as `first`, but it warns of damage.
+    pub fn contents_up_to(&self, limit: usize) -> Contents {
+        let contents = self.first(limit);
         if contents.is_damaged {
             let class = &self.lookup.heap().class(self.object.class).name;
             let causes = "the snapshot lacks some of it, its links are broken, or its description does not fit";
             self.lookup.heap().monitor().warn(format!("a {class} is read in part: {causes}"));
         }
-        contents.items
+        contents
     }
 
     /// Up to `limit` elements or entries.
@@ -176,8 +217,11 @@ impl<'a> Collection<'a> {
         path.read_as(self.lookup, &self.object, self.binding.class)
     }
 
+    /// An integer, which may be in an `AtomicLong` or the like.
     fn number(&self, path: &Path) -> Option<u64> {
-        self.read(path)?.integer()?.try_into().ok()
+        let value = self.read(path)?;
+        let inside = || self.lookup.heap().get(&self.lookup.object(value.address()?)?, "value")?.integer();
+        value.integer().or_else(inside)?.try_into().ok()
     }
 
     /// Whether the field is other than null, false or 0.
@@ -215,19 +259,7 @@ impl<'a> Collection<'a> {
     }
 }
 
-impl Item {
-    fn of(key: Option<Address>) -> Self {
-        Self { key, ..Self::default() }
-    }
-
-    fn swapped_if(self, is_swapped: bool) -> Self {
-        if is_swapped { Self { key: self.value, value: self.key, ..self } } else { self }
-    }
-
-    fn part(&self, part: Part) -> Option<Address> {
-        match part {
-            Part::Key => self.key,
-            Part::Value => self.value,
-        }
-    }
+/// The array itself, or the one in an `AtomicReferenceArray`.
+fn plain_array<'a>(lookup: Lookup<'a>, array: Object<'a>) -> Option<Object<'a>> {
+    if array.length().is_some() { Some(array) } else { lookup.follow(&array, "array") }
 }

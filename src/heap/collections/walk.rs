@@ -1,15 +1,19 @@
 //! Visits the items of each shape of collection, in the order in which Java iterates.
 
-use super::description::{Array, Buckets, Chain, Part, Storage, Tree, Wrapper};
+use super::description::Part;
 use super::path::{Path, reference};
+use super::shapes::{Buckets, Chain, Storage, Tree, Wrapper};
 use super::visited::Visited;
 use super::{Collection, Contents, Item};
-use crate::heap::{Address, Lookup, Object};
+use crate::heap::{Address, Lookup, Object, Value};
+
+/// A key or value is unwrapped at most so many times.
+const MAX_UNWRAPS: usize = 4;
 
 /// Its methods give `None` when the snapshot lacks something, or a link leads where it must not.
-struct Walk<'c, 'a> {
-    collection: &'c Collection<'a>,
-    lookup: Lookup<'a>,
+pub(super) struct Walk<'c, 'a> {
+    pub collection: &'c Collection<'a>,
+    pub lookup: Lookup<'a>,
     visited: Visited,
     contents: Contents,
     count: usize,
@@ -20,7 +24,10 @@ struct Walk<'c, 'a> {
 pub(super) fn contents(collection: &Collection, limit: usize) -> Contents {
     let mut contents = Walk::finished(collection, Some(limit)).contents;
     let recorded_size = || collection.number(collection.binding.description.size.as_ref()?);
-    contents.is_damaged |= contents.items.is_empty() && limit > 0 && recorded_size() > Some(0);
+    // Other collections can be caught in the middle of a change, when their size is off by one.
+    let is_exact = matches!(collection.binding.description.shape, Storage::Trie(_));
+    let count = contents.items.len();
+    contents.is_damaged |= (count == 0 || is_exact) && count < limit && recorded_size() > Some(count as u64);
     contents
 }
 
@@ -57,7 +64,7 @@ impl<'c, 'a> Walk<'c, 'a> {
         }
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.limit.is_some_and(|limit| self.count >= limit)
     }
 
@@ -66,10 +73,12 @@ impl<'c, 'a> Walk<'c, 'a> {
             Storage::Empty => Some(()),
             Storage::Fields(fields) => self.fields(fields),
             Storage::Array(shape) => self.array(shape),
+            Storage::Counters(shape) => self.counters(shape),
             Storage::Bits { at, universe } => self.bits(at, universe),
             Storage::Chain(shape) => self.chain(shape),
             Storage::Buckets(shape) => self.buckets(shape),
             Storage::Tree(shape) => self.tree(shape),
+            Storage::Trie(branches) => self.trie(branches),
             Storage::Wrapper(shape) => self.wrapper(shape),
         }
     }
@@ -83,42 +92,9 @@ impl<'c, 'a> Walk<'c, 'a> {
         Some(())
     }
 
-    fn array(&mut self, shape: &Array) -> Option<()> {
-        let (collection, lookup) = (self.collection, self.lookup);
-        let Some(array) = collection.follow(&shape.at)? else { return Some(()) };
-        let values = shape.values.as_ref().map_or(Some(None), |path| collection.follow(path)?.map(Some))?;
-        let at = |array: &Object, index| reference(lookup.heap().element(array, index)?);
-        let is_swapped = shape.swapped_if.as_ref().map_or(Some(false), |path| collection.is_set(path))?;
-        for index in collection.places(shape, &array)? {
-            if self.is_full() {
-                break;
-            }
-            let (key, value) = match &values {
-                Some(values) => (at(&array, index)?, at(values, index)?),
-                None if shape.pairs => (at(&array, 2 * index)?, at(&array, 2 * index + 1)?),
-                None => (at(&array, index)?, None),
-            };
-            let item = Item { key, value, node: None }.swapped_if(is_swapped);
-            self.place(if collection.is_map() { item } else { Item::of(item.key) });
-        }
-        Some(())
-    }
-
-    fn bits(&mut self, at: &Path, universe: &Path) -> Option<()> {
-        let (lookup, universe) = (self.lookup, self.collection.follow(universe)??);
-        let bits = self.collection.read(at)?;
-        let words = bits.address().map_or(Some(None), |array| lookup.object(array).map(Some))?;
-        for index in 0..lookup.heap().readable_length(&universe)? {
-            let word = words.map_or(Some(bits), |words| lookup.heap().element(&words, index / 64))?.integer()?;
-            if word >> (index % 64) & 1 == 1 {
-                self.place(Item::of(lookup.heap().element(&universe, index)?.address()));
-            }
-        }
-        Some(())
-    }
-
     fn chain(&mut self, shape: &Chain) -> Option<()> {
-        let mut first = self.collection.reference(&shape.first)?;
+        let own = Some(self.collection.object.address);
+        let mut first = shape.first.as_ref().map_or(Some(own), |path| self.collection.reference(path))?;
         if let Some(rewind) = &shape.rewind {
             let mut visited = Visited::sampled(self.lookup.index_end());
             while let Some(node) = first {
@@ -126,12 +102,15 @@ impl<'c, 'a> Walk<'c, 'a> {
                 first = Some(visited.enter(earlier).then_some(earlier)?);
             }
         }
-        let stop = shape.stop.as_ref().map_or(Some(None), |path| self.collection.reference(path))?;
+        // A ring may close at the collection itself.
+        let unnamed = own.filter(|_| shape.first.is_some());
+        let stop = shape.stop.as_ref().map_or(Some(unnamed), |path| self.collection.reference(path))?;
         self.links(first, &shape.next, stop)
     }
 
     fn links(&mut self, mut next: Option<Address>, link: &Path, stop: Option<Address>) -> Option<()> {
-        while let Some(address) = next.filter(|_| next != stop && !self.is_full()) {
+        let end = self.collection.binding.end;
+        while let Some(address) = next.filter(|_| next != stop && next != end && !self.is_full()) {
             let node = self.enter(address)?;
             self.node(&node)?;
             next = link.reference(self.lookup, &node)?;
@@ -204,29 +183,37 @@ impl<'c, 'a> Walk<'c, 'a> {
         let is_reversed = shape.reversed_if.as_ref().map_or(Some(shape.reversed), |path| collection.is_set(path))?;
         let limit = self.limit.filter(|_| !is_reversed && collection.binding.description.is_dense());
         let needed = start.saturating_add(count.min(limit.unwrap_or(usize::MAX)));
-        let Contents { mut items, is_damaged } = collection.wrapped[0].first(needed);
+        let Contents { mut items, mut primitives, is_damaged } = collection.wrapped[0].first(needed);
         self.contents.is_damaged |= is_damaged || (shape.count.is_some() && items.len() < needed);
         if let Some(values) = collection.wrapped.get(1).map(|values| values.first(needed)) {
             (!is_damaged && !values.is_damaged && values.items.len() == items.len()).then_some(())?;
             items.iter_mut().zip(values.items).for_each(|(item, value)| item.value = value.key);
         }
-        let shown = items.get_mut(start..)?;
-        if is_reversed {
-            shown.reverse();
+        (start <= items.len()).then_some(())?;
+        if !primitives.is_empty() {
+            primitives.resize(items.len(), [None; 2]);
         }
-        for &item in &*shown {
-            let item = item.swapped_if(shape.swapped);
-            self.place(if collection.is_map() { item } else { Item::of(item.part(shape.view.unwrap_or(Part::Key))) });
+        for step in start..items.len() {
+            let index = if is_reversed { items.len() - 1 - (step - start) } else { step };
+            let (item, view) = (items[index].swapped_if(shape.swapped), shape.view.unwrap_or(Part::Key));
+            let Some(&primitives) = primitives.get(index) else {
+                self.place(if collection.is_map() { item } else { Item::of(item.part(view)) });
+                continue;
+            };
+            let [key, value] = items[index].values(primitives);
+            let [key, value] = if shape.swapped { [value, key] } else { [key, value] };
+            let shown = if view == Part::Key { key } else { value };
+            self.place_values(if collection.is_map() { [key, value] } else { [shown, Value::Object(None)] });
         }
         Some(())
     }
 
-    fn enter(&mut self, address: Address) -> Option<Object<'a>> {
+    pub fn enter(&mut self, address: Address) -> Option<Object<'a>> {
         self.visited.enter(address).then(|| self.lookup.object(address))?
     }
 
     /// Takes what a field, an array or an inner collection holds: an item, or the node of one.
-    fn place(&mut self, item: Item) {
+    pub fn place(&mut self, item: Item) {
         match (&self.collection.binding.description.key, item.key) {
             (None, _) => self.add(item),
             (Some(_), Some(node)) => self.attempt(|walk| walk.node(&walk.lookup.object(node)?)),
@@ -243,11 +230,35 @@ impl<'c, 'a> Walk<'c, 'a> {
         Some(())
     }
 
-    fn add(&mut self, item: Item) {
+    /// The same as `place`, where the key or the value may be a primitive.
+    #[inline]
+    pub fn place_values(&mut self, [key, value]: [Value; 2]) {
+        let item = Item { key: key.address(), value: value.address(), node: None };
+        match [key, value].map(|part| reference(part).is_none().then_some(part)) {
+            [None, None] => self.place(item),
+            primitives => {
+                let position = self.contents.items.len();
+                self.add(item);
+                if self.contents.items.len() > position {
+                    self.contents.primitives.resize(position, [None; 2]);
+                    self.contents.primitives.push(primitives);
+                }
+            }
+        }
+    }
+
+    pub fn add(&mut self, mut item: Item) {
         let binding = self.collection.binding;
+        if !binding.description.unwrap.is_empty() {
+            let Some((key, value)) = self.unwrapped(item.key).zip(self.unwrapped(item.value)) else {
+                self.contents.is_damaged = true;
+                return;
+            };
+            item = Item { key, value, ..item };
+        }
         // Concurrent collections also mark a dead node by making it its own content.
         let is_dead = |part| item.part(part).is_none() || item.part(part) == item.node;
-        let is_absent = binding.absent.is_some() && item.key == binding.absent;
+        let is_absent = item.key.is_some_and(|key| binding.absent.contains(&key));
         if is_absent || binding.description.skip_null.is_some_and(is_dead) || self.is_full() {
             return;
         }
@@ -256,5 +267,15 @@ impl<'c, 'a> Walk<'c, 'a> {
             let unmask = |stored: Option<Address>| stored.filter(|_| stored != binding.null);
             self.contents.items.push(Item { key: unmask(item.key), value: unmask(item.value), node: item.node });
         }
+    }
+
+    fn unwrapped(&self, mut stored: Option<Address>) -> Option<Option<Address>> {
+        let (lookup, binding) = (self.lookup, self.collection.binding);
+        for _ in 0..MAX_UNWRAPS {
+            let Some(object) = stored.and_then(|address| lookup.object(address)) else { break };
+            let Some(rule) = binding.unwraps.positions(lookup.heap(), object.class).next() else { break };
+            stored = binding.description.unwrap[rule].at.reference(lookup, &object)?;
+        }
+        Some(stored)
     }
 }

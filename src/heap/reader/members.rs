@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use crate::heap::collections::Collection;
-use crate::heap::{Address, FieldSlot, Item, Lookup, Object, Slot, Text, Value};
+use crate::heap::{FieldSlot, Lookup, Object, Slot, Text, Value};
 
 /// A map with one of these keys would be taken for something else, if it were written as an object.
 const MARKERS: [&str; 5] = ["$class", "$address", "$ref", "$missing", "$cut"];
@@ -13,8 +13,8 @@ const MARKERS: [&str; 5] = ["$class", "$address", "$ref", "$missing", "$cut"];
 pub(super) enum Member<'a> {
     Element(Value),
     Field(Cow<'a, str>, Value),
-    Property(Text<'a>, Option<Address>),
-    Entry(Item),
+    Property(Text<'a>, Value),
+    Entry([Value; 2]),
 }
 
 pub(super) struct Members<'a> {
@@ -33,9 +33,8 @@ impl<'a> Members<'a> {
         Self::new(lookup.heap().elements(array, 0..length).map(Member::Element), false, is_damaged)
     }
 
-    pub fn of_entry(entry: Item) -> Self {
-        let field = |(name, address): (&'static str, _)| Member::Field(name.into(), Value::Object(address));
-        Self::new([("key", entry.key), ("value", entry.value)].into_iter().map(field), true, false)
+    pub fn of_entry([key, value]: [Value; 2]) -> Self {
+        Self::new([Member::Field("key".into(), key), Member::Field("value".into(), value)].into_iter(), true, false)
     }
 
     /// A field that another hides is named `Class.field`.
@@ -67,8 +66,8 @@ impl<'a> Members<'a> {
             return Self::of_map(lookup, collection, limit);
         }
         let contents = collection.first(limit);
-        let elements = contents.items.into_iter().map(|item| Member::Element(Value::Object(item.key)));
-        Self::new(elements, false, contents.is_damaged)
+        let is_damaged = contents.is_damaged;
+        Self::new(contents.into_values().map(|[element, _]| Member::Element(element)), false, is_damaged)
     }
 
     /// A map is an object if its keys are strings that can all be names in one.
@@ -78,8 +77,8 @@ impl<'a> Members<'a> {
         'levels: for (level, map) in map.with_defaults().enumerate() {
             let contents = map.first(limit);
             is_damaged |= contents.is_damaged;
-            for entry in contents.items {
-                let key = entry.key.and_then(|key| lookup.string(&lookup.object(key)?));
+            for entry in contents.into_values() {
+                let key = entry[0].address().and_then(|key| lookup.string(&lookup.object(key)?));
                 // The size limit cuts here at the latest, so the other keys need not be read.
                 if characters > 2 * limit {
                     entries.push((key, entry));
@@ -94,8 +93,8 @@ impl<'a> Members<'a> {
                 }
             }
         }
-        let member = move |(key, entry): (Option<Text<'a>>, Item)| match key.filter(|_| are_named) {
-            Some(key) => Member::Property(key, entry.value),
+        let member = move |(key, entry): (Option<Text<'a>>, [Value; 2])| match key.filter(|_| are_named) {
+            Some(key) => Member::Property(key, entry[1]),
             None => Member::Entry(entry),
         };
         Self::new(entries.into_iter().map(member), are_named, is_damaged)

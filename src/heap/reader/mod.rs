@@ -8,7 +8,7 @@ use json::Json;
 use members::{Member, Members};
 
 use super::describe::TextForm;
-use super::{Address, Lookup, Object, Shape, Text, Value};
+use super::{Address, Lookup, Object, Shape, Text};
 
 /// So many bytes of a string are written even where the size limit is near.
 const MIN_TEXT_LENGTH: usize = 64;
@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
                     return self.close(Some(Cut::Size));
                 }
                 self.json.raw(":");
-                Value::Object(value)
+                value
             }
             Member::Entry(entry) => {
                 self.json.separate();

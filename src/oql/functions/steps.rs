@@ -114,7 +114,7 @@ impl<'a> Sequence<'a> {
         if object.length().is_some() {
             return Ok(Self::Array(object));
         }
-        let collection = lookup.collection(&object);
+        let collection = lookup.collection(&object).filter(|collection| !collection.has_primitives());
         let backing_map = collection
             .as_ref()
             .and_then(Collection::wraps)
@@ -123,7 +123,7 @@ impl<'a> Sequence<'a> {
         backing_map.or(collection).map(|collection| Self::Collection(collection, object.address)).ok_or_else(|| {
             let (class, address) = (&lookup.heap().class(object.class).name, object.address);
             exec_datafusion_err!(
-                "{class} @ {address} is neither an array nor a known collection, so it has no elements"
+                "{class} @ {address} is neither an array nor a known collection of objects, so it has no elements"
             )
         })
     }

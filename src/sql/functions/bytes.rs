@@ -14,8 +14,8 @@ use crate::sql::Content;
 pub(super) const BYTES: Function = Function {
     name: "bytes",
     usage: "r [, start [, count]]",
-    description: "The content of a `byte[]`, heap `ByteBuffer` or byte array stream, or a part of it. \
-                  `start` counts from 0.",
+    description: "The content of a `byte[]`, heap `ByteBuffer`, Netty's heap `ByteBuf` or byte array stream, or a \
+                  part of it. `start` counts from 0.",
     parameters: &[Parameter::Reference, Parameter::Integer, Parameter::Integer],
     optional: 2,
     returns: Returns::Computed(|_, _| Ok(DataType::LargeBinary)),

@@ -5,13 +5,13 @@ use datafusion::common::{Result, exec_err};
 
 use super::bytes::is_named;
 use super::{Call, Function, Returns};
-use crate::heap::{Address, Lookup, Object, ValueType};
+use crate::heap::{Address, Lookup, Object, Value, ValueType};
 use crate::sql::reference::{VALUE, reference_array};
 use crate::sql::types::{list_array, list_of};
 
 pub(super) const ITEMS: Function = Function {
     name: "items",
-    description: "The list of what is in an object array or a known collection, else NULL. \
+    description: "The list of what is in an object array or a known collection of objects, else NULL. \
                   For a map these are its keys, followed by those of a `Properties`' defaults.",
     returns: Returns::Computed(|_, _| Ok(list_of(VALUE))),
     evaluate,
@@ -26,7 +26,7 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
         let found = object.and_then(|object| items(lookup, &object));
         if let Some(object) = object.filter(|_| found.is_none() && is_named(call)) {
             let class = &lookup.heap().class(object.class).name;
-            return exec_err!("the {class} at {} is no object array or known collection", object.address);
+            return exec_err!("the {class} at {} is no object array or known collection of objects", object.address);
         }
         lengths.push(found.as_ref().map(Vec::len));
         all.extend(found.into_iter().flatten());
@@ -39,5 +39,6 @@ fn items<'a>(lookup: Lookup<'a>, object: &Object<'a>) -> Option<Vec<Option<Addre
         let elements = lookup.heap().elements(object, 0..lookup.heap().readable_length(object)?);
         return Some(elements.map(|element| element.address()).collect());
     }
-    Some(lookup.collection(object)?.with_defaults().flat_map(|level| level.items()).map(|item| item.key).collect())
+    let keys = lookup.collection(object)?.with_defaults().flat_map(|level| level.contents().into_values());
+    keys.map(|[key, _]| if let Value::Object(address) = key { Some(address) } else { None }).collect()
 }

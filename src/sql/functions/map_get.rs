@@ -7,7 +7,7 @@ use datafusion::common::{Result, exec_err};
 
 use super::bytes::is_named;
 use super::{Call, Function, Parameter, Returns};
-use crate::heap::{Key, Object};
+use crate::heap::{Key, Object, Value};
 use crate::sql::container::Container;
 use crate::sql::reference::reference_array;
 use crate::sql::types::{SqlType, type_name};
@@ -33,11 +33,22 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
         call.heap.monitor().check()?;
         let map = &rows[0].1;
         if is_named(call) {
-            Container::Map.expect_at(lookup, map.address)?;
+            Container::Map.expect_kind_at(lookup, map.address)?;
         }
         let Some(index) = lookup.key_index(map) else { continue };
         for &(row, _) in rows {
-            values[row] = keys[row].iter().flatten().find_map(|key| index.get(lookup, key)).flatten();
+            values[row] = match keys[row].iter().flatten().find_map(|key| index.get(lookup, key)) {
+                None => None,
+                Some(Value::Object(address)) => address,
+                Some(_) => {
+                    return exec_err!(
+                        "the values of the {} at {} are primitives\n\
+                         hint: the table map_entries has them as value_long or value_double",
+                        lookup.heap().class(map.class).name,
+                        map.address
+                    );
+                }
+            };
         }
     }
     Ok(reference_array(call.id, values))

@@ -2,7 +2,8 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Item, Lookup, Object};
+use super::value_columns::as_long;
+use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Lookup, Object, Value};
 use crate::snapshot::Part;
 use crate::sql::container::Container;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
@@ -12,7 +13,7 @@ pub(super) struct CollectionElements;
 pub(super) struct Row<'a> {
     collection: &'a Object<'a>,
     index: i64,
-    element: Option<Address>,
+    element: Value,
 }
 
 impl Table for CollectionElements {
@@ -27,7 +28,9 @@ impl Table for CollectionElements {
         vec![
             C::fact("collection", "The list, set or queue.", Fact::Address, |row, _| row.collection),
             C::integer("idx", "The element's place in the order of iteration, from 0.", |row, _| Some(row.index)),
-            C::reference("element", "The element.", |row, _| row.element).by_value(),
+            C::reference("element", "The element.", |row, _| row.element.address()).by_value(),
+            C::integer("element_long", "A primitive integer, in place of `element`.", |row, _| as_long(row.element)),
+            C::fraction("element_double", "A `float` or `double`.", |row, _| row.element.fraction()),
         ]
     }
 
@@ -44,8 +47,8 @@ impl Table for CollectionElements {
         for object in scan.objects {
             if let Some(collection) = lookup.collection(object).filter(|collection| !collection.is_map()) {
                 scan.heap.monitor().check()?;
-                let row = |(index, item): (i64, Item)| Row { collection: object, index, element: item.key };
-                rows.extend((0..).zip(collection.items()).map(row));
+                let row = |(index, [element, _]): (i64, [Value; 2])| Row { collection: object, index, element };
+                rows.extend((0..).zip(collection.contents().into_values()).map(row));
             }
         }
         Ok(())

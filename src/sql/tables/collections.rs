@@ -35,6 +35,9 @@ impl Table for Collections {
             C::reference("wraps", "The collection that holds its content, such as the map of a set.", |row, _| {
                 row.collection.wraps()
             }),
+            C::integer("place_size", "The bytes that each place of its capacity takes.", |row, _| {
+                Some(row.collection.place_size()? as i64)
+            }),
         ]
     }
 

@@ -2,7 +2,8 @@
 
 use datafusion::common::Result;
 
-use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Lookup, Object};
+use super::value_columns::as_long;
+use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Lookup, Object, Value};
 use crate::snapshot::Part;
 use crate::sql::container::Container;
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
@@ -11,8 +12,8 @@ pub(super) struct MapEntries;
 
 pub(super) struct Row<'a> {
     map: &'a Object<'a>,
-    key: Option<Address>,
-    value: Option<Address>,
+    key: Value,
+    value: Value,
 }
 
 impl Table for MapEntries {
@@ -26,8 +27,14 @@ impl Table for MapEntries {
         type C = Column<MapEntries>;
         vec![
             C::fact("map", "The map.", Fact::Address, |row, _| row.map),
-            C::reference("key", "NULL also for a weak key that is gone.", |row, _| row.key).by_value(),
-            C::reference("value", "The key's value.", |row, _| row.value).by_value(),
+            C::reference("key", "NULL also for a weak key that is gone.", |row, _| row.key.address()).by_value(),
+            C::reference("value", "The key's value.", |row, _| row.value.address()).by_value(),
+            C::integer("key_long", "A key that is a primitive integer, in place of `key`.", |row, _| as_long(row.key)),
+            C::fraction("key_double", "A key that is a `float` or `double`.", |row, _| row.key.fraction()),
+            C::integer("value_long", "A value that is a primitive integer, in place of `value`.", |row, _| {
+                as_long(row.value)
+            }),
+            C::fraction("value_double", "A value that is a `float` or `double`.", |row, _| row.value.fraction()),
         ]
     }
 
@@ -44,7 +51,7 @@ impl Table for MapEntries {
         for map in scan.objects {
             if let Some(collection) = lookup.collection(map).filter(|collection| collection.is_map()) {
                 scan.heap.monitor().check()?;
-                rows.extend(collection.items().iter().map(|entry| Row { map, key: entry.key, value: entry.value }));
+                rows.extend(collection.contents().into_values().map(|[key, value]| Row { map, key, value }));
             }
         }
         Ok(())

@@ -18,3 +18,8 @@ pub(super) fn value_columns<T: Table>(
         Column::reference("ref_value", "A reference.", move |row, _| value(row).address()).by_value(),
     ]
 }
+
+/// A primitive of a collection as an integer, with a boolean as 0 or 1.
+pub(super) fn as_long(value: Value) -> Option<i64> {
+    value.integer().or(value.boolean().map(i64::from))
+}

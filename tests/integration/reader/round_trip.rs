@@ -6,11 +6,9 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::support::Sandbox;
-use crate::support::jvm::{Jdk, Jvm};
+use crate::support::jvm::{Jdk, Jvm, jar};
 
-const HEAP: &str = "kinds.hprof";
-/// Where Debian's `libguava-java` puts it; `OOPSQL_TEST_GUAVA` names another place.
-const GUAVA: &str = "/usr/share/java/guava.jar";
+pub(super) const HEAP: &str = "kinds.hprof";
 
 /// Java cannot tell addresses, and `serde_json` refuses lone surrogates, so those stay as they are written.
 fn parse_lines(lines: &str) -> Vec<Value> {
@@ -49,7 +47,7 @@ fn agrees(expected: &Value, json: &Value, row: &[String]) -> bool {
     })
 }
 
-fn check_cases(sandbox: &Sandbox) {
+pub(super) fn check_cases(sandbox: &Sandbox) {
     let query = r#"
         with items as (select map holder from map_entries union all select collection from collection_elements),
              counts as (select holder, count(*) n from items group by 1)
@@ -71,8 +69,7 @@ fn check_cases(sandbox: &Sandbox) {
 
 fn round_trip(jdk: Jdk) {
     let sandbox = Sandbox::new();
-    let guava = std::env::var("OOPSQL_TEST_GUAVA").unwrap_or(GUAVA.into());
-    Jvm::start(jdk, jdk.java(&sandbox, &[], "Kinds").arg(guava)).dump(&sandbox.path(HEAP));
+    Jvm::start(jdk, jdk.java(&sandbox, &[], "Kinds").arg(jar("guava"))).dump(&sandbox.path(HEAP));
     check_cases(&sandbox);
 
     let one = |query: &str| sandbox.rows(HEAP, query).concat();

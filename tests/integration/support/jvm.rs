@@ -38,6 +38,17 @@ impl Jdk {
     }
 }
 
+/// A jar that Debian has installed. `OOPSQL_TEST_JARS` names another directory.
+pub fn jar(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("OOPSQL_TEST_JARS").unwrap_or("/usr/share/java".into())).join(format!("{name}.jar"))
+}
+
+/// A file of a conda-forge package, which .ci/run installs beside the JDKs.
+pub fn conda_file(path: &str) -> PathBuf {
+    let jdks = std::env::var_os("OOPSQL_TEST_JDKS").expect("set OOPSQL_TEST_JDKS, as .ci/run does");
+    PathBuf::from(jdks).with_file_name("oopsql-test-libraries").join(path)
+}
+
 /// A JVM that has printed the line `ready`, and waits for its standard input to close.
 pub struct Jvm {
     pub child: Child,
