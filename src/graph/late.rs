@@ -6,50 +6,45 @@
 
 use rayon::prelude::*;
 
-use super::depth_first::{self, Start, VIRTUAL_ROOT};
-use super::dominators::{self, PreorderTree};
+use super::dominators::{self, Dominator, Edges, Leftovers, RetainedSizes, Solution, Start};
 use super::levels::Level;
-use super::links::{LAST, LinkView, NO_ROW, Row};
+use super::links::{LAST, LinkView, NO_ROW, Referent, Row};
 use super::scratch::{Marks, Stack};
 use super::{Graph, breadth_first};
 use crate::error::Result;
-use crate::index::{FlatMut, Store};
+use crate::index::{Bytes, FlatMut, Store};
 
-const BLOCK: usize = 1 << 16;
-
-/// An object's node in the small graph is its position in `objects`. Until `attach`, that node is kept in the place of
-/// its preorder number.
+/// An object's node in the small graph is its position in `objects`.
 pub(super) struct Late {
     objects: Stack<u32>,
     /// The references among late objects that count, as nodes, in the order of their sources.
     edges: Stack<[u32; 2]>,
-    /// The references to late objects that count, as the preorder number of a strong source and a node.
+    /// The references to late objects that count, as a strong object and a node.
     entrances: Stack<[u32; 2]>,
+    /// The nodes of the roots that may be garbage.
+    roots: Stack<u32>,
 }
 
 impl Graph<'_> {
-    /// Goes on where the search stopped. It also returns each object's level, and clears garbage from `preorders`.
-    pub(super) fn find_late(&self, search: &mut depth_first::Search, entries: &[u32]) -> Result<(Late, FlatMut<u8>)> {
-        let (store, depth_first::Search { preorders, seen, referents, .. }) = (self.store(), search);
-        let mut levels = store.zeroed::<u8>(preorders.len())?;
-        levels.par_chunks_mut(BLOCK).enumerate().for_each(|(block, levels)| {
-            for (object, level) in ((block * BLOCK) as u32..).zip(levels) {
-                *level = if seen.contains(object) { Level::STRONG.0 } else { Level::UNREACHED.0 };
-            }
-        });
-        let mut flood = breadth_first::Search::new(self, LinkView { starts: preorders, entries }, levels)?;
-        referents.items().iter().for_each(|referent| flood.enter(referent.target, referent.level()));
-        flood.run([(Level::UNKNOWN, &self.root_set()?.unknown[..])], "Following weak references")?;
+    /// Goes on where the solver stopped. It also returns each object's level.
+    pub(super) fn find_late(&self, leftovers: Leftovers, referents: &[Referent]) -> Result<(Late, FlatMut<u8>)> {
+        const _: () = assert!(Level::STRONG.0 == 1 && Level::UNREACHED.0 == 0);
+        let (store, Leftovers { starts, entries, reached }) = (self.store(), leftovers);
+        let unknown = &self.root_set()?.unknown[..];
+        let offered = |referent: &Referent| Level::STRONG.through(referent.strength());
+        let mut crossing = Stack::new(store, referents.len())?;
+        let is_reached = |object: u32| reached[object as usize] != 0;
+        let leaving = referents.iter().filter(|referent| is_reached(referent.source) && !is_reached(referent.target));
+        leaving.for_each(|&referent| crossing.push(referent));
+        let mut flood = breadth_first::Search::new(self, LinkView { starts, entries }, reached)?;
+        crossing.items().iter().for_each(|referent| flood.enter(referent.target, offered(referent)));
+        flood.run([(Level::UNKNOWN, unknown)], "Following weak references")?;
         let breadth_first::Search { levels, queue: objects, .. } = flood;
-        preorders.par_chunks_mut(BLOCK).zip(levels.par_chunks(BLOCK)).for_each(|(preorders, levels)| {
-            for (preorder, &level) in preorders.iter_mut().zip(levels) {
-                *preorder = if Level(level) == Level::UNREACHED { VIRTUAL_ROOT } else { *preorder };
-            }
-        });
 
-        let mut starts = store.zeroed::<u32>(objects.len())?;
+        // A late object's node takes the place of its start.
+        let (nodes, mut starts) = (starts, store.zeroed::<u32>(objects.len())?);
         for ((node, &object), start) in (0..).zip(objects.items()).zip(starts.iter_mut()) {
-            *start = std::mem::replace(&mut preorders[object as usize], node);
+            *start = std::mem::replace(&mut nodes[object as usize], node);
         }
         let level = |object: u32| Level(levels[object as usize]);
         let mut edges = Stack::new(store, starts.iter().map(|&at| Row { entries, at }.count()).sum())?;
@@ -57,77 +52,71 @@ impl Graph<'_> {
             self.heap().monitor().check_at(node as usize)?;
             let row =
                 Row { entries, at }.filter(|&(target, strength)| level(object).through(strength) <= level(target));
-            row.for_each(|(target, _)| edges.push([node, preorders[target as usize]]));
+            row.for_each(|(target, _)| edges.push([node, nodes[target as usize]]));
         }
-        let mut entrances = Stack::new(store, referents.len())?;
-        for referent in referents.items().iter().filter(|referent| referent.level() == level(referent.target)) {
-            entrances.push([referent.source_preorder, preorders[referent.target as usize]]);
+        let mut entrances = Stack::new(store, crossing.len())?;
+        for referent in crossing.items().iter().filter(|referent| offered(referent) == level(referent.target)) {
+            entrances.push([referent.source, nodes[referent.target as usize]]);
         }
-        Ok((Late { objects, edges, entrances }, levels))
+        let mut roots = Stack::new(store, unknown.len())?;
+        unknown.iter().for_each(|&root| roots.push(nodes[root as usize]));
+        Ok((Late { objects, edges, entrances, roots }, levels))
     }
 }
 
 impl Late {
-    pub fn count(&self) -> usize {
-        self.objects.len()
-    }
-
-    /// Gives the late objects the last preorder numbers of the tree, and their dominators.
-    pub fn attach(self, store: &Store, tree: &mut PreorderTree, unknown_roots: &[u32]) -> Result<()> {
-        let late = self.count();
-        let above = self.nodes_above(store, &tree.dominators)?;
-        let above = above.items();
-        let node_of = |preorder: u32| (late + above.partition_point(|&other| other < preorder)) as u32;
-        let mut roots = Stack::new(store, above.len() + unknown_roots.len())?;
+    /// Adds the late objects to the solution for the strong ones, and returns the arrays of `Retention`.
+    pub fn attach(
+        self,
+        store: &Store,
+        strong: Solution,
+        shallow_size: impl Fn(u32) -> u64 + Sync,
+    ) -> Result<[Bytes; 3]> {
+        let Solution { mut dominators, sizes } = strong;
+        let (late, above) = (self.objects.len(), self.objects_above(store, &dominators)?);
+        let node_of = |object: u32| (late + above.items().partition_point(|&other| other < object)) as u32;
+        let mut roots = Stack::new(store, above.len() + self.roots.len())?;
         let mut upper_edges = Stack::new(store, above.len() + self.entrances.len())?;
-        for (node, &preorder) in (late as u32..).zip(above) {
-            match tree.dominators[preorder as usize] {
-                VIRTUAL_ROOT => roots.push(node),
-                dominator => upper_edges.push([node_of(dominator), node]),
+        for (node, &object) in (late as u32..).zip(above.items()) {
+            match Dominator(dominators[object as usize]).node() {
+                None => roots.push(node),
+                Some(dominator) => upper_edges.push([node_of(dominator), node]),
             }
         }
-        unknown_roots.iter().for_each(|&root| roots.push(tree.preorders[root as usize]));
-        self.entrances.items().iter().for_each(|&[preorder, node]| upper_edges.push([node_of(preorder), node]));
+        self.roots.items().iter().for_each(|&root| roots.push(root));
+        self.entrances.items().iter().for_each(|&[object, node]| upper_edges.push([node_of(object), node]));
         upper_edges.items_mut().par_sort_unstable();
 
-        let (starts, entries) = rows(store, late + above.len(), [self.edges.items(), upper_edges.items()])?;
-        let search = depth_first::search(store, starts, &entries, &Start::plain(roots.items()))?;
-        let small = dominators::solve(store, search, entries, 0)?;
-
-        // Each entry holds a node of the small graph at first, and then that node's preorder number in the whole tree.
-        let mut places = store.zeroed::<u32>(small.dominators.len())?;
-        (0..).zip(small.preorders.iter()).for_each(|(node, &preorder)| places[preorder as usize] = node);
-        let mut next_preorder = tree.dominators.len() - late;
-        for (preorder, &dominator) in small.dominators.iter().enumerate().skip(1) {
-            let node = places[preorder] as usize;
-            let Some(&object) = self.objects.items().get(node) else {
-                places[preorder] = above[node - late];
-                continue;
-            };
-            places[preorder] = next_preorder as u32;
-            tree.preorders[object as usize] = next_preorder as u32;
-            tree.dominators[next_preorder] = places[dominator as usize];
-            next_preorder += 1;
+        let edges = rows(store, late + above.len(), [self.edges.items(), upper_edges.items()])?;
+        let objects = self.objects.items();
+        let own_size = |node: u32| objects.get(node as usize).map_or(0, |&object| shallow_size(object));
+        let (small, ()) = dominators::solve(store, edges, &Start::plain(roots.items()), own_size, |_| Ok(()))?;
+        let all = objects.iter().chain(above.items()).copied();
+        let object_of = |node: usize| objects.get(node).copied().unwrap_or_else(|| above.items()[node - late]);
+        for (&object, &dominator) in objects.iter().zip(small.dominators.iter()) {
+            let dominator = Dominator(dominator).node().map(|node| Dominator::of(object_of(node as usize)));
+            dominators[object as usize] = dominator.unwrap_or(Dominator::TOP).0;
         }
-        Ok(())
+        // In the small graph, a strong object retains just the late ones below it.
+        let small_sizes = RetainedSizes::new(small.sizes.freeze_with(store, std::iter::empty())?);
+        let [capped, large] = sizes.freeze_with(store, all.zip((0..).map(|node| small_sizes.of(node))))?;
+        Ok([dominators.freeze(), capped, large])
     }
 
     /// The sources of the entrances and all their dominators, in order.
-    fn nodes_above(&self, store: &Store, dominators: &[u32]) -> Result<Stack<u32>> {
-        let (mut found, mut preorders) = (Marks::new(store, dominators.len())?, Stack::new(store, dominators.len())?);
-        for &[mut preorder, _] in self.entrances.items() {
-            while preorder != VIRTUAL_ROOT && found.insert(preorder) {
-                preorders.push(preorder);
-                preorder = dominators[preorder as usize];
-            }
+    fn objects_above(&self, store: &Store, dominators: &[u32]) -> Result<Stack<u32>> {
+        let (mut found, mut objects) = (Marks::new(store, dominators.len())?, Stack::new(store, dominators.len())?);
+        for &[source, _] in self.entrances.items() {
+            let chain = std::iter::successors(Some(source), |&object| Dominator(dominators[object as usize]).node());
+            chain.take_while(|&object| found.insert(object)).for_each(|object| objects.push(object));
         }
-        preorders.items_mut().par_sort_unstable();
-        Ok(preorders)
+        objects.items_mut().par_sort_unstable();
+        Ok(objects)
     }
 }
 
-/// Turns lists of edges into compressed sparse rows: starts and entries. The edges of one source must be adjacent.
-pub(super) fn rows(store: &Store, nodes: usize, edges: [&[[u32; 2]]; 2]) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
+/// Turns lists of edges into compressed sparse rows. The edges of one source must be adjacent.
+pub(super) fn rows(store: &Store, nodes: usize, edges: [&[[u32; 2]]; 2]) -> Result<Edges> {
     let mut at = NO_ROW as usize + 1;
     let (mut starts, mut entries) = (store.zeroed(nodes)?, store.zeroed(at + edges[0].len() + edges[1].len())?);
     for row in edges.into_iter().flat_map(|edges| edges.chunk_by(|one, other| one[0] == other[0])) {
@@ -136,5 +125,5 @@ pub(super) fn rows(store: &Store, nodes: usize, edges: [&[[u32; 2]]; 2]) -> Resu
         at += row.len();
         entries[at - 1] |= LAST;
     }
-    Ok((starts, entries))
+    Ok(Edges { starts, entries })
 }

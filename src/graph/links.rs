@@ -7,9 +7,11 @@ use std::hint::select_unpredictable;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use parking_lot::Mutex;
 use strum::VariantArray;
 
 use super::rows::{EdgeFilter, RowMaker};
+use super::scratch::Stack;
 use super::{Graph, MAX_OBJECTS, MAX_REFERENCES, Strength, Via};
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Class, Heap, Lookup, ObjectIndex, ValueType};
@@ -30,6 +32,22 @@ pub(super) struct LinksMut {
     pub starts: FlatMut<u32>,
     pub entries: FlatMut<u32>,
     pub sizes: FlatMut<u8>,
+    pub referents: Stack<Referent>,
+}
+
+/// A reference that is not strong.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Referent {
+    pub source: u32,
+    pub target: u32,
+    strength: u32,
+}
+
+impl Referent {
+    pub fn strength(&self) -> Strength {
+        Strength::VARIANTS[self.strength as usize]
+    }
 }
 
 pub(super) struct Links {
@@ -58,10 +76,11 @@ impl Row<'_> {
         ahead.into_iter().flatten().map(|entry| entry & !LAST)
     }
 
-    /// A guess at a target that comes some way on, for a row that is taken up again.
+    /// The next entries, if the row goes on beyond them.
     #[inline(always)]
-    pub fn distant(&self) -> Option<u32> {
-        self.entries.get(self.at as usize + 8).map(|entry| entry & !LAST)
+    pub fn distant(&self) -> Option<&[u32; 8]> {
+        let ahead = self.entries.get(self.at as usize..)?.first_chunk()?;
+        (ahead.iter().fold(0, |bits, entry| bits | entry) & LAST == 0).then_some(ahead)
     }
 }
 
@@ -146,20 +165,32 @@ impl<'a> Graph<'a> {
     pub(super) fn collect_links(&self, is_wanted: impl EdgeFilter) -> Result<LinksMut> {
         let (lookup, store) = (self.lookup, self.store());
         let maker = RowMaker::new(lookup, self.rules()?, is_wanted);
+        let most_referents = self.rules()?.most_referents();
         let mut links = LinksMut {
             starts: store.zeroed(lookup.index_end())?,
             entries: store.zeroed(most_entries(lookup.heap()))?,
             sizes: store.zeroed(lookup.index_end())?,
+            referents: Stack::new(store, most_referents)?,
         };
+        let referents = Mutex::new(&mut links.referents);
         let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
         let used = AtomicUsize::new(NO_ROW as usize + 1);
         lookup.heap().par_scan("Reading references", &lookup.heap().all_classes(), |objects| {
             let rows = maker.rows(objects);
             let base = used.fetch_add(rows.entries.len(), Relaxed);
             let Some(room) = entries.get(base..base + rows.entries.len()) else { return };
+            let numbers = lookup.indexes_of_chunk(objects);
+            let weak = rows.weak_references().filter_map(|(nth, target, strength)| {
+                Some(Referent { source: numbers[nth]?.0, target, strength: strength as u32 })
+            });
+            let (weak, mut referents) = (Vec::from_iter(weak), referents.lock());
+            // A file that changes under the scan could have more than were counted.
+            let spare = most_referents - referents.len();
+            weak.into_iter().take(spare).for_each(|referent| referents.push(referent));
+            drop(referents);
             room.iter().zip(rows.entries).for_each(|(slot, entry)| slot.store(entry, Relaxed));
             let mut next = 0;
-            for ((object, number), end) in objects.iter().zip(lookup.indexes_of_chunk(objects)).zip(rows.ends) {
+            for ((object, number), end) in objects.iter().zip(numbers).zip(rows.ends) {
                 let start = std::mem::replace(&mut next, end);
                 if let Some(number) = number {
                     sizes[number.index()].store(compact_size(object.size), Relaxed);

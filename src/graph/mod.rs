@@ -4,12 +4,12 @@
 
 mod breadth_first;
 mod class_fields;
-mod depth_first;
 mod detours;
 mod dominators;
 mod edges;
 mod exits;
 mod gaps;
+mod grouping;
 mod inbound;
 mod inferred;
 mod late;

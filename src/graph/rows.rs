@@ -3,6 +3,8 @@
 //! Whether a field is null, or a row empty, is too irregular for the processor to guess, so nothing here branches
 //! on either.
 
+use strum::VariantArray;
+
 use super::edges::{FixedEdges, Rules};
 use super::links::{FIRST_STRENGTH, LAST};
 use super::{Strength, Via};
@@ -29,6 +31,7 @@ pub(super) struct Rows {
     pub entries: Vec<u32>,
     /// The end of each object's row in `entries`.
     pub ends: Vec<u32>,
+    has_weak: bool,
 }
 
 impl<'a, F: EdgeFilter> RowMaker<'a, F> {
@@ -109,12 +112,13 @@ impl<'a> Batch<'a> {
 
     fn into_rows(mut self, ends: Vec<u32>) -> Rows {
         self.flush();
+        let has_weak = !self.strengths.is_empty();
         for (at, strength) in self.strengths {
             if self.entries[at] != MISSING {
                 self.entries[at] = FIRST_STRENGTH + strength as u32;
             }
         }
-        let mut rows = Rows { entries: self.entries, ends };
+        let mut rows = Rows { entries: self.entries, ends, has_weak };
         if rows.entries.contains(&MISSING) {
             rows.drop_missing();
         }
@@ -127,6 +131,16 @@ impl<'a> Batch<'a> {
 }
 
 impl Rows {
+    /// The references that are not strong, each with the position of its source in the chunk.
+    pub fn weak_references(&self) -> impl Iterator<Item = (usize, u32, Strength)> {
+        let entries = if self.has_weak { &self.entries[..] } else { &[] };
+        let markers = (0..).zip(entries).filter(|&(_, entry)| entry & !LAST >= FIRST_STRENGTH);
+        markers.map(|(at, &marker): (u32, _)| {
+            let strength = Strength::VARIANTS[(marker - FIRST_STRENGTH) as usize];
+            (self.ends.partition_point(|&end| end <= at), self.entries[at as usize + 1] & !LAST, strength)
+        })
+    }
+
     #[cold]
     fn drop_missing(&mut self) {
         let (mut start, mut kept) = (0, 0);

@@ -1,9 +1,15 @@
 //! Working memory for traversals. It comes from the store, so it obeys the memory limit.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::index::{FlatMut, Pages, Store, prefetch};
+use crate::index::{Bytes, FlatMut, Pages, Store, prefetch};
+
+/// Threads take objects in blocks of this many.
+pub(super) const BLOCK: usize = 1 << 16;
 
 /// A set of object numbers.
 pub(super) struct Marks(FlatMut<u64>);
@@ -11,6 +17,39 @@ pub(super) struct Marks(FlatMut<u64>);
 impl Marks {
     pub fn new(store: &Store, objects: usize) -> Result<Self> {
         store.zeroed(objects.div_ceil(64)).map(Self)
+    }
+
+    pub fn of(store: &Store, objects: usize, is_member: impl Fn(u32) -> bool + Sync) -> Result<Self> {
+        let mut marks = Self::new(store, objects)?;
+        marks.0.par_iter_mut().enumerate().with_min_len(BLOCK / 64).for_each(|(nth, word)| {
+            let members = (nth * 64..objects.min(nth * 64 + 64)).rev().map(|object| is_member(object as u32));
+            *word = members.fold(0, |word, is_member| word << 1 | u64::from(is_member));
+        });
+        Ok(marks)
+    }
+
+    pub fn copy(&self, store: &Store) -> Result<Self> {
+        let mut words = store.zeroed(self.0.len())?;
+        words.copy_from_slice(&self.0);
+        Ok(Self(words))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn subtract(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0.iter()).for_each(|(word, other)| *word &= !other);
+    }
+
+    /// The members among objects that start at a multiple of 64, and end at one or with the last.
+    pub fn within(&self, objects: Range<u32>) -> impl Iterator<Item = u32> {
+        objects.step_by(64).flat_map(|first| {
+            let nonzero = |word: u64| (word != 0).then_some(word);
+            let words =
+                std::iter::successors(nonzero(self.0[first as usize / 64]), move |word| nonzero(word & (word - 1)));
+            words.map(move |word| first + word.trailing_zeros())
+        })
     }
 
     #[inline(always)]
@@ -59,6 +98,13 @@ impl<T: Pod> Stack<T> {
         self.len += 1;
     }
 
+    /// For a condition that is too irregular to branch on. There must be room either way.
+    #[inline(always)]
+    pub fn push_if(&mut self, is_wanted: bool, item: T) {
+        self.items[self.len] = item;
+        self.len += usize::from(is_wanted);
+    }
+
     #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
@@ -94,5 +140,10 @@ impl<T: Pod> Stack<T> {
 
     pub fn pages(&self, len: usize) -> Pages {
         self.items.pages(len)
+    }
+
+    pub fn freeze(mut self) -> Bytes {
+        self.items.truncate(self.len);
+        self.items.freeze()
     }
 }

@@ -1,215 +1,138 @@
-//! The dominator tree, by the Semi-NCA algorithm.
+//! The dominator solver: edges and sizes in; a dominator and a retained size for each node out.
 //!
-//! The algorithm is from Loukas Georgiadis, *Linear-Time Algorithms for Dominators and Related Problems* (Princeton,
-//! 2005). It takes its semidominators from Lengauer and Tarjan (1979). A node is named by its preorder number in the
-//! depth-first search, so an ancestor is always lower than its descendants.
+//! Most of a heap is strings, arrays and small trees that lead to no cycle. They change no other node's dominator, so
+//! only the rest, the *core*, needs the steps that cannot be shared among threads. Setting them apart is more work in
+//! all, so with few threads the whole graph is the core. The result is the same either way.
 //!
-//! The **semidominator** of `w` is the lowest node with a path to `w` whose inner nodes are all higher than `w`.
-//! The **immediate dominator** of `w` is the nearest common ancestor, in the dominator tree, of its parent and its
-//! semidominator: the last of the parent's dominators, the parent included, that is not higher than the semidominator.
-//!
-//! | Step | Order | Invariant on reaching `w` |
+//! | Step | Nodes | Threads |
 //! | --- | --- | --- |
-//! | [`semidominators`] | Descending | Each higher node has its semidominator, and is linked to an ancestor |
-//! | [`immediate_dominators`] | Ascending | Each lower node has its immediate dominator |
-//!
-//! The edge from a node's parent needs no list, so only the non-tree edges are reversed, and in a heap those are the
-//! minority. Path compression and bisection bound the time by O(m log n).
-//!
-//! # The life of each buffer
-//!
-//! Fresh pages cost more than most of the work on them, so four buffers serve from the search to the retained sizes.
-//!
-//! | Stage | A: 4 bytes an object | B: 4 bytes an edge, then a node | C: 4 bytes a node | D: 8 bytes a node |
-//! | --- | --- | --- | --- | --- |
-//! | `links` | Starts of rows | Targets of edges | | |
-//! | `depth_first` | Preorder numbers | The same | Parents | |
-//! | [`group_by_target`] | The same | Ends of the rows of predecessors | The same | |
-//! | [`semidominators`] | The same | Semidominators | The same | The link-eval forest |
-//! | [`immediate_dominators`] | The same | Immediate dominators | The same | Idle |
-//! | `retained`, summing | The same | The same | The object of each node | Retained sizes |
-//! | `retained`, the result | Dominators, by object | Freed | Retained sizes, by object | Freed |
-//!
-//! The non-tree edges are freed once they are grouped, and the predecessors once the semidominators are known.
+//! | [`peeling`] finds the nodes that lead to no cycle | All | All |
+//! | [`depth_first`] numbers the core, and [`semi_nca`] finds its dominators | The core | One |
+//! | [`attaching`] hangs each peeled node under the nearest common dominator of its referrers | Peeled | All |
+//! | [`sums`] adds each node's size to its dominator's | All | All, and one for the core |
+
+mod attaching;
+mod depth_first;
+mod peeling;
+mod semi_nca;
+mod sums;
 
 use rayon::prelude::*;
 
-use super::depth_first::{Search, VIRTUAL_ROOT};
-use super::scratch::Stack;
+pub(super) use self::sums::{RetainedSizes, SizesMut};
+use self::{peeling::Peeling, semi_nca::CoreTree};
+use super::links::LinkView;
+use super::scratch::{BLOCK, Marks};
 use crate::error::Result;
-use crate::index::{FlatMut, Store, prefetch};
+use crate::index::{FlatMut, Store};
 
-/// Memory is prefetched for the edge that is this far ahead.
-const LOOKAHEAD: usize = 24;
+/// Where paths start, and what they follow.
+pub(super) struct Start<'a> {
+    /// No node may be here twice, or also in `class_held`.
+    pub roots: &'a [u32],
+    /// Further roots. What only they lead to takes nothing from the nodes in `parts_of_classes`.
+    pub class_held: &'a [u32],
+    pub parts_of_classes: Option<Marks>,
+    pub follows_weak: bool,
+    /// Nodes that very many others refer to, as class objects are. They are a hint that changes no result.
+    pub hubs: &'a [u32],
+}
 
-pub(super) struct PreorderTree {
-    /// The preorder number of each object, or `VIRTUAL_ROOT` if it is unreachable.
-    pub preorders: FlatMut<u32>,
-    /// The immediate dominator of each node, which is always lower than the node.
+impl<'a> Start<'a> {
+    pub fn plain(roots: &'a [u32]) -> Self {
+        Self { roots, class_held: &[], parts_of_classes: None, follows_weak: true, hubs: &[] }
+    }
+
+    fn all_roots(&self) -> impl Iterator<Item = u32> + Clone {
+        self.roots.iter().chain(self.class_held).copied()
+    }
+
+    #[inline(always)]
+    fn targets(&self, row: super::links::Row) -> impl Iterator<Item = u32> {
+        let follows_weak = self.follows_weak;
+        row.filter(move |&(_, strength)| follows_weak || strength == super::Strength::Strong).map(|(target, _)| target)
+    }
+}
+
+/// A node's immediate dominator, as it is kept in an array of `u32`. Fresh memory reads as `UNREACHED`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Dominator(pub u32);
+
+impl Dominator {
+    pub const UNREACHED: Self = Self(0);
+    /// The node is a root, or several roots share it.
+    pub const TOP: Self = Self(1);
+    /// This bit is free for the solver's use, and means nothing afterwards.
+    const SPARE_BIT: u32 = 1 << 31;
+
+    #[inline(always)]
+    pub fn of(node: u32) -> Self {
+        Self(node + 2)
+    }
+
+    #[inline(always)]
+    pub fn node(self) -> Option<u32> {
+        (self.0 & !Self::SPARE_BIT).checked_sub(2)
+    }
+}
+
+/// A graph as compressed sparse rows. The solver takes its memory over.
+pub(super) struct Edges {
+    pub starts: FlatMut<u32>,
+    pub entries: FlatMut<u32>,
+}
+
+/// The last look at the edges, for a caller who goes on where the solver stops.
+pub(super) struct Leftovers<'a> {
+    /// The entries of unreached nodes are intact, and the caller may overwrite them.
+    pub starts: &'a mut [u32],
+    pub entries: &'a [u32],
+    /// It has 1 for each node that was reached, and 0 for any other.
+    pub reached: FlatMut<u8>,
+}
+
+pub(super) struct Solution {
+    /// A `Dominator` for each node.
     pub dominators: FlatMut<u32>,
-    /// Buffer C, which is done with, for the next stage to recycle.
-    pub parents: FlatMut<u32>,
-    /// Buffer D, which is also there to be recycled.
-    pub forest: FlatMut<Link>,
+    /// The retained size of each node that was reached, and 0 for any other.
+    pub sizes: SizesMut,
 }
 
-/// `entries` are the edges that were searched. The result has room for `later` more nodes at its end.
-pub(super) fn solve(store: &Store, search: Search, entries: FlatMut<u32>, later: usize) -> Result<PreorderTree> {
-    let Search { preorders, parents, non_tree_edges, .. } = search;
-    let mut dominators = store.recycled(entries, parents.len() + later)?;
-    dominators.fill(0);
-    let semis = &mut dominators[..parents.len()];
-    let predecessors = group_by_target(store, non_tree_edges, semis)?;
-    let mut forest = store.zeroed::<Link>(parents.len() + later)?;
-    semidominators(store, &parents, semis, predecessors, &mut forest)?;
-    immediate_dominators(store, &parents, semis)?;
-    Ok(PreorderTree { preorders, dominators, parents, forest })
-}
-
-/// Reverses the edges by a counting sort, into compressed sparse rows of predecessors, which it returns.
-/// `ends` starts as zeros, and gets the end of each target's row.
-fn group_by_target(store: &Store, edges: Stack<[u32; 2]>, ends: &mut [u32]) -> Result<FlatMut<u32>> {
-    let edges = edges.items();
-    let phase = store.monitor().phase("Reversing references", 2 * edges.len() as u64);
-    let mut predecessors = store.zeroed::<u32>(edges.len())?;
-    let target_at = |block: &[[u32; 2]], at: usize| block.get(at).map_or(VIRTUAL_ROOT, |&[target, _]| target);
-    for block in phase.blocks(edges) {
-        let block = block?;
-        for (at, &[target, _]) in block.iter().enumerate() {
-            prefetch(ends, target_at(block, at + LOOKAHEAD));
-            ends[target as usize] += 1;
-        }
-    }
-    ends.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
-    for block in phase.blocks(edges) {
-        let block = block?;
-        for (at, &[target, source]) in block.iter().enumerate() {
-            prefetch(ends, target_at(block, at + 2 * LOOKAHEAD));
-            prefetch(&predecessors, ends[target_at(block, at + LOOKAHEAD) as usize]);
-            let place = &mut ends[target as usize];
-            predecessors[*place as usize] = source;
-            *place += 1;
-        }
-    }
-    Ok(predecessors)
-}
-
-/// A node's link in the link-eval forest. It starts at the parent, and path compression moves it up the search tree.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(super) struct Link {
-    ancestor: u32,
-    /// The lowest semidominator on the tree path from the node to the ancestor, not counting the ancestor's.
-    lowest: u32,
-}
-
-/// Replaces each entry of `ends` with the node's semidominator. In descending order, an end is not needed after its row.
-fn semidominators(
+/// `own_size` is asked for each node that is reached.
+pub(super) fn solve<T>(
     store: &Store,
-    parents: &[u32],
-    ends: &mut [u32],
-    predecessors: FlatMut<u32>,
-    forest: &mut [Link],
-) -> Result<()> {
-    let phase = store.monitor().phase("Finding dominators", parents.len() as u64);
-    forest.par_iter_mut().zip(parents).for_each(|(link, &parent)| *link = Link { ancestor: parent, lowest: parent });
-    let mut path = Stack::new(store, parents.len())?;
-    for node in (1..parents.len()).rev() {
-        phase.pass(node)?;
-        let mut semi = parents[node];
-        for at in (ends[node - 1] as usize..ends[node] as usize).rev() {
-            prefetch(forest, predecessors[at.saturating_sub(2 * LOOKAHEAD)]);
-            prefetch(forest, forest[predecessors[at.saturating_sub(LOOKAHEAD)] as usize].ancestor);
-            let source = predecessors[at];
-            let is_later = source as usize > node;
-            semi = semi.min(if is_later { eval(forest, &mut path, source, node as u32) } else { source });
-            forest[node].lowest = semi;
-        }
-        ends[node] = semi;
-    }
-    Ok(())
+    edges: Edges,
+    start: &Start,
+    own_size: impl Fn(u32) -> u64 + Sync,
+    go_on: impl FnOnce(Leftovers) -> Result<T>,
+) -> Result<(Solution, T)> {
+    let (count, Edges { mut starts, entries }) = (edges.starts.len(), edges);
+    let peeling = Peeling::find(store, LinkView { starts: &starts, entries: &entries }, start)?;
+    let (search, edges) = depth_first::search(store, &mut starts, &entries, start, peeling.as_ref())?;
+    let Some(peeling) = peeling else {
+        // With nothing to attach, the edges can go before the solver needs most memory.
+        let reached = flags(store, count, |node| search.core.contains(node))?;
+        let outcome = go_on(Leftovers { starts: &mut starts, entries: &entries, reached })?;
+        let mut core = CoreTree::new(store, edges, Some(entries), &search, &starts)?;
+        let sizes = sums::sum_up(store, &mut core, None, starts, own_size)?;
+        return Ok((Solution { dominators: core.into_by_node(store, count)?, sizes }, outcome));
+    };
+    let mut core = CoreTree::new(store, edges, None, &search, &starts)?;
+    let links = LinkView { starts: &starts, entries: &entries };
+    let dominators = attaching::attach(store, &peeling, &mut core, search, links, start)?;
+    let reached = flags(store, count, |node| Dominator(dominators[node as usize]) != Dominator::UNREACHED)?;
+    let outcome = go_on(Leftovers { starts: &mut starts, entries: &entries, reached })?;
+    drop(entries);
+    let sizes = sums::sum_up(store, &mut core, Some((&peeling, &dominators)), starts, own_size)?;
+    Ok((Solution { dominators, sizes }, outcome))
 }
 
-/// The lowest semidominator among `start` and its ancestors that are higher than `limit`. It compresses that path.
-///
-/// Exactly the nodes higher than `limit` count as linked, so linking a node takes no work.
-#[inline(always)]
-fn eval(forest: &mut [Link], path: &mut Stack<u32>, start: u32, limit: u32) -> u32 {
-    let (mut at, mut link) = (start, forest[start as usize]);
-    while link.ancestor > limit {
-        path.push(at);
-        at = link.ancestor;
-        link = forest[at as usize];
-    }
-    while let Some(below) = path.pop() {
-        link.lowest = link.lowest.min(forest[below as usize].lowest);
-        forest[below as usize] = link;
-    }
-    link.lowest
-}
-
-/// Replaces each semidominator with the immediate dominator. Mostly both are the parent, and the node is skipped.
-///
-/// The chain catches up with skipped ancestors when a descendant needs them, and takes each node in at most once.
-fn immediate_dominators(store: &Store, parents: &[u32], semis: &mut [u32]) -> Result<()> {
-    let phase = store.monitor().phase("Building the dominator tree", parents.len() as u64);
-    let (mut chain, mut path) = (DominatorChain::new(store, parents.len())?, Stack::new(store, parents.len())?);
-    for node in 1..parents.len() {
-        phase.pass(node)?;
-        if semis[node] == parents[node] {
-            continue;
-        }
-        let mut ancestor = node as u32;
-        while chain.retreat_to(ancestor) != ancestor {
-            path.push(ancestor);
-            ancestor = parents[ancestor as usize];
-        }
-        while let Some(below) = path.pop() {
-            semis[below as usize] = chain.advance(below, semis[below as usize]);
-        }
-    }
-    Ok(())
-}
-
-/// The dominators of a current node, which moves about the search tree in preorder.
-///
-/// Semi-NCA as published climbs from dominator to dominator, which is quadratic on a deep list. Here they are in an
-/// ascending array, which is bisected. A child's dominators are a prefix of its parent's, and then the child. So moving
-/// down overwrites one entry, and moving up restores it.
-struct DominatorChain {
-    /// The dominators, from the virtual root down to the current node, which is at `depth`.
-    nodes: FlatMut<u32>,
-    depth: usize,
-    /// For each ancestor in the search tree: its parent's depth, and what it displaced.
-    undo: Stack<[u32; 2]>,
-}
-
-impl DominatorChain {
-    fn new(store: &Store, count: usize) -> Result<Self> {
-        Ok(Self { nodes: store.zeroed(count)?, depth: 0, undo: Stack::new(store, count)? })
-    }
-
-    /// Moves up to the first ancestor that is not higher than `node`, and returns that.
-    #[inline(always)]
-    fn retreat_to(&mut self, node: u32) -> u32 {
-        while self.nodes[self.depth] > node
-            && let Some([outer, displaced]) = self.undo.pop()
-        {
-            self.nodes[self.depth] = displaced;
-            self.depth = outer as usize;
-        }
-        self.nodes[self.depth]
-    }
-
-    /// Moves to a child, and returns its dominator: the last of the chain that is not higher than `semi`.
-    #[inline(always)]
-    fn advance(&mut self, child: u32, semi: u32) -> u32 {
-        let above = &self.nodes[..=self.depth];
-        let place = if semi == above[self.depth] { above.len() } else { above.partition_point(|&node| node <= semi) };
-        self.undo.push([self.depth as u32, std::mem::replace(&mut self.nodes[place], child)]);
-        self.depth = place;
-        self.nodes[place - 1]
-    }
+fn flags(store: &Store, count: usize, is_set: impl Fn(u32) -> bool + Sync) -> Result<FlatMut<u8>> {
+    let mut flags = store.zeroed::<u8>(count)?;
+    flags.par_chunks_mut(BLOCK).enumerate().for_each(|(block, flags)| {
+        ((block * BLOCK) as u32..).zip(flags).for_each(|(node, flag)| *flag = is_set(node).into());
+    });
+    Ok(flags)
 }
 
 #[cfg(test)]

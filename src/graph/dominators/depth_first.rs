@@ -1,0 +1,189 @@
+//! The depth-first search of the core: preorder numbers, the search tree, and the non-tree edges.
+//!
+//! A virtual root, with the preorder number 0, has an edge to each root. The reachable nodes are numbered from 1.
+
+use super::Start;
+use super::peeling::Peeling;
+use crate::error::Result;
+use crate::graph::Strength;
+use crate::graph::links::{LAST, NO_ROW, Row};
+use crate::graph::scratch::{Marks, Stack};
+use crate::index::{FlatMut, Pages, Store, prefetch};
+
+pub(super) const VIRTUAL_ROOT: u32 = 0;
+/// So many entries of four bytes fill a cache line.
+const CACHE_LINE: u32 = 16;
+const BATCH: usize = 256;
+
+pub(super) struct Search {
+    /// The nodes that have a preorder number.
+    pub core: Marks,
+    /// The starts of their rows, by preorder number. They are kept only if there are peeled nodes to attach.
+    pub rows: FlatMut<u32>,
+    /// From this preorder number on, only class-held roots lead to the nodes.
+    pub first_class_held: u32,
+}
+
+/// The edges of the core, between preorder numbers.
+pub(super) struct SearchedEdges {
+    /// The parent of each node in the search tree.
+    pub parents: FlatMut<u32>,
+    /// The target and the source of each other edge.
+    pub non_tree: Stack<[u32; 2]>,
+}
+
+/// `preorders` arrives with the start of each node's row. A start is read once, and the preorder number replaces it.
+pub(super) fn search(
+    store: &Store,
+    preorders: &mut [u32],
+    entries: &[u32],
+    start: &Start,
+    peeling: Option<&Peeling>,
+) -> Result<(Search, SearchedEdges)> {
+    let count = preorders.len();
+    // To the search, a peeled node is like a root: it has been seen, and an edge to it changes nothing.
+    let peeled = match peeling {
+        Some(peeling) => Marks::of(store, count, |node| peeling.turn(node).is_peeled())?,
+        None => Marks::new(store, count)?,
+    };
+    let most = count - peeled.count() + 1;
+    let mut parents = store.zeroed::<u32>(most)?;
+    let rows = store.zeroed(if peeling.is_some() { most } else { 0 })?;
+    let mut search = Search { core: peeled.copy(store)?, rows, first_class_held: u32::MAX };
+    let list = Stack::new(store, entries.len())?;
+    let mut edges = NonTreeEdges { list, translated: 0, settled: peeled.copy(store)?, spared: None };
+    // The search keeps just one thread busy, so another gets its memory ready: no more than it is likely to use.
+    let likely_edges = entries.len().saturating_sub(count).min(most / 2);
+    let pages = [parents.pages(most), search.rows.pages(most), edges.list.pages(likely_edges)];
+    let (last_preorder, ()) = rayon::join(
+        || descend(store, preorders, entries, start, &mut parents, &mut edges, &mut search),
+        || Pages::populate(&pages),
+    );
+    parents.truncate(last_preorder? as usize + 1);
+    search.core.subtract(&peeled);
+    Ok((search, SearchedEdges { parents, non_tree: edges.list }))
+}
+
+/// Returns the last preorder number.
+fn descend<'a>(
+    store: &Store,
+    preorders: &mut [u32],
+    entries: &[u32],
+    start: &'a Start,
+    parents: &mut [u32],
+    non_tree_edges: &mut NonTreeEdges<'a>,
+    Search { core: seen, rows, first_class_held }: &mut Search,
+) -> Result<u32> {
+    let phase = store.monitor().phase("Following references", parents.len() as u64);
+    let mut unfinished = Stack::<[u32; 2]>::new(store, parents.len())?;
+    for root in start.all_roots() {
+        seen.insert(root);
+        non_tree_edges.settled.insert(root);
+    }
+    let mut last_preorder = VIRTUAL_ROOT;
+    let rows = &mut rows[..];
+    let mut keep_row =
+        |preorder: u32, start: u32| rows.get_mut(preorder as usize).into_iter().for_each(|row| *row = start);
+    for (nth, root) in start.all_roots().enumerate() {
+        last_preorder += 1;
+        if nth == start.roots.len() {
+            *first_class_held = last_preorder;
+            non_tree_edges.spared = start.parts_of_classes.as_ref().map(|parts| (parts, last_preorder));
+        }
+        phase.pass(last_preorder as usize)?;
+        let (root_preorder, mut preorder) = (last_preorder, last_preorder);
+        let mut row = Row { entries, at: std::mem::replace(&mut preorders[root as usize], preorder) };
+        keep_row(preorder, row.at);
+        loop {
+            let Some((target, strength)) = row.next() else {
+                let Some(resumed) = unfinished.pop() else { break };
+                [preorder, row.at] = resumed;
+                prefetch_siblings(&row, preorders, seen);
+                continue;
+            };
+            if strength != Strength::Strong && !start.follows_weak {
+                continue;
+            }
+            if seen.insert(target) {
+                unfinished.push_if(row.at != NO_ROW, [preorder, row.at]);
+                last_preorder += 1;
+                phase.pass(last_preorder as usize)?;
+                parents[last_preorder as usize] = preorder;
+                preorder = last_preorder;
+                row.at = std::mem::replace(&mut preorders[target as usize], preorder);
+                keep_row(preorder, row.at);
+                // Objects that refer to each other mostly lie close together.
+                prefetch(entries, row.at.wrapping_add(CACHE_LINE));
+                prefetch(preorders, target + CACHE_LINE);
+            } else {
+                non_tree_edges.add(target, preorder, preorders, root_preorder);
+            }
+        }
+        non_tree_edges.translate_targets(preorders, root_preorder);
+    }
+    Ok(last_preorder)
+}
+
+/// The elements of a long array may lie anywhere, each with what it holds beside it. Fetching one takes three steps
+/// that wait for each other: its start, its row, and the starts of its targets. Each step is for a sooner element.
+#[inline(always)]
+fn prefetch_siblings(row: &Row, starts: &[u32], seen: &Marks) {
+    let Some(&[_, soon, _, later, _, _, _, last]) = row.distant() else { return };
+    (0..3).for_each(|line| prefetch(starts, last + line * CACHE_LINE));
+    seen.prefetch(last);
+    if let Some(&start) = starts.get(later as usize) {
+        (0..4).for_each(|line| prefetch(row.entries, start.wrapping_add(line * CACHE_LINE)));
+    }
+    let rows = starts.get(soon as usize).and_then(|&start| row.entries.get(start as usize..)?.first_chunk::<16>());
+    rows.into_iter().flatten().for_each(|entry| prefetch(starts, entry & !LAST));
+}
+
+/// Collects the non-tree edges. The preorder numbers of their targets are fetched in batches, so that the search does
+/// not wait for memory.
+///
+/// Many edges need not be kept. An edge into the tree of an earlier root shows that two roots reach its target by paths
+/// with no other object in common. The target's semidominator is then the virtual root, and none is lower. So that
+/// edge is kept as one from the virtual root, and later edges to the same target are dropped, as are edges to roots.
+struct NonTreeEdges<'a> {
+    list: Stack<[u32; 2]>,
+    /// From this position on, the targets in the list are still object numbers.
+    translated: usize,
+    /// The nodes to which further edges change nothing: the peeled ones, and those that only the virtual root dominates.
+    settled: Marks,
+    /// References to these objects do not count, if their preorder number is below this one.
+    spared: Option<(&'a Marks, u32)>,
+}
+
+impl NonTreeEdges<'_> {
+    #[inline(always)]
+    fn add(&mut self, target: u32, source_preorder: u32, preorders: &[u32], root_preorder: u32) {
+        self.list.push([target, source_preorder]);
+        if self.list.items().len() - self.translated == BATCH {
+            self.translate_targets(preorders, root_preorder);
+        }
+    }
+
+    #[inline(never)]
+    fn translate_targets(&mut self, preorders: &[u32], root_preorder: u32) {
+        let batch = &mut self.list.items_mut()[self.translated..];
+        for &[target, _] in &*batch {
+            prefetch(preorders, target);
+            self.settled.prefetch(target);
+        }
+        let mut kept = 0;
+        for at in 0..batch.len() {
+            let [target, source_preorder] = batch[at];
+            let target_preorder = preorders[target as usize];
+            let is_spared = self.spared.is_some_and(|(spared, end)| target_preorder < end && spared.contains(target));
+            let is_wanted = !self.settled.contains(target) & !is_spared;
+            let has_two_roots = target_preorder < root_preorder;
+            if is_wanted & has_two_roots {
+                self.settled.insert(target);
+            }
+            batch[kept] = [target_preorder, if has_two_roots { VIRTUAL_ROOT } else { source_preorder }];
+            kept += usize::from(is_wanted);
+        }
+        self.translated += kept;
+        self.list.truncate(self.translated);
+    }
+}
