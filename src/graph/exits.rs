@@ -5,8 +5,11 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::Graph;
-use super::tree::Tree;
+use super::grouping::{Pair, group_listed};
+use super::scratch::Marks;
 use crate::error::Result;
 use crate::heap::ObjectIndex;
 use crate::index::{Bytes, Flat, FlatMut};
@@ -88,68 +91,45 @@ impl<'a> Graph<'a> {
     fn build_exits(&self) -> Result<[Bytes; 5]> {
         let (store, tree, retention, paths) = (self.store(), self.tree()?, self.retention()?, self.paths(None)?);
         let (links, judge) = (self.links()?, self.judge()?);
-        let phase = self.heap().monitor().phase("Finding shared objects", 2 * self.lookup.index_end() as u64);
-        let exit_parent = |object| paths.parent(object).filter(|&parent| retention.dominator(object) != Some(parent));
-        let exits =
-            || (0..self.lookup.index_end() as u32).map(ObjectIndex).filter_map(|at| Some((at, exit_parent(at)?)));
+        let count = self.lookup.index_end();
+        let is_exit = Marks::of(store, count, |object| {
+            let object = ObjectIndex(object);
+            paths.parent(object).is_some_and(|parent| retention.dominator(object) != Some(parent))
+        })?;
 
-        let mut firsts = store.zeroed::<u32>(tree.end() + 1)?;
-        exits().for_each(|(_, parent)| firsts[tree.position(parent) as usize] += 1);
-        let count = to_ends(&mut firsts);
-        let (mut positions, mut dominators) = (store.zeroed::<u32>(count)?, store.zeroed::<u32>(2 * count)?);
-        for (object, parent) in exits() {
-            let exit = take_place(&mut firsts, tree.position(parent));
-            positions[exit] = tree.position(object);
-            dominators[count + exit] = retention.dominator(object).map_or(0, |dominator| tree.position(dominator));
-        }
-        (1..count).rev().for_each(|node| dominators[node] = dominators[2 * node].min(dominators[2 * node + 1]));
-
-        // Going backwards while rows fill from their ends leaves each row in order.
-        let for_each_reference = |take: &mut dyn FnMut(u32, u32)| -> Result<()> {
-            for position in (1..tree.end() as u32).rev() {
-                phase.pass(position as usize)?;
-                let source = tree.object_at(position);
-                for (number, strength) in links.row(source.0) {
-                    let target = ObjectIndex(number);
-                    if exit_parent(target).is_some()
-                        && judge.counts(paths.level(source), strength, paths.level(target), number)
-                        && !tree.span(target).contains(&position)
-                    {
-                        take(tree.position(target), position);
-                    }
-                }
-            }
-            Ok(())
+        let by_parent = |objects: Range<u32>, pairs: &mut Vec<Pair>| {
+            let parent = |exit| Some([tree.position(paths.parent(ObjectIndex(exit))?), exit]);
+            pairs.extend(is_exit.within(objects).filter_map(parent));
         };
-        let (starts, referrers) = self.grouped(tree, for_each_reference)?;
-        Ok([firsts, positions, dominators, starts, referrers].map(FlatMut::freeze))
+        let (firsts, mut exits) =
+            group_listed(store, (0..count as u32, tree.end()), "Finding shared objects", by_parent)?;
+        let mut dominators = store.zeroed::<u32>(2 * exits.len())?;
+        // Each exit's number gives way to its position.
+        dominators[exits.len()..].par_iter_mut().zip(&mut *exits).for_each(|(dominator, exit)| {
+            *dominator = retention.dominator(ObjectIndex(*exit)).map_or(0, |dominator| tree.position(dominator));
+            *exit = tree.position(ObjectIndex(*exit));
+        });
+        (1..exits.len()).rev().for_each(|node| dominators[node] = dominators[2 * node].min(dominators[2 * node + 1]));
+
+        let by_target = |positions: Range<u32>, pairs: &mut Vec<Pair>| {
+            let sources = Vec::from_iter(positions.clone().map(|position| tree.object_at(position).0));
+            // Each step is a loop of its own, so that its cache misses overlap.
+            let mut references = Vec::new();
+            for (nth, (position, &source)) in positions.zip(&sources).enumerate() {
+                links.prefetch(&sources[nth..]);
+                references.extend(links.row(source).map(|(target, strength)| (position, source, target, strength)));
+            }
+            references.retain(|&(_, _, target, _)| is_exit.contains(target));
+            let level = |object: u32| paths.level(ObjectIndex(object));
+            references
+                .retain(|&(_, source, target, strength)| judge.counts(level(source), strength, level(target), target));
+            pairs.extend(
+                references.iter().map(|&(position, _, target, _)| [tree.position(ObjectIndex(target)), position]),
+            );
+            pairs.retain(|&[target, source]| source < target || source >= tree.span_at(target).end);
+        };
+        let (starts, referrers) =
+            group_listed(store, (1..tree.end() as u32, tree.end()), "Finding who shares them", by_target)?;
+        Ok([firsts, exits, dominators, starts, referrers].map(FlatMut::freeze))
     }
-
-    /// Groups the values that `list` gives by their keys, which are positions, into compressed sparse rows.
-    fn grouped(
-        &self,
-        tree: &Tree,
-        list: impl Fn(&mut dyn FnMut(u32, u32)) -> Result<()>,
-    ) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
-        let mut starts = self.store().zeroed::<u32>(tree.end() + 1)?;
-        list(&mut |key, _| starts[key as usize] += 1)?;
-        let mut values = self.store().zeroed::<u32>(to_ends(&mut starts))?;
-        list(&mut |key, value| values[take_place(&mut starts, key)] = value)?;
-        Ok((starts, values))
-    }
-}
-
-/// Turns the lengths of rows into their ends by a prefix sum, and returns the last.
-fn to_ends(lengths: &mut [u32]) -> usize {
-    let end = lengths.iter_mut().fold(0, |start, length| {
-        *length += start;
-        *length
-    });
-    end as usize
-}
-
-/// The last free place of a row. Once all are taken, its end has become its start.
-fn take_place(ends: &mut [u32], row: u32) -> usize {
-    ends[row as usize] -= 1;
-    ends[row as usize] as usize
 }

@@ -15,6 +15,7 @@ use crate::heap::ObjectIndex;
 
 /// No candidate's subtree has this position.
 const OUTSIDE: u32 = 0;
+const MAX_DIRECTORY: usize = 1 << 18;
 
 /// Workspaces are reused, since making one for each of many groups would cost more than the work.
 #[derive(Default)]
@@ -34,6 +35,32 @@ struct Workspace {
     pending: Stack<u32>,
 }
 
+/// Bisects a long list of ascending positions with few cache misses, by first looking up their high bits.
+struct Directory {
+    /// For each value of the high bits, how many positions have lower ones.
+    before: Vec<u32>,
+    shift: u32,
+}
+
+impl Directory {
+    /// All positions are at most `end`.
+    fn new(positions: impl ExactSizeIterator<Item = u32>, end: usize) -> Self {
+        let shift = (end / (positions.len() / 8).clamp(1, MAX_DIRECTORY) + 1).next_power_of_two().ilog2();
+        let mut before = vec![0; (end >> shift) + 2];
+        positions.for_each(|position| before[(position as usize >> shift) + 1] += 1);
+        (1..before.len()).for_each(|high| before[high] += before[high - 1]);
+        Self { before, shift }
+    }
+
+    /// The last item of the list that is not after `position`.
+    #[inline]
+    fn last_up_to<'a, T>(&self, items: &'a [T], position: u32, position_of: impl Fn(&T) -> u32) -> Option<&'a T> {
+        let high = position as usize >> self.shift;
+        let near = self.before[high] as usize..self.before[high + 1] as usize;
+        items[..near.start + items[near].partition_point(|item| position_of(item) <= position)].last()
+    }
+}
+
 impl Graph<'_> {
     /// The objects that the group retains, in the order of their addresses. Unreachable members count for nothing.
     pub fn retained_set(&self, group: &[ObjectIndex]) -> Result<Vec<ObjectIndex>> {
@@ -41,7 +68,7 @@ impl Graph<'_> {
         let objects = |tops: &[u32]| -> Vec<ObjectIndex> {
             tops.iter().flat_map(|&top| tree.span_at(top)).map(|position| tree.object_at(position)).collect()
         };
-        let mut freed = self.with_freed(group.iter().copied(), objects)?;
+        let mut freed = self.with_freed(positions(tree, group), objects)?;
         freed.sort_unstable();
         Ok(freed)
     }
@@ -49,12 +76,12 @@ impl Graph<'_> {
     pub fn retained_set_size(&self, group: &[ObjectIndex]) -> Result<u64> {
         match group {
             &[object] => Ok(self.retention()?.size(object).unwrap_or(0)),
-            _ => self.freed_bytes(group.iter().copied()),
+            _ => self.freed_bytes(positions(self.tree()?, group)),
         }
     }
 
     /// Once the tree, the retained sizes and the exits are built, rayon workers may call this.
-    pub(super) fn freed_bytes(&self, group: impl Iterator<Item = ObjectIndex>) -> Result<u64> {
+    pub(super) fn freed_bytes(&self, group: impl Iterator<Item = u32>) -> Result<u64> {
         let (retention, tree) = (self.retention()?, self.tree()?);
         self.with_freed(group, |tops| {
             tops.iter().filter_map(|&top| retention.size(tree.object_at(top))).fold(0, u64::saturating_add)
@@ -62,13 +89,12 @@ impl Graph<'_> {
     }
 
     /// `take` gets the tops of the freed subtrees. The members must be distinct.
-    fn with_freed<T>(&self, group: impl Iterator<Item = ObjectIndex>, take: impl FnOnce(&[u32]) -> T) -> Result<T> {
+    fn with_freed<T>(&self, group: impl Iterator<Item = u32>, take: impl FnOnce(&[u32]) -> T) -> Result<T> {
         let (tree, exits) = (self.tree()?, self.exits()?);
         let spare = || self.parts.spare_workspaces.0.lock();
         let reused = spare().pop();
         let mut work = if let Some(reused) = reused { reused } else { self.workspace(tree, exits)? };
-        let subtrees = group.map(|member| tree.span(member)).filter(|span| !span.is_empty());
-        subtrees.for_each(|span| work.tops.push(span.start));
+        group.for_each(|member| work.tops.push(member));
         work.keep_outermost(tree);
         // One object frees just its own subtree.
         if work.tops.len() > 1 {
@@ -94,6 +120,11 @@ impl Graph<'_> {
             pending: Stack::new(store, exits.count())?,
         })
     }
+}
+
+/// An unreachable member has none.
+fn positions(tree: &Tree, group: &[ObjectIndex]) -> impl Iterator<Item = u32> {
+    group.iter().map(|&member| tree.span(member)).filter(|span| !span.is_empty()).map(|span| span.start)
 }
 
 impl Workspace {
@@ -146,12 +177,14 @@ impl Workspace {
     fn rescue(&mut self, graph: &Graph, tree: &Tree, exits: &Exits) -> Result<()> {
         let Self { tops, candidates, doomed, stretches, supports, pending } = self;
         let (tops, stretches) = (tops.items(), stretches.items());
+        let of_tops = Directory::new(tops.iter().copied(), tree.end());
+        let of_stretches = Directory::new(stretches.iter().map(|&[start, _]| start), tree.end());
         for (nth, &candidate) in candidates.items().iter().enumerate() {
             graph.heap().monitor().check_at(nth)?;
             let mut referrers = exits.referrers(candidate);
             while let Some(&referrer) = referrers.first() {
-                let member = tops[..tops.partition_point(|&top| top <= referrer)].last();
-                let stretch = || stretches[..stretches.partition_point(|&[start, _]| start <= referrer)].last();
+                let member = of_tops.last_up_to(tops, referrer, |&top| top);
+                let stretch = || of_stretches.last_up_to(stretches, referrer, |&[start, _]| start);
                 let around = match member.filter(|&&member| tree.span_at(member).contains(&referrer)) {
                     Some(&member) => member,
                     None => {
@@ -167,7 +200,8 @@ impl Workspace {
                 };
                 // Whatever else is in that subtree goes if its top does.
                 let end = tree.span_at(around).end;
-                referrers = &referrers[referrers.partition_point(|&referrer| referrer < end)..];
+                let is_alone = referrers.get(1).is_none_or(|&next| next >= end);
+                referrers = &referrers[if is_alone { 1 } else { referrers.partition_point(|&other| other < end) }..];
             }
         }
         supports.items_mut().sort_unstable();

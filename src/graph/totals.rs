@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::Graph;
+use super::grouping::group_pairs;
 use super::scratch::Stack;
+use super::{Graph, Part};
 use crate::error::Result;
 use crate::heap::{ClassId, Totals};
 
@@ -45,20 +46,17 @@ impl<'a> Graph<'a> {
 
     fn sum_retained_sets(&self) -> Result<Vec<u64>> {
         // The workers below must find these parts built.
-        let (tree, ..) = (self.tree()?, self.retention()?, self.exits()?);
-        let mut outermost = self.outermost_instances()?;
-        outermost.items_mut().par_sort_unstable();
-        let phase = self.heap().monitor().phase("Summing by class", outermost.len() as u64);
-        let sum = |instances: &[[u32; 2]]| {
+        self.prepare(&Part::RetainedSets)?;
+        let mut ends = self.store().zeroed::<u32>(self.heap().classes().len())?;
+        let positions = group_pairs(self.store(), self.outermost_instances()?.items(), &mut ends, "Sorting by class")?;
+        let phase = self.heap().monitor().phase("Summing by class", positions.len() as u64);
+        let sum = |class: usize| {
+            let instances =
+                &positions[class.checked_sub(1).map_or(0, |before| ends[before]) as usize..ends[class] as usize];
             phase.advance(instances.len() as u64)?;
-            Ok((instances[0][0], self.freed_bytes(instances.iter().map(|&[_, position]| tree.object_at(position)))?))
+            self.freed_bytes(instances.iter().copied())
         };
-        let by_class = outermost.items().par_chunk_by(|one, other| one[0] == other[0]);
-        let mut totals = vec![0; self.heap().classes().len()];
-        for (class, bytes) in by_class.map(sum).collect::<Result<Vec<_>>>()? {
-            totals[class as usize] = bytes;
-        }
-        Ok(totals)
+        (0..ends.len()).into_par_iter().with_max_len(1).map(sum).collect()
     }
 
     /// The class, and the position in the tree, of each object that no other instance of its class dominates.
