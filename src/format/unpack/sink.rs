@@ -69,14 +69,22 @@ impl<'a> Sink<'a> {
 
     /// Writes all that a decoder yields. `position` says how far into the packed bytes it is.
     pub fn drain<R: Read>(&mut self, decoder: &mut R, position: impl Fn(&R) -> usize) -> Result<Ending> {
-        let mut block = Vec::with_capacity(BLOCK as usize);
+        let (mut block, mut earlier) = (Vec::with_capacity(BLOCK as usize), Vec::with_capacity(BLOCK as usize));
         loop {
             block.clear();
-            let read = decoder.take(BLOCK).read_to_end(&mut block);
-            self.append(&[&block], position(decoder))?;
+            // Another thread writes each block while the next is unpacked.
+            let (mut written, consumed) = (Ok(()), position(decoder));
+            let read = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| written = self.append(&[&earlier], consumed));
+                decoder.take(BLOCK).read_to_end(&mut block)
+            });
+            written?;
+            if !matches!(read, Ok(1..)) {
+                self.append(&[&block], position(decoder))?;
+            }
             match read {
                 Ok(0) => return Ok(Ending::Whole),
-                Ok(_) => {}
+                Ok(_) => std::mem::swap(&mut block, &mut earlier),
                 Err(error) if error.kind() == ErrorKind::UnexpectedEof && self.written > 0 => return Ok(Ending::Cut),
                 Err(error) => {
                     return Err(SnapshotError::damaged(format!("{} data: {error}", self.container), position(decoder)));
