@@ -1,10 +1,12 @@
 //! Reads only the part of an array or text that a query keeps, since the whole may take gigabytes.
 
+use std::sync::Arc;
+
 use datafusion::common::config::ConfigOptions;
-use datafusion::common::tree_node::Transformed;
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Result, ScalarValue};
 use datafusion::datasource::source_as_provider;
-use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, lit};
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Projection, lit};
 use datafusion::optimizer::AnalyzerRule;
 
 use super::Snapshots;
@@ -24,6 +26,7 @@ impl AnalyzerRule for PartialReads {
 
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
         let rewrite_node = |plan: LogicalPlan| {
+            let plan = with_addresses(plan)?;
             let inputs: Vec<LogicalPlan> = plan.inputs().into_iter().cloned().collect();
             rewrite_expressions(plan, |expr| Ok(self.narrowed(&expr, &inputs).unwrap_or(expr))).map(Transformed::yes)
         };
@@ -71,6 +74,46 @@ fn array_behind(list: &Expr, inputs: &[LogicalPlan]) -> Option<Vec<Expr>> {
         let (address, element) = address_beside(input, input.schema().maybe_index_of_column(list.try_as_col()?)?)?;
         Some(vec![Expr::Column(input.schema().qualified_field(address).into()), lit(element.name())])
     })
+}
+
+/// Where a subquery hands on `elements` without `address`, this adds it. The node's own columns stay as they are.
+fn with_addresses(node: LogicalPlan) -> Result<LogicalPlan> {
+    if !matches!(node, LogicalPlan::Projection(_) | LogicalPlan::Aggregate(_)) {
+        return Ok(node);
+    }
+    let mut lists = Vec::new();
+    node.apply_expressions(|expr| {
+        expr.apply(|part| {
+            if let Expr::ScalarFunction(call) = part
+                && matches!(call.name(), "array_element" | "array_slice")
+            {
+                lists.extend(call.args.first().and_then(Expr::try_as_col).cloned());
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })
+    })?;
+    let widen = |input: LogicalPlan, list| {
+        input.schema().maybe_index_of_column(list).and_then(|list| with_address(&input, list)).unwrap_or(input)
+    };
+    Ok(node.map_children(|input| Ok(Transformed::yes(lists.iter().fold(input, widen))))?.data)
+}
+
+/// The plan with the address of the array at `position` among its columns, behind those that it had.
+fn with_address(plan: &LogicalPlan, position: usize) -> Option<LogicalPlan> {
+    match plan {
+        _ if address_beside(plan, position).is_some() => Some(plan.clone()),
+        LogicalPlan::SubqueryAlias(_) | LogicalPlan::Filter(_) | LogicalPlan::Sort(_) | LogicalPlan::Limit(_) => {
+            plan.with_new_exprs(plan.expressions(), vec![with_address(plan.inputs()[0], position)?]).ok()
+        }
+        LogicalPlan::Projection(Projection { expr: columns, input, .. }) => {
+            let list = input.schema().maybe_index_of_column(columns[position].clone().unalias().try_as_col()?)?;
+            let input = with_address(input, list)?;
+            let address = Expr::Column(input.schema().qualified_field(address_beside(&input, list)?.0).into());
+            let columns = columns.iter().cloned().chain([address.alias(format!("__array{position}"))]).collect();
+            Projection::try_new(columns, Arc::new(input)).ok().map(LogicalPlan::Projection)
+        }
+        _ => None,
+    }
 }
 
 /// The position of the column `address`, if the list at `position` is the `elements` of a table of arrays.

@@ -109,11 +109,11 @@ impl<'a> Tree<'a> {
     }
 
     fn entries(&self, collection: &Collection) -> Vec<(String, Value)> {
-        let items = collection.first(MAX_ELEMENTS).items.into_iter().enumerate();
-        let key = |key: Option<Address>| key.map_or("null".into(), |key| describe(self.lookup, key));
-        let entries = items.map(|(at, item)| match collection.is_map() {
-            true => (format!("[{}]", key(item.key)), Value::Object(item.value)),
-            false => (format!("[{at}]"), Value::Object(item.key)),
+        let key = |key: Value| key.address().map_or_else(|| self.show(key), |key| describe(self.lookup, key));
+        let entries = collection.first(MAX_ELEMENTS).into_values().enumerate();
+        let entries = entries.map(|(at, [first, value])| match collection.is_map() {
+            true => (format!("[{}]", key(first)), value),
+            false => (format!("[{at}]"), first),
         });
         entries.collect()
     }

@@ -14,8 +14,7 @@ use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Pla
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, TryFutureExt, TryStreamExt, stream};
 
-use super::lineage::guess_rows;
-use super::uses::{Origin, Use};
+use super::uses::{Origin, Use, guess_rows};
 use super::{Plan, ReadAheadExec};
 use crate::sql::scan::Wanted;
 

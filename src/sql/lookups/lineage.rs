@@ -101,12 +101,3 @@ fn scan_of_column(plan: &Plan, position: usize) -> Option<(&HeapScanExec, Key)> 
         || plan.is::<ReadAheadExec>();
     passes_rows_on.then(|| scan_of_column(input, position))?
 }
-
-/// A guess at the rows of a plan, which takes any part of it for as small as its smallest input.
-pub(super) fn guess_rows(plan: &Plan) -> usize {
-    let rows = match plan.downcast_ref::<HeapScanExec>() {
-        Some(scan) => scan.guess_rows(),
-        None => plan.children().into_iter().map(guess_rows).min().unwrap_or(0),
-    };
-    rows.min(plan.fetch().unwrap_or(usize::MAX))
-}

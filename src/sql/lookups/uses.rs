@@ -66,6 +66,18 @@ impl<'a> Use<'a> {
     }
 }
 
+/// A guess at the rows of a plan, which takes any part of it for as small as its smallest input or list of keys.
+pub(super) fn guess_rows(plan: &Plan) -> usize {
+    if let Some(scan) = plan.downcast_ref::<HeapScanExec>() {
+        return scan.guess_rows();
+    }
+    let keys = Use::all(plan).into_iter().filter_map(|one| match one.origin {
+        Origin::Constants(constants) => Some(constants.len()),
+        Origin::Side { .. } => None,
+    });
+    plan.children().into_iter().map(guess_rows).chain(keys).chain(plan.fetch()).min().unwrap_or(0)
+}
+
 /// An expression and the constants that it must be one of, for the condition to hold.
 fn choices(condition: &Expr) -> Option<(&Expr, Vec<&Expr>)> {
     let is_constant = |expr: &Expr| collect_columns(expr).is_empty() && !is_volatile(expr);

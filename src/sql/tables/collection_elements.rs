@@ -6,7 +6,7 @@ use super::value_columns::as_long;
 use crate::heap::{Address, ClassSet, CollectionKind, Facet, Heap, Lookup, Object, Value};
 use crate::snapshot::Part;
 use crate::sql::container::Container;
-use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
+use crate::sql::scan::{Column, Fact, Key, Rows, Scan, Table};
 
 pub(super) struct CollectionElements;
 
@@ -27,7 +27,8 @@ impl Table for CollectionElements {
         type C = Column<CollectionElements>;
         vec![
             C::fact("collection", "The list, set or queue.", Fact::Address, |row, _| row.collection),
-            C::integer("idx", "The element's place in the order of iteration, from 0.", |row, _| Some(row.index)),
+            C::integer("idx", "The element's place in the order of iteration, from 0.", |row, _| Some(row.index))
+                .keyed(Key::Position),
             C::reference("element", "The element.", |row, _| row.element.address()).by_value(),
             C::integer("element_long", "A primitive integer, in place of `element`.", |row, _| as_long(row.element)),
             C::fraction("element_double", "A `float` or `double`.", |row, _| row.element.fraction()),
@@ -48,7 +49,8 @@ impl Table for CollectionElements {
             if let Some(collection) = lookup.collection(object).filter(|collection| !collection.is_map()) {
                 scan.heap.monitor().check()?;
                 let row = |(index, [element, _]): (i64, [Value; 2])| Row { collection: object, index, element };
-                rows.extend((0..).zip(collection.contents().into_values()).map(row));
+                let elements = collection.contents_up_to(scan.elements.end as usize).into_values();
+                rows.extend((0..).zip(elements).skip(scan.elements.start as usize).map(row));
             }
         }
         Ok(())

@@ -51,7 +51,8 @@ impl Table for MapEntries {
         for map in scan.objects {
             if let Some(collection) = lookup.collection(map).filter(|collection| collection.is_map()) {
                 scan.heap.monitor().check()?;
-                rows.extend(collection.contents().into_values().map(|[key, value]| Row { map, key, value }));
+                let entries = collection.contents_up_to(scan.elements.end as usize);
+                rows.extend(entries.into_values().map(|[key, value]| Row { map, key, value }));
             }
         }
         Ok(())

@@ -49,6 +49,13 @@ fn a_join_from_a_few_rows_reads_only_their_objects() {
             format!("select o.* from {BOOK} b join refs r on r.target = b.this join objects o on o.address = r.source"),
             (2, 2),
         ),
+        (
+            "objects",
+            format!(
+                "select o.* from refs r join objects o on o.address = r.source where target = (select this from {BOOK})"
+            ),
+            (2, 2),
+        ),
     ];
     for (table, query, expected) in &cases {
         assert_eq!(work(&sandbox, &[DEMO], table, query), *expected, "{query}");
@@ -130,7 +137,22 @@ fn a_page_makes_only_its_own_rows() {
         );
     }
     assert_eq!(dump.rows(&format!("select count(*) {array} and idx < -1")), ["0"]);
-    let element = "select address_of(elements[70001]) from object_arrays";
-    assert_eq!(dump.rows(element), [((1 << 24) + 16 * 70_000).to_string()]);
-    assert!(dump.rows(&format!("explain {element}")).concat().contains("table=object_arrays, columns=[address],"));
+    for source in ["object_arrays", "(select elements from (select length, elements from object_arrays) a limit 1)"] {
+        let element = format!("select address_of(elements[70001]) from {source}");
+        assert_eq!(dump.rows(&element), [((1 << 24) + 16 * 70_000).to_string()]);
+        let plan = dump.rows(&format!("explain {element}")).concat();
+        assert!(plan.contains("table=object_arrays, columns=[address],"), "{plan}");
+    }
+}
+
+#[test]
+fn a_page_of_a_collection_ends_its_walk() {
+    let sandbox = Sandbox::new();
+    let entries = "select key from map_entries where map = static_field('Library', 'receipts') limit 2 offset 20";
+    assert_eq!(sandbox.rows(DEMO, entries), ["20", "21"]);
+    assert_eq!(work(&sandbox, &[DEMO], "map_entries", entries), (1, 22));
+    let books = "select idx, element.id from collection_elements \
+                 where collection = static_field('Library', 'books') and idx between 30 and 31";
+    assert_eq!(sandbox.rows(DEMO, books), ["30|30", "31|31"]);
+    assert_eq!(work(&sandbox, &[DEMO], "collection_elements", books), (1, 2));
 }
