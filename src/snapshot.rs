@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use etcetera::BaseStrategy;
 
+use crate::analysis::{self, Case, Diagnosis, Native, Settings};
 use crate::error::Result;
 use crate::format::{self, Input, ReadOptions, Stamp};
 pub(crate) use crate::graph::Part;
@@ -21,6 +22,15 @@ pub struct Snapshot {
     heap: Heap,
     graph: GraphParts,
     only_live: bool,
+    inquiry: Arc<Inquiry>,
+}
+
+/// How to diagnose a snapshot, and the result once there is one.
+struct Inquiry {
+    settings: Settings,
+    baseline: Option<Arc<Opened>>,
+    diagnosis: OnceLock<Diagnosis>,
+    native: OnceLock<Native>,
 }
 
 /// What all queries on a snapshot share.
@@ -34,6 +44,7 @@ pub(crate) struct Opened {
     caveats: Caveats,
     only_live: bool,
     query_memory: Option<MemoryLimit>,
+    inquiry: Arc<Inquiry>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +55,7 @@ pub(crate) struct OpenOptions {
     pub only_live: bool,
     pub retention: RetentionRule,
     pub query_memory: Option<MemoryLimit>,
+    pub diagnosis: Settings,
 }
 
 /// The memory that queries may take, beside the index.
@@ -90,7 +102,13 @@ impl Opened {
     pub fn for_query(self: &Arc<Self>, monitor: Monitor) -> Snapshot {
         monitor.tell(&self.caveats);
         let (heap, graph) = (self.heap.for_query(monitor.clone()), self.graph.for_query(monitor));
-        Snapshot { opened: self.clone(), heap, graph, only_live: self.only_live }
+        Snapshot { opened: self.clone(), heap, graph, only_live: self.only_live, inquiry: self.inquiry.clone() }
+    }
+}
+
+impl Inquiry {
+    fn new(settings: Settings, baseline: Option<Arc<Opened>>) -> Arc<Self> {
+        Arc::new(Self { settings, baseline, diagnosis: OnceLock::new(), native: OnceLock::new() })
     }
 }
 
@@ -113,18 +131,71 @@ impl Snapshot {
             caveats,
             only_live: options.only_live,
             query_memory: options.query_memory.clone(),
+            inquiry: Inquiry::new(options.diagnosis.clone(), None),
         });
         Ok(opened.for_query(monitor.clone()))
     }
 
     /// The same snapshot, with the cancellation, warnings and progress of another query.
     pub(crate) fn for_query(&self, monitor: Monitor) -> Self {
-        Self { only_live: self.only_live, ..self.opened.for_query(monitor) }
+        Self { only_live: self.only_live, inquiry: self.inquiry.clone(), ..self.opened.for_query(monitor) }
     }
 
     /// The same snapshot with only its live objects in view. The two share the heap and the graph.
     pub(crate) fn without_garbage(&self) -> Self {
         Self { only_live: true, ..self.for_query(self.heap.monitor().clone()) }
+    }
+
+    /// The same snapshot, whose findings take growth since `before` as evidence.
+    pub(crate) fn with_baseline(&self, before: &Self) -> Self {
+        let inquiry = Inquiry::new(self.inquiry.settings.clone(), Some(before.opened.clone()));
+        Self { inquiry, ..self.for_query(self.heap.monitor().clone()) }
+    }
+
+    /// The same snapshot, diagnosed under other settings.
+    pub(crate) fn with_diagnosis(&self, change: impl FnOnce(&mut Settings)) -> Self {
+        let mut settings = self.inquiry.settings.clone();
+        change(&mut settings);
+        Self {
+            inquiry: Inquiry::new(settings, self.inquiry.baseline.clone()),
+            ..self.for_query(self.heap.monitor().clone())
+        }
+    }
+
+    /// It is made on first need, which blocks the thread. Each query is told what could not be checked.
+    pub(crate) fn diagnosis(&self) -> Result<&Diagnosis> {
+        let (Inquiry { settings, baseline, diagnosis, .. }, preparing) = (&*self.inquiry, self.preparing());
+        let diagnosis = match diagnosis.get() {
+            Some(known) => known,
+            None => {
+                let before =
+                    baseline.as_ref().map(|before| before.for_query(preparing.heap.monitor().about("the baseline")));
+                let (graph, before_graph) = (preparing.graph()?, before.as_ref().map(Self::graph).transpose()?);
+                let made = self.heap.store().workers().run(|| analysis::diagnose(graph, before_graph, settings))??;
+                before.iter().chain([self]).try_for_each(Self::check_unchanged)?;
+                diagnosis.get_or_init(|| made)
+            }
+        };
+        diagnosis.unchecked.iter().for_each(|sentence| self.heap.monitor().warn_each_query(sentence));
+        Ok(diagnosis)
+    }
+
+    /// It is found on first need, which blocks the thread.
+    pub(crate) fn native(&self) -> Result<&Native> {
+        match self.inquiry.native.get() {
+            Some(known) => Ok(known),
+            None => {
+                let (preparing, settings) = (self.preparing(), &self.inquiry.settings);
+                let found = self.heap.store().workers().run(|| Native::under(preparing.graph()?, settings))??;
+                Ok(self.inquiry.native.get_or_init(|| found))
+            }
+        }
+    }
+
+    /// Runs an analysis on threads of its own, and blocks this one meanwhile.
+    pub(crate) fn examine<T: Send>(&self, work: impl FnOnce(&Case) -> Result<T> + Send) -> Result<T> {
+        let preparing = self.preparing();
+        self.heap.store().workers().run(|| work(&Case::new(preparing.graph()?, &self.inquiry.settings)?))?
     }
 
     /// For work that finds out only as it goes which parts it needs, and that may block its thread.

@@ -19,13 +19,14 @@ use crate::sql::Parameter;
 
 const AFTER_HELP: &str = "\
 Examples:
+  oopsql diagnose app.hprof
   oopsql --demo
-  oopsql app.hprof --run leak-suspects
+  oopsql app.hprof --run histogram
   oopsql report app.hprof -o report.html
   oopsql app.hprof -c 'select count(*) from int_arrays'
   oopsql app.hprof -f leaks.sql -v min=1000 -o leaks.csv
 
-Exit codes: 0 done, 1 query failed, 2 wrong usage, 3 snapshot unreadable, 4 --fail-on-rows met a row.";
+Exit codes: 0 done, 1 query failed, 2 wrong usage, 3 snapshot unreadable, 4 --fail-on-rows or --fail-on-leak met one.";
 
 /// SQL and OQL over JVM heap snapshots
 #[derive(Debug, Parser)]

@@ -32,11 +32,11 @@ impl CollectionArguments {
     }
 }
 
-fn read(path: &Path) -> Result<String, Failure> {
+pub(super) fn read(path: &Path) -> Result<String, Failure> {
     crate::files::protect(path);
     std::fs::read_to_string(path).map_err(|error| unusable(path, &error))
 }
 
-fn unusable(path: &Path, cause: &dyn std::error::Error) -> Failure {
+pub(super) fn unusable(path: &Path, cause: &dyn std::error::Error) -> Failure {
     Failure::Usage(format!("{}: {cause}", path.display()))
 }

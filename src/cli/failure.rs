@@ -31,6 +31,8 @@ pub(super) enum Failure {
     Snapshot(PathBuf, SnapshotError),
     #[error("a result has rows")]
     RowsFound,
+    #[error("there is a leak")]
+    LeakFound,
 }
 
 impl Failure {
@@ -53,7 +55,7 @@ impl Failure {
             Self::Snapshot(_, SnapshotError::Storage { .. }) | Self::Output(_) | Self::System(_) => 1,
             Self::Usage(_) | Self::Library(_) => 2,
             Self::Snapshot(..) => UNREADABLE,
-            Self::RowsFound => 4,
+            Self::RowsFound | Self::LeakFound => 4,
         })
     }
 }

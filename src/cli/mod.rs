@@ -10,6 +10,7 @@ mod fleet;
 mod formats;
 mod gate;
 mod hints;
+mod knowledge;
 mod lexer;
 mod library;
 mod listing;

@@ -13,6 +13,7 @@ use super::arguments::QueryArguments;
 use super::collections::CollectionArguments;
 use super::failure::{Failure, say};
 use super::fleet::Fleet;
+use super::knowledge::KnowledgeArguments;
 use super::options::OpenArguments;
 use super::progress::TerminalProgress;
 use super::source::{SnapshotArguments, is_stream};
@@ -30,6 +31,7 @@ pub(super) struct Environment {
     pub engine: ManuallyDrop<Engine>,
     pub reading: Reading,
     pub collections: CollectionArguments,
+    knowledge: KnowledgeArguments,
     /// While this is set, Ctrl-C cancels the work but does not end the process.
     pub is_interactive: Arc<AtomicBool>,
     /// What Ctrl-C cancels: the whole run, or one input of the shell.
@@ -79,6 +81,7 @@ impl Environment {
             engine: ManuallyDrop::new(Engine::new(&resources).map_err(Failure::System)?),
             reading: Reading { read, only_live: arguments.live, retention: arguments.retention, ..Reading::default() },
             collections: arguments.collections.clone(),
+            knowledge: arguments.knowledge.clone(),
             is_interactive,
             cancellation,
             monitor,
@@ -106,8 +109,8 @@ impl Environment {
     }
 
     fn reading_of(&self, source: &SnapshotArguments) -> Result<Reading, Failure> {
-        let collections = self.collections.load()?;
-        Ok(Reading { jvm: source.jvm(), collections, avoids_cache: source.demo, ..self.reading.clone() })
+        let (collections, diagnosis) = (self.collections.load()?, self.knowledge.load()?);
+        Ok(Reading { jvm: source.jvm(), collections, diagnosis, avoids_cache: source.demo, ..self.reading.clone() })
     }
 
     fn read(&self, source: &SnapshotArguments, reading: &Reading) -> Result<Snapshot, Failure> {

@@ -9,6 +9,7 @@ use strum::VariantNames;
 
 use super::collections::CollectionArguments;
 use super::failure::Failure;
+use super::knowledge::KnowledgeArguments;
 use crate::graph::RetentionRule;
 
 const CACHE_LIMIT_VARIABLE: &str = "OOPSQL_CACHE_LIMIT";
@@ -54,6 +55,8 @@ pub(super) struct OpenArguments {
     pub alignment: Option<u16>,
     #[command(flatten)]
     pub collections: CollectionArguments,
+    #[command(flatten)]
+    pub knowledge: KnowledgeArguments,
 }
 
 impl OpenArguments {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Context, Engine};
+use crate::analysis::Settings;
 use crate::diagnostic::{Diagnostic, ErrorKind, Hint};
 use crate::format::{Input, JvmLocation, ReadOptions};
 use crate::graph::RetentionRule;
@@ -22,6 +23,7 @@ pub(crate) struct Reading {
     pub retention: RetentionRule,
     pub jvm: Option<JvmLocation>,
     pub collections: Descriptions,
+    pub diagnosis: Settings,
     /// Not even a temporary file goes into the cache directory.
     pub avoids_cache: bool,
 }
@@ -69,6 +71,7 @@ impl Engine {
             only_live: reading.only_live,
             retention: reading.retention,
             query_memory: self.query_memory.clone(),
+            diagnosis: reading.diagnosis.clone(),
         };
         Recipe { options, jvm: reading.jvm.clone(), collections: reading.collections.clone() }
     }

@@ -8,6 +8,7 @@ mod detours;
 mod dominators;
 mod edges;
 mod exits;
+mod freed;
 mod gaps;
 mod grouping;
 mod inbound;
@@ -36,7 +37,9 @@ mod totals;
 mod tree;
 
 pub(crate) use detours::Avoid;
-pub(crate) use edges::{Edge, Strength, Via};
+pub(crate) use edges::{Edge, Rules, Strength, Via};
+pub(crate) use freed::{Clearing, Freed};
+pub(crate) use levels::Reachability;
 pub(crate) use liveness::Liveness;
 pub(crate) use parts::{GraphParts, Part};
 pub(crate) use path_text::ARROW;

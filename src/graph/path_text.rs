@@ -50,6 +50,11 @@ impl<'a> Graph<'a> {
         Ok(Some(format!("{first}{ARROW}({skipped} more steps){ARROW}{last}")))
     }
 
+    /// Any steps, with their repeats folded.
+    pub fn steps_text(&self, steps: &[Step<'a>]) -> String {
+        self.runs_text(steps, &self.runs(steps))
+    }
+
     fn runs_text(&self, steps: &[Step<'a>], runs: &[Run]) -> String {
         let mut text = String::new();
         for &Run { start, period, repeats } in runs {

@@ -66,6 +66,11 @@ impl Heap {
         self.info().contents.withheld().map_or(Ok(()), |what| Err(SnapshotError::missing_facet(what)))
     }
 
+    /// Whether the values of primitive fields are those of the JVM.
+    pub fn has_primitives(&self) -> bool {
+        self.offers(Facet::FieldValues) && self.info().contents != Contents::Blanked
+    }
+
     #[inline]
     pub fn offers(&self, facet: Facet) -> bool {
         self.info().offers.contains(&facet)

@@ -31,7 +31,7 @@ use rayon::prelude::*;
 pub(crate) use addresses::*;
 pub(crate) use class::*;
 pub(crate) use class_set::ClassSet;
-pub(crate) use collections::{Collection, CollectionKind, Descriptions, Item, Key};
+pub(crate) use collections::{Collection, CollectionKind, DescriptionError, Descriptions, Item, Key, Path, parse_toml};
 pub(crate) use facet::Facet;
 pub(crate) use fields::*;
 pub(crate) use layout::*;

@@ -1,7 +1,9 @@
 //! A small result, whole and as text, for code that puts it into words.
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::datatypes::Schema;
+use datafusion::arrow::util::display::array_value_to_string;
+use foldhash::HashMap;
 
 use super::Result;
 use super::cells::for_each_row;
@@ -13,6 +15,7 @@ pub(crate) struct Grid {
     pub(super) is_numeric: Vec<bool>,
     /// NULL is empty, and a reference is its address alone.
     rows: Vec<Vec<String>>,
+    lists: HashMap<(usize, String), Vec<Vec<String>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,14 +30,33 @@ impl Grid {
             headings: schema.fields().iter().map(|field| field.name().clone()).collect(),
             is_numeric: schema.fields().iter().map(|field| field.data_type().is_numeric()).collect(),
             rows: Vec::new(),
+            lists: HashMap::default(),
         }
     }
 
     pub fn append(&mut self, batch: &RecordBatch) -> Result {
-        for_each_row(&Presentation::Textual.batch(batch)?, "", |cells| {
+        let (batch, first) = (Presentation::Textual.batch(batch)?, self.rows.len());
+        for_each_row(&batch, "", |cells| {
             self.rows.push(cells.to_vec());
             Ok(())
-        })
+        })?;
+        for (column, lists) in batch.columns().iter().enumerate() {
+            let Some(lists) = lists.as_list_opt::<i64>() else { continue };
+            for (row, items) in lists.iter().enumerate() {
+                let Some(items) = items else { continue };
+                let members =
+                    items.as_struct_opt().map_or_else(|| vec![items.clone()], |items| items.columns().to_vec());
+                let texts = |item| members.iter().map(|member| array_value_to_string(member, item)).collect();
+                let items: std::result::Result<Vec<Vec<String>>, _> = (0..items.len()).map(texts).collect();
+                self.lists.insert((first + row, self.headings[column].clone()), items?);
+            }
+        }
+        Ok(())
+    }
+
+    /// The items of a cell that is a list, each with the texts of its members.
+    pub(super) fn list(&self, row: usize, column: &str) -> &[Vec<String>] {
+        self.lists.get(&(row, column.to_owned())).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn without(&self, column: Option<&str>) -> Self {

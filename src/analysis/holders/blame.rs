@@ -15,7 +15,7 @@ use crate::index::FlatMut;
 const LOCALS: &str = r"\.<(java_frame|jni_local|native_stack|thread_block|conservative_stack)>$";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Holder<'a> {
+pub(in crate::analysis) enum Holder<'a> {
     /// Some snapshots have no names for fields.
     Field {
         class: &'a str,
@@ -136,7 +136,7 @@ impl<'a> Climber<'a> {
         };
         let field = |class| Some(Holder::Field { class: &heap.class(class).name, name: edge.via.name(heap) });
         Ok(match edge.via {
-            Via::Local(root) => Some(Holder::Stack(self.caller(root))),
+            Via::Local(root) => Some(Holder::Stack(caller(self.graph, root))),
             Via::Static(_) | Via::Constant | Via::ClassField(_) | Via::Unnamed
                 if matches!(parent.shape, Shape::Class(_)) =>
             {
@@ -148,12 +148,13 @@ impl<'a> Climber<'a> {
             _ => None,
         })
     }
+}
 
-    fn caller(&self, local: &Root) -> Option<(&'a str, &'a str)> {
-        let named = |frame: &'a Frame| frame.class_name.as_deref().zip(frame.method.as_deref());
-        let frames = || self.graph.frames_from(local).into_iter().flatten().filter_map(named);
-        frames().find(|(class, _)| !is_of_jdk(class)).or_else(|| frames().next())
-    }
+/// The class and method of the nearest frame outside the JDK, from that of the local up.
+pub(in crate::analysis) fn caller<'a>(graph: Graph<'a>, local: &Root) -> Option<(&'a str, &'a str)> {
+    let named = |frame: &'a Frame| frame.class_name.as_deref().zip(frame.method.as_deref());
+    let frames = || graph.frames_from(local).into_iter().flatten().filter_map(named);
+    frames().find(|(class, _)| !is_of_jdk(class)).or_else(|| frames().next())
 }
 
 /// Whoever holds the start of a chain holds all of it.

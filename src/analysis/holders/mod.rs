@@ -13,7 +13,8 @@ use foldhash::HashMap;
 use crate::error::Result;
 use crate::graph::{Graph, Retention, Tree};
 use crate::heap::{Address, ClassId, Object, ObjectIndex, Shape, Totals};
-use blame::{Blame, Blamer, Holder};
+use blame::{Blame, Blamer};
+pub(super) use blame::{Holder, caller};
 use roles::{Role, Roles};
 
 /// An object is looked into, and a holder listed, if it has one part in so many of the live heap.

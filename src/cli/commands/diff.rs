@@ -18,6 +18,7 @@ use crate::sql::Parameter;
 #[strum(serialize_all = "lowercase")]
 enum Grouping {
     #[default]
+    Culprit,
     Holder,
     Class,
     Collection,

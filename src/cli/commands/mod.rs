@@ -1,6 +1,7 @@
 //! The subcommands, one a file.
 
 mod cache;
+mod diagnose;
 mod diff;
 mod export;
 mod export_tables;
@@ -19,6 +20,8 @@ use crate::output::{Destination, OutputError};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {
+    /// Name what leaks, with the evidence and the usual fix
+    Diagnose(diagnose::Arguments),
     /// Write a report on leaks, waste and threads, as one HTML or Markdown file
     Report(report::Arguments),
     /// Show what grew between two snapshots
@@ -49,6 +52,7 @@ impl Command {
         match self {
             Self::Scheduler(arguments) => within(&|environment| cluster::scheduler(arguments, environment)),
             Self::Executor(arguments) => cluster::executor(arguments, open),
+            Self::Diagnose(arguments) => within(&|environment| diagnose::run(arguments, environment)),
             Self::Report(arguments) => within(&|environment| report::run(arguments, environment)),
             Self::Diff(arguments) => within(&|environment| diff::run(arguments, environment)),
             Self::Queries(arguments) => queries::run(arguments),

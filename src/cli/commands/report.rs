@@ -10,6 +10,7 @@ use crate::cli::failure::{Failure, say};
 use crate::cli::open::Environment;
 use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
+use crate::diagnostic::Diagnostic;
 use crate::output::{Basis, Destination, OutputError, Report, ReportFormat};
 use crate::sql::Snapshots;
 
@@ -48,12 +49,19 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
     let comparison =
         arguments.baseline.as_ref().map(|before| environment.comparison(before, session.snapshots().main()));
     let comparison = ManuallyDrop::new(comparison.transpose()?);
+    let diagnosed = comparison.as_ref().map(|comparison| {
+        let both = comparison.snapshots();
+        let before = both.id_named("before").and_then(|id| both.get(id)).map_err(Diagnostic::from)?;
+        environment.session_on(Snapshots::single(session.snapshots().main().with_baseline(&before)), false)
+    });
+    let diagnosed = ManuallyDrop::new(diagnosed.transpose()?);
     let name = session.snapshots().main().path().file_name().unwrap_or_default().to_string_lossy();
     let excuses = Mutex::new(BTreeSet::new());
     let mut report =
         Report::compile(&name, arguments.include_strings, comparison.is_some(), flags, |basis, query, values| {
             let session = match (basis, comparison.as_ref()) {
                 (Basis::Comparison, Some(comparison)) => comparison,
+                (Basis::Diagnosis, _) => diagnosed.as_ref().unwrap_or(&*session),
                 (Basis::Live, _) => &*live,
                 _ => &*session,
             };

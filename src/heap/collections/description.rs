@@ -89,10 +89,14 @@ pub(super) enum Part {
     Value,
 }
 
+/// Keys, and the keywords among the values, may be in any case.
+pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, DescriptionError> {
+    toml::from_str(&in_lower_case(text)).map_err(|cause| DescriptionError::in_toml(cause, text))
+}
+
 impl Descriptions {
     pub fn parse(text: &str) -> Result<Self, DescriptionError> {
-        let parsed: Self =
-            toml::from_str(&in_lower_case(text)).map_err(|cause| DescriptionError::in_toml(cause, text))?;
+        let parsed: Self = parse_toml(text)?;
         for description in &parsed.all {
             if let Some(complaint) = description.complaint() {
                 let class = description.classes.first().map_or("a collection", String::as_str).into();

@@ -3,7 +3,7 @@
 use toml::de::{DeTable, DeValue};
 
 /// The keys whose values are keywords too.
-const CHOICES: [&str; 4] = ["kind", "shape", "view", "skip_null"];
+const CHOICES: [&str; 5] = ["kind", "shape", "view", "skip_null", "role"];
 
 /// The same text, so that errors keep their places. Text that is not TOML is left as it is.
 pub(super) fn in_lower_case(text: &str) -> String {

@@ -20,11 +20,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use catalog::Binding;
 pub(super) use catalog::Catalog;
 pub(crate) use contents::{Contents, Item};
-pub(crate) use description::{CollectionKind, Descriptions};
+pub(crate) use description::{CollectionKind, DescriptionError, Descriptions, parse_toml};
 pub(super) use keys::KeptIndexes;
 pub(crate) use keys::Key;
 pub(super) use names::is_shaded_copy;
-use path::Path;
+pub(crate) use path::Path;
 use shapes::{Array, Storage, Wrapper};
 
 use super::{Address, ClassSet, Heap, Lookup, Object, Value, ValueType};

@@ -12,7 +12,7 @@ use crate::heap::{Address, ClassId, FieldSlot, Heap, Lookup, Object, Value};
 /// without the class's name that its compiler may put first.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Path {
+pub(crate) struct Path {
     first: Step,
     rest: Vec<Step>,
 }

@@ -1,5 +1,7 @@
 //! Turns the rows of each query into what its section shows.
 
+use foldhash::HashMap;
+
 use super::tree::Block;
 use crate::graph::ARROW;
 use crate::output::readable::is_bytes;
@@ -15,6 +17,7 @@ pub(super) const ORIGIN: &str = "select format, java_version, truncated, \
 #[derive(Default)]
 pub(super) struct Body {
     pub sentence: Option<String>,
+    pub findings: Vec<Finding>,
     pub suspects: Vec<Suspect>,
     pub blocks: Vec<Block>,
     pub table: Option<Table>,
@@ -29,6 +32,21 @@ pub(super) struct Table {
 pub(super) struct Cell {
     pub text: String,
     pub is_numeric: bool,
+}
+
+pub(super) struct Finding {
+    /// Such as `Leak (queue)`.
+    pub verdict: String,
+    pub culprit: String,
+    pub summary: String,
+    pub fix: String,
+    pub evidence: Vec<Evidence>,
+    pub paths: Vec<Vec<String>>,
+}
+
+pub(super) struct Evidence {
+    pub fact: String,
+    pub query: String,
 }
 
 pub(super) struct Suspect {
@@ -112,6 +130,25 @@ pub(super) fn failed_thread(grid: &Grid) -> Body {
     Body { sentence, ..table(&grid.without(Some("thread"))) }
 }
 
+pub(super) fn findings(grid: &Grid) -> Body {
+    let finding = |(at, row): (usize, Row)| {
+        let verdict = if row.text("verdict") == "leak" { "Leak" } else { "Suspect" };
+        Finding {
+            verdict: format!("{verdict} ({})", row.text("kind").replace('_', " ")),
+            culprit: text(row.text("culprit")),
+            summary: text(row.text("summary")),
+            fix: text(row.text("fix")),
+            evidence: grid
+                .list(at, "evidence")
+                .iter()
+                .map(|each| Evidence { fact: text(&each[0]), query: text(&each[1]) })
+                .collect(),
+            paths: grid.list(at, "paths").iter().map(|path| path[0].split(ARROW).map(text).collect()).collect(),
+        }
+    };
+    Body { findings: grid.rows().enumerate().map(finding).collect(), ..Body::default() }
+}
+
 pub(super) fn suspects(grid: &Grid) -> Body {
     let suspect = |row: Row| Suspect {
         holder: text(row.text("holder")),
@@ -127,17 +164,34 @@ pub(super) fn suspects(grid: &Grid) -> Body {
     Body { suspects: grid.rows().map(suspect).collect(), ..Body::default() }
 }
 
+/// Threads in the same state and frames are shown once, under the name of the first.
 pub(super) fn stacks(grid: &Grid) -> Body {
     let rows: Vec<Row> = grid.rows().collect();
-    let stack = |rows: &[Row]| {
-        let retained = rows[0].integer("retained_size").map(|bytes| format!("retains {}", format_bytes(bytes)));
-        let state = Some(text(rows[0].text("state"))).filter(|state| !state.is_empty());
+    let (mut groups, mut positions) = (Vec::<(Row, Vec<String>, i64, Option<i64>)>::new(), HashMap::default());
+    for rows in rows.chunk_by(|a, b| ["address", "name"].iter().all(|column| a.text(column) == b.text(column))) {
+        let frames: Vec<String> =
+            rows.iter().map(|row| text(row.text("frame"))).filter(|frame| !frame.is_empty()).collect();
+        let bytes = rows[0].integer("retained_size");
+        // Without frames, nothing says that two threads are alike.
+        let key = (rows[0].text("state"), frames.clone(), frames.is_empty().then_some(groups.len()));
+        let position: usize = *positions.entry(key).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some((_, _, others, sum)) => {
+                (*others, *sum) = (*others + 1, sum.zip(bytes).map(|(sum, more)| sum.saturating_add(more)))
+            }
+            None => groups.push((rows[0], frames, 0, bytes)),
+        }
+    }
+    let stack = |(first, frames, others, bytes): (Row, Vec<String>, i64, Option<i64>)| {
+        let alike = (others > 0).then(|| format!("and {} more with this stack", grouped(others)));
+        let state = Some(text(first.text("state"))).filter(|state| !state.is_empty());
+        let retained = bytes
+            .map(|bytes| format!("{} {}", if others > 0 { "together retain" } else { "retains" }, format_bytes(bytes)));
         Stack {
-            name: text(Some(rows[0].text("name")).filter(|name| !name.is_empty()).unwrap_or(rows[0].text("address"))),
-            facts: [state, retained].into_iter().flatten().collect::<Vec<_>>().join(", "),
-            frames: rows.iter().map(|row| text(row.text("frame"))).filter(|frame| !frame.is_empty()).collect(),
+            name: text(Some(first.text("name")).filter(|name| !name.is_empty()).unwrap_or(first.text("address"))),
+            facts: [alike, state, retained].into_iter().flatten().collect::<Vec<_>>().join(", "),
+            frames,
         }
     };
-    let threads = rows.chunk_by(|a, b| ["address", "name"].iter().all(|column| a.text(column) == b.text(column)));
-    Body { stacks: threads.map(stack).collect(), ..Body::default() }
+    Body { stacks: groups.into_iter().map(stack).collect(), ..Body::default() }
 }

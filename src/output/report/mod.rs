@@ -43,6 +43,8 @@ pub(crate) enum Basis {
     Live,
     /// The baseline as `before`, and the snapshot as `after`.
     Comparison,
+    /// The snapshot, which knows its baseline if there is one.
+    Diagnosis,
 }
 
 struct Chapter {
@@ -65,13 +67,19 @@ const fn growth(title: &'static str, query: &'static str) -> Chapter {
 }
 
 const CHAPTERS: &[Chapter] = &[
-    Chapter { quote: Some(Quote::Path("holder")), ..growth("Growth by holder", "growth-by-holder") },
+    Chapter {
+        basis: Basis::Diagnosis,
+        body: bodies::findings,
+        if_empty: "No leak found: nothing shows a sign of one, and nothing large is without a bound.",
+        ..table("Findings", "diagnose", None)
+    },
+    growth("Growth by culprit", "growth-by-culprit"),
     growth("Growth by class", "growth-by-class"),
     Chapter {
         body: bodies::suspects,
         quote: Some(Quote::Path("path")),
         if_empty: "No single field holds a large share of the heap.",
-        ..table("Leak suspects", "leak-suspects", None)
+        ..table("Largest holders", "leak-suspects", None)
     },
     Chapter { body: tree::picture, ..table("Dominator tree", "dominator-tree", None) },
     Chapter { body: bodies::totals, ..table("Live and dead", "summary", None) },
@@ -82,6 +90,8 @@ const CHAPTERS: &[Chapter] = &[
         ..table("Out of memory", "oom-thread", None)
     },
     Chapter { basis: Basis::Live, ..table("Histogram", "histogram", Some(25)) },
+    Chapter { quote: Some(Quote::Path("path")), ..table("Memory outside the heap", "direct-buffers", Some(10)) },
+    table("Class loaders", "class-loaders", Some(10)),
     Chapter { quote: Some(Quote::Text("value")), ..table("Duplicate strings", "duplicate-strings", Some(10)) },
     table("Duplicate arrays", "duplicate-arrays", Some(10)),
     table("Zeroed arrays", "zeroed-arrays", Some(10)),

@@ -1,8 +1,7 @@
 //! Keeps the heap's text out of a report.
 
+use crate::analysis::start_of_name;
 use crate::output::Grid;
-
-const MAX_WORDS: usize = 2;
 
 /// A column that has text from the heap, by its name.
 #[derive(Clone, Copy)]
@@ -21,17 +20,6 @@ impl Quote {
             Self::Path(column) => grid.map(column, with_start_of_name),
         }
     }
-}
-
-/// Servers name threads after their request or user, but the first words are the program's own.
-fn start_of_name(name: &str) -> String {
-    let is_in_word = |character: char| character.is_alphabetic() || character == '-';
-    let mut rest = name.trim_start_matches(is_in_word);
-    for _ in 1..MAX_WORDS {
-        let next_word = rest.strip_prefix(' ').filter(|next| next.starts_with(is_in_word));
-        rest = next_word.map_or(rest, |next| next.trim_start_matches(is_in_word));
-    }
-    format!("{}{}", &name[..name.len() - rest.len()], if rest.is_empty() { "" } else { "…" })
 }
 
 /// The name may itself have what ends it, so it reaches to the last such mark.

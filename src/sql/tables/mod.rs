@@ -9,6 +9,7 @@ mod classes;
 mod collection_elements;
 mod collections;
 mod fields;
+mod findings;
 mod gc_roots;
 mod holders;
 pub(crate) mod instances;
@@ -20,6 +21,7 @@ mod snapshot_info;
 mod stack_frames;
 mod static_fields;
 mod strings;
+mod structures;
 mod threads;
 mod value_columns;
 
@@ -98,4 +100,6 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
         "Each element of each list, set and queue."
     ),
     fixed!("holders", holders::Holders, "The live heap, shared out among the fields that hold at least 0.1% of it."),
+    fixed!("findings", findings::Findings, "What leaks, or may: one row for each cause."),
+    fixed!("structures", structures::Structures, "The collections, arrays and chains that keep much, by their fields."),
 ];

@@ -1,6 +1,7 @@
 //! The functions that need the graph.
 
 mod dominators;
+mod holding;
 mod lists;
 mod liveness;
 mod neighbours;
@@ -40,6 +41,9 @@ pub(super) const FUNCTIONS: &[&Function] = &[
     &referrers::REFERRERS,
     &referrers::REFERRER_GROUPS,
     &owner::OWNER,
+    &holding::ALL_PATHS,
+    &holding::FREED_BY,
+    &holding::NATIVE_SIZE,
     &paths::ROOT_PATH,
     &paths::PATH_TO_ROOT,
     &paths::PATH_SIGNATURE,
