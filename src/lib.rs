@@ -63,6 +63,8 @@ mod sql;
 mod sys;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "engine")]
+mod ui;
 
 #[cfg(feature = "engine")]
 #[doc(hidden)]

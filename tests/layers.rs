@@ -27,7 +27,8 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("cluster", &["sql"]),
     ("engine", &["oql", "output", "cluster"]),
     ("library", &["engine"]),
-    ("cli", &["library"]),
+    ("ui", &["engine"]),
+    ("cli", &["library", "ui"]),
 ];
 
 struct Source {

@@ -21,6 +21,7 @@ const AFTER_HELP: &str = "\
 Examples:
   oopsql diagnose app.hprof
   oopsql --demo
+  oopsql ui app.hprof
   oopsql app.hprof --run histogram
   oopsql report app.hprof -o report.html
   oopsql app.hprof -c 'select count(*) from int_arrays'

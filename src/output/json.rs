@@ -60,7 +60,7 @@ impl ResultWriter for Json<'_> {
 
 /// Encodes references and values, and writes NaN and the infinities as text, where Arrow would write null.
 #[derive(Debug)]
-struct OwnEncoders;
+pub(crate) struct OwnEncoders;
 
 impl EncoderFactory for OwnEncoders {
     fn make_default_encoder<'a>(

@@ -32,6 +32,7 @@ use strum::VariantArray;
 
 pub(crate) use destination::Destination;
 pub(crate) use grid::{Grid, Row};
+pub(crate) use json::OwnEncoders;
 pub(crate) use parquet_export::{parquet_origin, write_parquet};
 pub(crate) use readable::{aligned, grouped};
 pub(crate) use report::{Basis, Report, ReportFormat};

@@ -15,4 +15,5 @@ mod reader;
 mod shell;
 mod sql_logic;
 mod support;
+mod ui;
 mod values;

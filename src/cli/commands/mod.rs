@@ -9,6 +9,7 @@ mod index;
 mod manuals;
 mod queries;
 mod report;
+mod ui;
 
 use std::io::{self, Write};
 
@@ -24,6 +25,8 @@ pub(super) enum Command {
     Diagnose(diagnose::Arguments),
     /// Write a report on leaks, waste and threads, as one HTML or Markdown file
     Report(report::Arguments),
+    /// Explore snapshots in a browser
+    Ui(ui::Arguments),
     /// Show what grew between two snapshots
     Diff(diff::Arguments),
     /// List the saved queries, or show one
@@ -55,6 +58,7 @@ impl Command {
             Self::Diagnose(arguments) => within(&|environment| diagnose::run(arguments, environment)),
             Self::Report(arguments) => within(&|environment| report::run(arguments, environment)),
             Self::Diff(arguments) => within(&|environment| diff::run(arguments, environment)),
+            Self::Ui(arguments) => within(&|environment| ui::run(arguments, environment)),
             Self::Queries(arguments) => queries::run(arguments),
             Self::Reference => within(&manuals::reference),
             Self::Completions { shell } => manuals::completions(*shell),
