@@ -190,6 +190,14 @@ pub(crate) struct Thread {
     pub threw_oom: bool,
     /// For a snapshot that states what is otherwise read from the object.
     pub facts: Option<ThreadFacts>,
+    /// The monitor that it waits at, where the snapshot records that.
+    pub monitor: Option<MonitorWait>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct MonitorWait {
+    pub lock: Address,
+    pub owner: Option<Address>,
 }
 
 /// A position in `Model::frames`.

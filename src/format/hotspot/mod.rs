@@ -13,6 +13,7 @@ mod library;
 mod memory;
 mod methods;
 mod model;
+mod monitors;
 mod needs;
 mod places;
 mod process;

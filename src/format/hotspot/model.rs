@@ -12,7 +12,7 @@ use super::source::{HeapMap, MemorySource};
 use super::threads::{self, ThreadReader};
 use super::traced::{self, TracedSource};
 use super::vm::{Vm, unreadable};
-use super::{classes, needs, spaces, virtual_threads, walk};
+use super::{classes, monitors, needs, spaces, virtual_threads, walk};
 use crate::error::Result;
 use crate::heap::{Contents, Facet, Format, Info, Model};
 use crate::index::{Bytes, Store};
@@ -61,7 +61,8 @@ pub(super) fn read(vm: &Vm, collector: Collector, image: &Image, format: Format,
         (survey, roots, source.map, None)
     };
 
-    let threads = reader.threads;
+    let mut threads = reader.threads;
+    monitors::add_waits(vm, &java_threads, &mut threads.list);
     let damage = Damage {
         is_cut: image.is_cut,
         is_collecting,

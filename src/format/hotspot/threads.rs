@@ -118,7 +118,7 @@ impl<'a> ThreadReader<'a> {
         self.roots.add(RootKind::ThreadObject, Some(object), [object]);
         self.threads.incomplete += usize::from(!is_complete);
         let position = self.threads.list.len();
-        self.threads.list.push(Thread { object: Some(object), frames, threw_oom: false, facts: None });
+        self.threads.list.push(Thread { object: Some(object), frames, threw_oom: false, facts: None, monitor: None });
         &mut self.threads.list[position]
     }
 
@@ -164,7 +164,7 @@ fn is_in_java(vm: &Vm, thread: u64) -> bool {
     vm.get::<i32>(thread, "JavaThread::_thread_state").map(i64::from) == vm.constant("_thread_in_Java")
 }
 
-fn stack_bounds(vm: &Vm, thread: u64) -> Option<Range<u64>> {
+pub(super) fn stack_bounds(vm: &Vm, thread: u64) -> Option<Range<u64>> {
     let base = vm.pointer(thread, "JavaThread::_stack_base")?;
     Some(base.checked_sub(vm.get(thread, "JavaThread::_stack_size")?)?..base)
 }

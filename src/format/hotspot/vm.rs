@@ -177,10 +177,14 @@ impl<'a> Vm<'a> {
         self.memory.pointer(self.at(base, field)?)
     }
 
+    /// Whether the field holds a Java object itself, and not a handle.
+    pub fn is_oop(&self, field: &str) -> bool {
+        self.fields.get(field).is_some_and(|entry| entry.type_name == "oop")
+    }
+
     /// The Java object that a field holds, directly or through a handle.
     pub fn object(&self, base: u64, field: &str) -> Option<Address> {
-        let slot =
-            if self.fields.get(field)?.type_name == "oop" { self.at(base, field) } else { self.pointer(base, field) };
+        let slot = if self.is_oop(field) { self.at(base, field) } else { self.pointer(base, field) };
         self.load(self.memory.read(slot?)?)
     }
 

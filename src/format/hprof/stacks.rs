@@ -54,7 +54,7 @@ pub(super) fn resolve(outline: &Outline, allowance: &Allowance, records: &[RootR
             continue;
         }
         let frames = read_trace(record.detail.and_then(|serial| traces.remove(&serial)).unwrap_or(&[]));
-        stacks.threads.push(Thread { object: Some(address), frames, threw_oom: false, facts: None });
+        stacks.threads.push(Thread { object: Some(address), frames, threw_oom: false, facts: None, monitor: None });
     }
     stacks.are_detached = stacks.threads.len() > 1
         && stacks.threads[0].frames.is_empty()

@@ -116,6 +116,7 @@ fn parse_thread(line: &str, threw_oom: bool) -> Option<Thread> {
         object: hex_after(details, "java/lang/Thread:").and_then(Address::new),
         frames: Vec::new(),
         threw_oom,
+        monitor: None,
         facts: Some(ThreadFacts { name: Some(name.into()), state, ..ThreadFacts::default() }),
     })
 }

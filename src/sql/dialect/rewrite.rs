@@ -15,7 +15,7 @@ use super::spellings::Spellings;
 use super::{Parameter, Parameters, alias_of, flow, using};
 use crate::diagnostic::{Diagnostic, Hint};
 use crate::sql::catalog::Catalog;
-use crate::sql::functions::{HEX, UNTYPED_PARAMETER};
+use crate::sql::functions::{self, HEX, UNTYPED_PARAMETER};
 use crate::sql::resolver::{Site, Sites};
 
 pub(super) struct Rewrite<'a> {
@@ -34,6 +34,9 @@ impl VisitorMut for Rewrite<'_> {
             separate_steps(root, access_chain);
         }
         marks::compared_operands(expr).into_iter().for_each(|operand| self.leave_parameter_untyped(operand));
+        if let Expr::Function(call) = expr {
+            self.give_parameters_as_text(call);
+        }
         ControlFlow::Continue(())
     }
 
@@ -215,6 +218,22 @@ impl Rewrite<'_> {
             Parameter::Address(address) => hex(*address),
             other => Expr::value(literal(other)),
         })
+    }
+
+    /// Where a heap function takes text, a value such as `1.10` is that text.
+    fn give_parameters_as_text(&self, call: &mut Function) {
+        let name = call.name.to_string();
+        let Some(function) = functions::all().find(|function| function.name.eq_ignore_ascii_case(&name)) else {
+            return;
+        };
+        for (argument, wanted) in arguments(call).into_iter().zip(function.parameters) {
+            if let (Expr::Value(value), functions::Parameter::Text) = (argument, wanted)
+                && let Value::Placeholder(name) = &value.value
+                && let Some((_, text)) = self.value_of(name).ok().and_then(Parameter::readings)
+            {
+                value.value = Value::SingleQuotedString(text);
+            }
+        }
     }
 
     /// A value such as `01234` does not say whether it is text or a number; the other operand does.

@@ -9,6 +9,7 @@ mod content_hash;
 pub(crate) mod elements;
 mod field;
 mod find_bytes;
+mod find_text;
 mod format_bytes;
 pub(crate) mod graph;
 mod instance_of;
@@ -63,6 +64,8 @@ const FUNCTIONS: &[&Function] = &[
     &TO_STRING,
     &bytes::BYTES,
     &find_bytes::FIND_BYTES,
+    &find_text::FIND_TEXT,
+    &find_text::EXCERPT,
     &content_hash::CONTENT_HASH,
     &is_zeroed::IS_ZEROED,
     &read_object::READ_OBJECT,

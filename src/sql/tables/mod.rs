@@ -13,6 +13,7 @@ mod findings;
 mod gc_roots;
 mod holders;
 pub(crate) mod instances;
+mod lock_waits;
 mod map_entries;
 mod methods;
 mod objects;
@@ -89,6 +90,11 @@ pub(crate) const FIXED_TABLES: &[FixedTable] = &[
     fixed!("gc_roots", gc_roots::GcRoots, "What keeps objects alive from outside the heap."),
     fixed!("threads", threads::Threads, "Live threads, virtual ones too."),
     fixed!("stack_frames", stack_frames::StackFrames, "The stack of each thread."),
+    fixed!(
+        "lock_waits",
+        lock_waits::LockWaits,
+        "The threads that wait for a monitor, or for a lock that has an owner."
+    ),
     fixed!("methods", methods::Methods, "The methods of each class, in cores and processes."),
     fixed!("refs", refs::Refs, "Every reference from one object to another."),
     fixed!("collections", collections::Collections, "Every list, set, map and queue of a known class."),

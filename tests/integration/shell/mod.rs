@@ -6,6 +6,8 @@ mod garbage;
 #[cfg(feature = "jvm-tests")]
 mod leaks;
 mod library;
+#[cfg(feature = "jvm-tests")]
+mod locks;
 mod mistakes;
 mod queries;
 mod report;
@@ -13,6 +15,8 @@ mod runtimes;
 mod terminal;
 #[cfg(feature = "jvm-tests")]
 mod waste;
+#[cfg(feature = "jvm-tests")]
+mod waste_by_field;
 
 use crate::support::Sandbox;
 
