@@ -2,9 +2,7 @@
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-
-use parking_lot::{Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::Workers;
 use crate::error::{IoContext, Result, SnapshotError};
@@ -17,10 +15,19 @@ pub(super) struct Job {
 }
 
 /// Waiters read the progress from here, so a slow view never holds up the build.
+///
+/// The locks are the standard library's. `parking_lot` lists waiting threads in one table for the process, so a fork
+/// during a build would leave the child a table that points into the stacks of threads that it does not have.
 #[derive(Default)]
 struct Log {
     state: Mutex<State>,
     ended: Condvar,
+}
+
+impl Log {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[derive(Default)]
@@ -50,7 +57,7 @@ impl Job {
             catch_unwind(AssertUnwindSafe(|| build(&monitor))).unwrap_or_else(panicked)
         };
         workers.spawn(build, move |outcome| {
-            let mut state = log.state.lock();
+            let mut state = log.state();
             (state.is_over, state.error) = (true, outcome.err());
             log.ended.notify_all();
         })?;
@@ -59,7 +66,7 @@ impl Job {
 
     /// Counts the caller as a waiter, who must call `wait`. It returns false if the job is over.
     pub fn join(&self) -> bool {
-        let mut state = self.log.state.lock();
+        let mut state = self.log.state();
         state.waiters += 1;
         !state.is_over
     }
@@ -67,27 +74,25 @@ impl Job {
     /// Returns when the job is over, however it went, and fails if `monitor` is cancelled first.
     pub fn wait(&self, monitor: &Monitor) -> Result<()> {
         let outcome = self.follow(monitor);
-        let mut state = self.log.state.lock();
+        let mut state = self.log.state();
         state.waiters -= 1;
         if state.waiters == 0 {
             // The process may be about to exit, so the build first gets to remove its unfinished files.
             self.monitor.cancel();
-            self.log.ended.wait_while(&mut state, |state| !state.is_over);
+            drop(self.log.ended.wait_while(state, |state| !state.is_over));
         }
         outcome
     }
 
     pub fn take_error(&self) -> Option<SnapshotError> {
-        self.log.state.lock().error.take()
+        self.log.state().error.take()
     }
 
     fn follow(&self, monitor: &Monitor) -> Result<()> {
         let (mut finished, mut shown) = (0, None);
         loop {
-            let mut state = self.log.state.lock();
-            if !state.is_over {
-                self.log.ended.wait_for(&mut state, POLL);
-            }
+            let waited = self.log.ended.wait_timeout_while(self.log.state(), POLL, |state| !state.is_over);
+            let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
             let (news, is_over) = (state.phases[finished..].to_vec(), state.is_over);
             drop(state);
             for progress in news {
@@ -107,7 +112,7 @@ impl Job {
 
 impl ProgressView for Log {
     fn begin(&self, phase: &str, total: u64) {
-        let phases = &mut self.state.lock().phases;
+        let phases = &mut self.state().phases;
         if let Some(last) = phases.last_mut() {
             last.is_over = true;
         }
@@ -115,13 +120,13 @@ impl ProgressView for Log {
     }
 
     fn advance(&self, steps: u64) {
-        if let Some(last) = self.state.lock().phases.last_mut() {
+        if let Some(last) = self.state().phases.last_mut() {
             last.done += steps;
         }
     }
 
     fn end(&self) {
-        if let Some(last) = self.state.lock().phases.last_mut() {
+        if let Some(last) = self.state().phases.last_mut() {
             last.is_over = true;
         }
     }

@@ -171,7 +171,12 @@ impl Store {
         }
         let lock = self.lock(name)?;
         // Whoever held the lock may have built it.
-        load().map_or_else(|| build(lock.is_some()), Ok)
+        let outcome = load().map_or_else(|| build(lock.is_some()), Ok);
+        // Closing the file would leave it locked by any process that was forked meanwhile.
+        if let Some(file) = lock {
+            file.unlock().ok();
+        }
+        outcome
     }
 
     fn lock(&self, name: &str) -> Result<Option<File>> {
