@@ -52,6 +52,8 @@ mod monitor;
 mod oql;
 #[cfg(feature = "engine")]
 mod output;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "engine")]
 mod queries;
 mod quotes;

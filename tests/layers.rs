@@ -29,6 +29,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("library", &["engine"]),
     ("ui", &["engine"]),
     ("cli", &["library", "ui"]),
+    ("python", &["cli"]),
 ];
 
 struct Source {

@@ -5,6 +5,8 @@ mod cluster;
 mod collections;
 mod commands;
 mod console;
+#[cfg(feature = "python")]
+pub(crate) mod embedded;
 mod failure;
 mod fleet;
 mod formats;
@@ -26,6 +28,7 @@ mod shell;
 mod signals;
 mod source;
 
+use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,9 +42,14 @@ use open::Environment;
 
 /// Runs the `oopsql` command with the arguments of this process.
 pub fn main() -> ExitCode {
+    main_with(std::env::args_os().collect())
+}
+
+/// The first argument is the command's name.
+pub(crate) fn main_with(arguments: Vec<OsString>) -> ExitCode {
     private::keep_new_files_private();
     crate::files::protect_standard_input();
-    let arguments = Arguments::parse();
+    let arguments = Arguments::parse_from(arguments);
     let outcome = catch_unwind(AssertUnwindSafe(|| crate::engine::with_stack(|| run(&arguments))));
     signals::prepare_exit();
     match outcome {

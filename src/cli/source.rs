@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
 use crate::format::{Input, JvmLocation};
+use crate::library::DEMO;
 
-const DEMO: &[u8] = include_bytes!("../../demo/library.hprof.zst");
 const STANDARD_INPUT: &str = "-";
 
 #[derive(Debug, Default, clap::Args)]

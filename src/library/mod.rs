@@ -1,6 +1,8 @@
 //! What a program that embeds oopsql calls. No type of DataFusion's is part of it.
 
+mod baseline;
 mod control;
+mod demo;
 mod engine;
 mod error;
 mod query;
@@ -10,6 +12,7 @@ mod session;
 mod snapshot;
 
 pub use control::Progress;
+pub(crate) use demo::DEMO;
 pub use engine::{Engine, EngineOptions};
 pub use error::QueryError;
 pub use query::{Parameter, Query, Values};

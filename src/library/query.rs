@@ -40,6 +40,10 @@ pub enum Values {
     Columns,
     /// As in a CSV file. A field is the text of its value, and any other reference is its address in hex.
     Text,
+    /// Each cell has its own type, in a form that only this crate reads.
+    #[cfg(feature = "python")]
+    #[doc(hidden)]
+    Cells,
 }
 
 /// A value for `$name`: an integer, a float, a boolean, text or an [`Address`]. It is never parsed as SQL.
@@ -105,6 +109,8 @@ impl Query {
             Values::References => Showing::References,
             Values::Columns => Showing::Columns,
             Values::Text => Showing::Cells,
+            #[cfg(feature = "python")]
+            Values::Cells => Showing::Cells,
         };
         let execute = |statement, text: &str, values: &Parameters| {
             run.execute(run.prepare(statement, Request { text, values, population: self.population })?, showing)

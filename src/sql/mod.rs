@@ -16,7 +16,7 @@ mod lookups;
 mod meaning;
 mod memory;
 mod metadata;
-mod nested;
+pub(crate) mod nested;
 mod partial_reads;
 mod preparing;
 pub(crate) mod present;
