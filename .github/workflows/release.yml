@@ -35,9 +35,47 @@ jobs:
             target/dist/*.whl
           if-no-files-found: error
 
+  # The command alone, without a wheel.
+  laptops:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2022]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
+    defaults:
+      run:
+        shell: bash
+    steps:
+      # The saved queries are compiled in, and must keep their line ends.
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: dtolnay/rust-toolchain@stable
+      - run: cargo install --locked --path . --root target/installed
+      - name: Try it, also from its cache
+        run: |
+          export OOPSQL_CACHE_DIR=target/cache
+          for output in first.html again.html; do
+            target/installed/bin/oopsql report demo/library.hprof.zst -o "target/$output"
+            test -s "target/$output"
+          done
+      - name: Pack it
+        run: |
+          name=oopsql-$(target/installed/bin/oopsql --version | cut -d' ' -f2)-$(rustc --print host-tuple)
+          mkdir -p "target/dist/$name"
+          cp target/installed/bin/* README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT "target/dist/$name"
+          tar -czf "target/dist/$name.tar.gz" -C target/dist "$name"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.os }}
+          path: target/dist/*.tar.gz
+          if-no-files-found: error
+
   draft:
     if: github.ref_type == 'tag'
-    needs: [linux]
+    needs: [linux, laptops]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

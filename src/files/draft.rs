@@ -112,11 +112,9 @@ impl Drop for Draft {
 
 /// A result may quote a heap, and the umask of a program that embeds the library may let anyone read it.
 fn make_private(path: &Path) -> io::Result<()> {
-    let is_directory = path.is_dir();
-    let private = if is_directory { sys::private_directory_permissions() } else { sys::private_file_permissions() };
     // A file system without permissions, such as FAT, refuses the change.
-    fs::set_permissions(path, private).ok();
-    if is_directory { fs::read_dir(path)?.try_for_each(|entry| make_private(&entry?.path())) } else { Ok(()) }
+    sys::make_private(path).ok();
+    if path.is_dir() { fs::read_dir(path)?.try_for_each(|entry| make_private(&entry?.path())) } else { Ok(()) }
 }
 
 /// A network file system may report a full disk only here, and a crash must not leave an empty file for the old one.
@@ -124,6 +122,7 @@ fn sync(path: &Path) -> io::Result<()> {
     if path.is_dir() {
         fs::read_dir(path)?.try_for_each(|entry| sync(&entry?.path()))
     } else {
-        File::open(path)?.sync_data()
+        // Windows flushes only a file that is open for writing.
+        File::options().write(true).open(path)?.sync_data()
     }
 }

@@ -1,34 +1,30 @@
 //! The files that are never overwritten: snapshots, and whatever else this process has read.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use parking_lot::Mutex;
 
 use crate::format::{SIGNATURE_BYTES, is_companion, may_be_snapshot};
-use crate::sys::{self, FileId};
+use crate::sys::FileId;
 
 static INPUTS: Mutex<Vec<FileId>> = Mutex::new(Vec::new());
 
 /// Notes a file that is read, so that no result replaces it.
 pub(crate) fn protect(input: &Path) {
-    INPUTS.lock().extend(id_of(input.metadata()));
+    INPUTS.lock().extend(FileId::at(input));
 }
 
 pub(crate) fn protect_standard_input() {
-    INPUTS.lock().extend(id_of(sys::standard_input_metadata()));
+    INPUTS.lock().extend(FileId::of_standard_input());
 }
 
 pub(super) fn refuse_input(target: &Path) -> io::Result<()> {
-    if id_of(target.metadata()).is_some_and(|id| INPUTS.lock().contains(&id)) {
+    if FileId::at(target).is_some_and(|id| INPUTS.lock().contains(&id)) {
         return Err(io::Error::other("it is an input of this run, and is never overwritten"));
     }
     refuse_snapshot(target)
-}
-
-fn id_of(metadata: io::Result<Metadata>) -> Option<FileId> {
-    FileId::of(&metadata.ok()?)
 }
 
 /// Goes by content, so that it also covers links, and snapshots that are not open.

@@ -27,8 +27,7 @@ impl TemporaryDirectory {
     pub fn within(parent: &Path) -> io::Result<Self> {
         let mut directories = DIRECTORIES.lock();
         directories.retain(|directory| directory.exists());
-        let private = sys::private_directory_permissions();
-        let made = tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(parent);
+        let made = sys::private_temporary_directory(PREFIX, parent);
         // The library's message names the random path, which means nothing to the user.
         let path = made.map_err(|error| io::Error::from(error.kind()))?.keep();
         directories.push(path.clone());

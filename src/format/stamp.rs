@@ -45,8 +45,7 @@ impl Stamp {
 
     fn change(&self) -> io::Result<Option<&'static str>> {
         let now = self.file.metadata()?;
-        let at_path = self.path.as_ref().and_then(|path| path.metadata().ok());
-        if at_path.is_some_and(|other| FileId::of(&other) != FileId::of(&now)) {
+        if self.path.as_ref().is_some_and(|path| path.exists() && FileId::at(path) != FileId::of(&self.file)) {
             return Ok(Some("was replaced"));
         }
         let is_overwritten = match now.len() {

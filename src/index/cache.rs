@@ -131,13 +131,13 @@ impl Cache {
     }
 
     pub(super) fn zeroed<T: Pod>(&self, len: usize) -> Result<FlatMut<T>> {
-        match self.memory.reserve(FlatMut::<T>::byte_count(len)) {
-            Some(reservation) => FlatMut::in_memory(len, reservation).trying_to("allocate memory for the index"),
-            None => {
-                let scratch = self.scratch_file()?;
-                scratch.write(|_| FlatMut::in_file(len, &scratch).trying_to("keep the index in a temporary file"))
-            }
+        // Windows counts all of an array against its memory at once, though few are ever filled, and may refuse one.
+        let reservation = self.memory.reserve(FlatMut::<T>::byte_count(len));
+        if let Some(Ok(array)) = reservation.map(|reservation| FlatMut::in_memory(len, reservation)) {
+            return Ok(array);
         }
+        let scratch = self.scratch_file()?;
+        scratch.write(|_| FlatMut::in_file(len, &scratch).trying_to("keep the index in a temporary file"))
     }
 }
 

@@ -50,7 +50,7 @@ pub(crate) struct Entry {
 /// A shared lock on an entry. While it lives, nobody deletes the entry.
 #[derive(Debug)]
 pub(super) struct Claim {
-    label: File,
+    _label: File,
 }
 
 impl Claim {
@@ -60,18 +60,21 @@ impl Claim {
     }
 
     pub fn create(directory: &Path, Label(text): &Label) -> io::Result<Self> {
-        let file = sys::private_file_options().write(true).create(true).truncate(false).open(directory.join(LABEL))?;
-        let claim = Self::hold(file)?;
-        sys::write_all_at(&claim.label, text, 0)?;
-        claim.label.set_len(text.len() as u64)?;
-        Ok(claim)
+        let path = directory.join(LABEL);
+        let file = sys::private_file_options().write(true).create(true).truncate(false).open(&path)?;
+        // On Windows a shared lock bars all writing, also by its holder.
+        if fs::read(&path)? != *text {
+            sys::write_all_at(&file, text, 0)?;
+            file.set_len(text.len() as u64)?;
+        }
+        Self::hold(file)
     }
 
     fn hold(label: File) -> io::Result<Self> {
         label.lock_shared()?;
         // A cache that is read-only can still be used.
         label.set_modified(SystemTime::now()).ok();
-        Ok(Self { label })
+        Ok(Self { _label: label })
     }
 }
 

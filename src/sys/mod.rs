@@ -1,24 +1,26 @@
-//! Every call that is particular to an operating system. A port starts here, and `tests/layers.rs` keeps it so.
+//! Every call that is particular to an operating system. `tests/layers.rs` keeps them all here.
 
-mod descriptors;
-mod faults;
-mod files;
 #[cfg(feature = "cluster")]
 mod landlock;
-mod memory;
 pub(crate) mod process;
 #[cfg(feature = "engine")]
 pub(crate) mod signals;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 #[cfg(feature = "cluster")]
 pub(crate) use self::landlock::confine_to;
-pub(crate) use descriptors::{inherited_descriptor, lists_descriptors, lists_own_descriptors, standard_input_metadata};
-pub(crate) use faults::{Faults, Watch};
 #[cfg(feature = "cluster")]
-pub(crate) use files::others_have_access;
-pub(crate) use files::{
-    FileId, allocate, change_marks, create_private_directory, free_space, is_own, keep_new_files_private, no_such_file,
-    others_can_write, path_from_bytes, private_directory_permissions, private_file_options, private_file_permissions,
-    read_exact_at, write_all_at,
+pub(crate) use os::others_have_access;
+pub(crate) use os::{
+    Faults, FileId, Watch, allocate, change_marks, create_private_directory, free_space, inherited_descriptor, is_own,
+    keep_new_files_private, lists_descriptors, lists_own_descriptors, make_private, no_such_file, others_can_write,
+    page_size, path_from_bytes, populate, prefer_huge_pages, private_file_options, private_temporary_directory,
+    read_exact_at, release, write_all_at,
 };
-pub(crate) use memory::{page_size, populate, prefer_huge_pages, release};
+#[cfg(unix)]
+use unix as os;
+#[cfg(windows)]
+use windows as os;

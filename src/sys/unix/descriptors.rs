@@ -1,15 +1,11 @@
 //! The descriptors that this process inherits, and the paths that stand for them.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 use std::path::Path;
 
 const OWN_DESCRIPTORS: &str = "/dev/fd";
-
-pub(crate) fn standard_input_metadata() -> io::Result<Metadata> {
-    File::from(io::stdin().as_fd().try_clone_to_owned()?).metadata()
-}
 
 /// Whether the entries of this canonical directory are the open descriptors of some process.
 pub(crate) fn lists_descriptors(directory: &Path) -> bool {

@@ -1,16 +1,18 @@
 //! Files: their names, owners, permissions and identities, and reading and writing at an offset.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::hash::Hash;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::SystemTime;
 
-/// Identifies a file under any of its names. The time tells a new file from a deleted one whose inode it has.
+use tempfile::TempDir;
+
+/// Identifies a regular file under any of its names. The time tells a new file from a deleted one whose inode it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FileId {
     device: u64,
@@ -19,8 +21,19 @@ pub(crate) struct FileId {
 }
 
 impl FileId {
-    /// Returns `None` for anything but a regular file.
-    pub fn of(metadata: &Metadata) -> Option<Self> {
+    pub fn at(path: &Path) -> Option<Self> {
+        Self::of_metadata(&path.metadata().ok()?)
+    }
+
+    pub fn of(file: &File) -> Option<Self> {
+        Self::of_metadata(&file.metadata().ok()?)
+    }
+
+    pub fn of_standard_input() -> Option<Self> {
+        Self::of(&io::stdin().as_fd().try_clone_to_owned().ok()?.into())
+    }
+
+    fn of_metadata(metadata: &Metadata) -> Option<Self> {
         metadata.is_file().then(|| Self {
             device: metadata.dev(),
             inode: metadata.ino(),
@@ -79,12 +92,13 @@ pub(crate) fn private_file_options() -> OpenOptions {
     options
 }
 
-pub(crate) fn private_file_permissions() -> Permissions {
-    Permissions::from_mode(0o600)
+/// Admits only the owner to the file or directory.
+pub(crate) fn make_private(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o700 } else { 0o600 }))
 }
 
-pub(crate) fn private_directory_permissions() -> Permissions {
-    Permissions::from_mode(0o700)
+pub(crate) fn private_temporary_directory(prefix: &str, parent: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
 /// Creates the directory and its missing parents, so that only their owner can enter them.
