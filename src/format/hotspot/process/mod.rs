@@ -30,7 +30,7 @@ pub(super) fn capture(pid: u32, cache: &Cache) -> Result<(Image, Library)> {
     }
     // The memory of one process would be read while another is paused.
     if !sys::process::shares_numbers_with_proc() {
-        return Err(SnapshotError::unsupported("/proc is not that of this pid namespace: mount one that is"));
+        return Err(SnapshotError::unsupported("the mounted /proc is not that of this pid namespace"));
     }
     let process = ProcessMemory::open(pid).map_err(explain)?;
     let Jvm { library, collecting_flag, zgc_heap } = inspect(pid, &process, cache)?;
@@ -113,7 +113,7 @@ fn explain(error: io::Error) -> SnapshotError {
         ErrorKind::PermissionDenied => SnapshotError::unsupported(
             "no permission to trace the process. Run as root, or as the JVM's user with kernel.yama.ptrace_scope \
              set to 0. In a container, add the SYS_PTRACE capability: `--cap-add SYS_PTRACE` for Docker, or \
-             `kubectl debug --profile general`. A process that a debugger holds cannot be traced",
+             the profile `general` for `kubectl debug`. A process that a debugger holds cannot be traced",
         ),
         _ if sys::process::is_gone(&error) => SnapshotError::unsupported("there is no such process"),
         _ => SnapshotError::Io { action: "read the process".into(), source: error },
