@@ -38,6 +38,7 @@ test("ignoring a reference shows the next path, until none is left", async ({ ex
   await expect(path).toContainText(/season.*elementData.*\[0\]/);
   await ui.link(/^Ignore this reference: .*season/).click();
   await expect(path).toContainText("No other path is left");
+  await expect(path).toContainText(/Theatre\$Stage → Theatre\$Play.*class Theatre → ArrayList/);
   await ui.expectAccessible();
 
   await page.goBack();
@@ -99,6 +100,7 @@ test("merged paths tell who holds the instances of a class", async ({ explore })
 test("two snapshots show what grew", async ({ explore, page }) => {
   const ui = await explore("before.hprof", "after.hprof");
   await expect(ui.rows("Theatre.bookings")).toContainText("+2,000");
+  await expect(ui.region("Findings")).toContainText("since the baseline");
   await ui.follow("Dominators");
   await expect(ui.rows("class Theatre").first()).toContainText(/\+1[56]\.\d MiB/);
   await ui.follow("Classes");

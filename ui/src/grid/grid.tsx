@@ -46,7 +46,9 @@ export function Grid(props: Props) {
   }, [props.order]);
   // The arrow keys work at once on a new page, unless the user is busy elsewhere in it.
   useLayoutEffect(() => {
-    if (document.activeElement?.matches("body, header a")) scroller.current?.focus({ preventScroll: true });
+    const fillsPage = scroller.current?.closest(".fills");
+    if (fillsPage && document.activeElement?.matches("body, header a"))
+      scroller.current?.focus({ preventScroll: true });
   }, []);
 
   const last = lines[inSight.at(-1)?.index ?? -1];

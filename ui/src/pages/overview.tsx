@@ -12,7 +12,8 @@ import { Awaited, Empty } from "../parts/states";
 import { href } from "../router";
 import { LIVE, TOTALS, useFileBytes } from "../server/heap";
 import { type Query, useQuery } from "../server/queries";
-import { baseline, snapshot } from "../server/session";
+import { baseline, savedQuery, snapshot } from "../server/session";
+import { savedWith } from "../sources/results";
 import { ThreadState } from "../sources/threads";
 import { retained } from "../sql";
 
@@ -79,10 +80,12 @@ function Glance() {
 }
 
 function Growth() {
+  const saved = savedQuery("growth-by-collection");
   return (
     <Panel
       title={`Growth since ${visible(baseline() ?? "")}`}
       action={<a href={href("growth")}>All growth</a>}
+      query={saved && { ...savedWith(saved), scope: "comparison" }}
       class="short"
     >
       <SavedListing

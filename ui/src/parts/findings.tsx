@@ -10,7 +10,7 @@ import { Icon } from "./icons";
 import { Panel } from "./layout";
 import { ObjectLink, objectHref } from "./links";
 import { consoleHref } from "./sql-button";
-import { Awaited } from "./states";
+import { Awaited, sentence } from "./states";
 import { Value } from "./value";
 
 export function Findings() {
@@ -69,7 +69,7 @@ function Finding({ row, isFirst }: { row: Row; isFirst: boolean }) {
           const sql = evidence.text("query");
           return (
             <li key={at}>
-              {visible(evidence.text("fact") ?? "")}{" "}
+              {sentence(visible(evidence.text("fact") ?? ""))}{" "}
               {sql && (
                 <a class="inline" href={consoleHref({ sql })}>
                   Show

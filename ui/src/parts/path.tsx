@@ -7,10 +7,10 @@ import { changed, route } from "../router";
 import { type Query, useQuery } from "../server/queries";
 import type { Row } from "../server/result";
 import { Via } from "../sources/members";
-import { type Address, literal } from "../sql";
+import { type Address, literal, parseAddress } from "../sql";
 import { Icon } from "./icons";
 import { Panel } from "./layout";
-import { ObjectLink } from "./links";
+import { ObjectLink, shortLabel } from "./links";
 import { Bytes } from "./numbers";
 import { Awaited } from "./states";
 
@@ -140,9 +140,21 @@ function simpleFrame(frame: string): string {
   return simpleName(frame.slice(0, end)) + visible(frame.slice(end));
 }
 
+function IgnoredName({ what }: { what: string }) {
+  const [source, target] = what.split(">").map(parseAddress);
+  const sql = `select object_at(${source}) as source, object_at(${target ?? source}) as target`;
+  const row = useQuery(source && { sql }).result?.rows[0];
+  const [from, to] = [row?.link("source"), row?.link("target")];
+  if (!from || !to) return <>{visible(what)}</>;
+  return (
+    <>
+      <span class="dim">{target ? `${shortLabel(from)} → ` : "The root "}</span>
+      <ObjectLink link={to} showsIdentity />
+    </>
+  );
+}
+
 function Ignored({ ignored }: { ignored: string[] }) {
-  const label = (what: string) =>
-    /^0x[0-9a-f]+$/.test(what) ? `root ${what}` : visible(what).replace(/^(0x[0-9a-f]+)>/, "$1 → ");
   return (
     <div class="ignored">
       <div class="bar">
@@ -153,10 +165,12 @@ function Ignored({ ignored }: { ignored: string[] }) {
       <ul>
         {ignored.map((what) => (
           <li key={what}>
-            <span class="label mono">{label(what)}</span>
+            <span class="label">
+              <IgnoredName what={what} />
+            </span>
             <a
               class="icon-button"
-              aria-label={`Restore ${label(what)}`}
+              aria-label={`Restore ${visible(what)}`}
               href={changed({ ignore: ignored.filter((other) => other !== what) })}
             >
               <Icon name="close" />
