@@ -186,11 +186,6 @@ impl Phase<'_> {
     pub fn pass(&self, step: usize) -> Result<()> {
         if step.is_multiple_of(STRIDE) { self.advance(STRIDE as u64) } else { Ok(()) }
     }
-
-    /// The items a block at a time, with one step reported for each item.
-    pub fn blocks<'i, T>(&self, items: &'i [T]) -> impl Iterator<Item = Result<&'i [T]>> {
-        items.chunks(STRIDE).map(|block| self.advance(block.len() as u64).map(|()| block))
-    }
 }
 
 impl Drop for Phase<'_> {

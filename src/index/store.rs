@@ -19,7 +19,7 @@ use crate::monitor::Monitor;
 use crate::sys::{self, create_private_directory};
 
 /// Raise this when anything that is cached changes its layout or meaning.
-const INDEX_VERSION: u32 = 4;
+const INDEX_VERSION: u32 = 5;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// What is cached for one snapshot. A cache that cannot be written costs a warning, not the answer.

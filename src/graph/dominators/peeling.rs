@@ -127,11 +127,6 @@ impl Peeling {
         Turn(self.turns[node as usize])
     }
 
-    #[inline(always)]
-    pub fn prefetch(&self, node: u32) {
-        prefetch(&self.turns, node);
-    }
-
     pub fn sweeps(&self) -> impl DoubleEndedIterator<Item = Sweep> + use<> {
         (1..=self.sweeps).map(Sweep)
     }
