@@ -10,4 +10,4 @@ from threads t
 join stack_frames f on f.thread = t.address
 left join locals r on r.thread = t.address and r.frame_depth = f.depth
 where require(t.address, 'threw_oom') and t.threw_oom
-order by t.name, f.depth, retained_size desc, address_of(r.address);
+order by address_of(t.address), f.depth, retained_size desc, address_of(r.address);

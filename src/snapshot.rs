@@ -37,12 +37,14 @@ struct Inquiry {
 pub(crate) struct Opened {
     /// As the user gave it.
     path: PathBuf,
-    stamp: Option<Stamp>,
+    stamp: Option<Arc<Stamp>>,
     heap: Heap,
     graph: GraphParts,
     /// What opening it had to warn of.
     caveats: Caveats,
     only_live: bool,
+    retention: RetentionRule,
+    withholds_values: bool,
     query_memory: Option<MemoryLimit>,
     inquiry: Arc<Inquiry>,
 }
@@ -115,7 +117,7 @@ impl Inquiry {
 impl Snapshot {
     /// The handle has the monitor of the options' cache.
     pub(crate) fn read(path: &Path, input: Input, options: &OpenOptions) -> Result<Self> {
-        let (stamp, monitor) = (Stamp::of(&input), options.cache.monitor());
+        let (stamp, monitor) = (Stamp::of(&input).map(Arc::new), options.cache.monitor());
         let cache = options.cache.with_monitor(monitor.recording().preparing());
         let heap = cache.workers().run(|| {
             let mut heap = format::open(input, &options.read, &cache)?;
@@ -130,10 +132,37 @@ impl Snapshot {
             heap,
             caveats,
             only_live: options.only_live,
+            retention: options.retention,
+            withholds_values: false,
             query_memory: options.query_memory.clone(),
             inquiry: Inquiry::new(options.diagnosis.clone(), None),
         });
         Ok(opened.for_query(monitor.clone()))
+    }
+
+    /// The same snapshot as a redacted copy has it. Its graph is its own, since references tell values too.
+    pub(crate) fn without_values(&self) -> Result<Self> {
+        let monitor = self.heap.monitor();
+        let whole = self.for_query(monitor.recording().preparing());
+        let heap = whole.heap.store().workers().run(|| format::withhold_values(&whole.heap))??;
+        let heap = heap.for_query(Monitor::default());
+        let opened = Arc::new(Opened {
+            path: self.opened.path.clone(),
+            stamp: self.opened.stamp.clone(),
+            graph: GraphParts::new(&heap, self.opened.retention),
+            heap,
+            caveats: whole.heap.monitor().take_caveats(),
+            only_live: self.only_live,
+            retention: self.opened.retention,
+            withholds_values: true,
+            query_memory: self.opened.query_memory.clone(),
+            inquiry: Inquiry::new(self.inquiry.settings.clone(), None),
+        });
+        Ok(opened.for_query(monitor.clone()))
+    }
+
+    pub(crate) fn withholds_values(&self) -> bool {
+        self.opened.withholds_values
     }
 
     /// The same snapshot, with the cancellation, warnings and progress of another query.
@@ -235,7 +264,7 @@ impl Snapshot {
 
     /// Fails if the file has shrunk, or was overwritten or replaced, since answers from it could then be wrong.
     pub(crate) fn check_unchanged(&self) -> Result<()> {
-        self.opened.stamp.as_ref().map_or(Ok(()), Stamp::check)?;
+        self.opened.stamp.as_deref().map_or(Ok(()), Stamp::check)?;
         self.heap.store().check_reads()
     }
 

@@ -71,6 +71,7 @@ impl Environment {
             max_unpacked: arguments.max_unpacked,
             mappings: mappings::load(&arguments.mappings)?,
             wording: Wording::new(in_flags),
+            roots: None,
         };
         let monitor = if io::stderr().is_terminal() {
             Monitor::showing(Arc::new(TerminalProgress::default()))

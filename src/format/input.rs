@@ -51,7 +51,7 @@ impl Content {
     }
 
     pub fn of_file(path: &Path, options: &ReadOptions, cache: &Cache) -> Result<Self> {
-        let file = File::open(path).trying_to("open it")?;
+        let file = options.admit(path).and_then(File::open).trying_to("open it")?;
         let metadata = file.metadata().trying_to("open it")?;
         if !metadata.is_file() {
             return spool(file, options, cache);

@@ -10,14 +10,16 @@ mod mapping;
 mod phd;
 mod place;
 mod remedy;
+mod roots;
 mod stamp;
 mod unpack;
 
-pub(crate) use export::{Redaction, write_hprof};
+pub(crate) use export::{Redaction, withhold_values, write_hprof};
 pub(crate) use hotspot::JvmLocation;
 pub(crate) use input::Input;
 pub(crate) use mapping::{Mapping, Mappings};
 pub(crate) use remedy::{Remedy, Wording};
+pub(crate) use roots::Roots;
 pub(crate) use stamp::Stamp;
 
 use crate::error::{Result, SnapshotError};
@@ -38,6 +40,8 @@ pub(crate) struct ReadOptions {
     pub mappings: Mappings,
     /// The words of the hints in errors and warnings.
     pub wording: Wording,
+    /// With these, no other file is read: neither through a link, nor as one that belongs to a snapshot.
+    pub roots: Option<Roots>,
 }
 
 impl Default for ReadOptions {
@@ -48,6 +52,7 @@ impl Default for ReadOptions {
             max_unpacked: 256 << 30,
             mappings: Mappings::default(),
             wording: Wording::default(),
+            roots: None,
         }
     }
 }

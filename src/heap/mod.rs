@@ -14,6 +14,7 @@ mod layout;
 mod lookup;
 mod member;
 mod model;
+mod overlay;
 mod plain;
 mod reader;
 mod render;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Address, AddressSpace, Class, ClassId, ClassSet, Encoding, Facet, Layout, ThreadFacts};
 
 /// Tier 0 of the index.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Model {
     pub info: Info,
     pub encoding: Encoding,

@@ -36,6 +36,7 @@ mod top_retainers;
 mod totals;
 pub(crate) mod types;
 mod values;
+pub(crate) mod withheld;
 
 #[cfg(feature = "cluster")]
 pub(crate) use copy::presenters;

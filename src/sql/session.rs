@@ -27,6 +27,7 @@ use super::scan::HeapTable;
 use super::tables::instances;
 use super::totals::TotalsByClass;
 use super::values::{ByValue, Comparisons, RefuseMisuse};
+use super::withheld::RefuseWithheld;
 use super::{Parameters, Snapshots, copy, dialect, functions, guards, memory, metadata, resolver};
 use crate::diagnostic::Diagnostic;
 use crate::heap::Facet;
@@ -188,6 +189,7 @@ fn context_for(snapshots: &Snapshots, mut state: SessionStateBuilder) -> Session
         Arc::new(RevealConversions),
         Arc::new(TypeCoercion::new()),
         Arc::new(RefuseMisuse),
+        Arc::new(RefuseWithheld(snapshots.clone())),
         Arc::new(WarnOfDoubleCounting(snapshots.monitor().clone())),
     ];
     *state.analyzer() = Some(Analyzer::with_rules(rules));

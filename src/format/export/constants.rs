@@ -6,13 +6,18 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::error::Result;
-use crate::heap::{Address, Class, ClassId, ClassSet, Heap, Lookup, Object, Root, RootKind, Static, Value};
+use crate::heap::{
+    Address, Class, ClassId, ClassSet, Facet, Heap, Lookup, Object, Root, RootKind, Shape, Static, Value,
+};
 
 const ENUM_CLASS: &str = "java.lang.Enum";
 /// A longer array of values is data, not a table to look them up in.
 const MAX_TABLE_LENGTH: u32 = 1 << 16;
 /// Their instances are no values, however many of them a class has in its statics.
 const NEVER_CONSTANT: [&str; 3] = ["java.lang.Thread", "java.lang.ClassLoader", "java.lang.Class"];
+/// Where a snapshot has no fields, only its name tells that a class of `java.lang` is one of values.
+const VALUE_CLASSES: [&str; 9] =
+    ["String", "Boolean", "Character", "Float", "Double", "Byte", "Short", "Integer", "Long"];
 /// In these arrays, the position of an entry gives away bits of its key's hash.
 const HASH_TABLES: [&str; 6] = [
     "java.util.HashMap$Node[]",
@@ -44,6 +49,8 @@ pub(super) struct Constants {
     table_classes: ClassSet,
     /// The arrays of `EnumMap`s, whose positions are their keys.
     tables: HashSet<Address>,
+    /// The snapshot lists a class's statics among its constants, without their names.
+    lacks_statics: bool,
 }
 
 impl Constants {
@@ -54,8 +61,13 @@ impl Constants {
             maps.iter().filter_map(|map| heap.get(map, "vals")?.address()).collect::<Vec<_>>()
         })?;
         let mut constants = Self { table_classes, tables: tables.into_iter().flatten().collect(), ..Self::default() };
+        constants.lacks_statics = !heap.offers(Facet::FieldValues);
         // The first step to find a constant says who keeps it.
-        for step in [Self::add_declared, Self::add_literals, Self::add_static_values, Self::add_table_values] {
+        let steps: &[fn(&mut Self, Lookup, ClassId)] = match constants.lacks_statics {
+            true => &[Self::add_own_held, Self::add_any_held],
+            false => &[Self::add_declared, Self::add_literals, Self::add_static_values, Self::add_table_values],
+        };
+        for step in steps {
             for (id, _) in heap.classes() {
                 heap.monitor().check()?;
                 step(&mut constants, lookup, id);
@@ -150,6 +162,45 @@ impl Constants {
         }
     }
 
+    /// An enum's constants, and the boxes in the cache of their class.
+    fn add_own_held(&mut self, lookup: Lookup, id: ClassId) {
+        let heap = lookup.heap();
+        let outer = heap.class(id).name.rsplit_once('$').map(|(outer, _)| outer);
+        self.add_held(lookup, id, |class| {
+            Some(heap.class(class).name.as_str()) == outer || heap.lineage(class).any(|ancestor| ancestor == id)
+        });
+    }
+
+    fn add_any_held(&mut self, lookup: Lookup, id: ClassId) {
+        self.add_held(lookup, id, |_| true);
+    }
+
+    /// The strings, boxes and enum constants that a class without named statics refers to, itself or in an array.
+    fn add_held(&mut self, lookup: Lookup, id: ClassId, is_wanted: impl Fn(ClassId) -> bool) {
+        let (heap, class) = (lookup.heap(), lookup.heap().class(id));
+        let mut found: HashMap<Address, Option<Address>> = HashMap::default();
+        let is_constant = |object: &Object| {
+            let name = heap.class(object.class).name.strip_prefix("java.lang.");
+            (name.is_some_and(|name| VALUE_CLASSES.contains(&name)) || heap.descends_from(object.class, ENUM_CLASS))
+                && is_wanted(object.class)
+        };
+        for held in class.constants.iter().filter_map(|&address| lookup.object(address)) {
+            if is_constant(&held) {
+                found.entry(held.address).or_default();
+            } else if heap.class(held.class).element.is_some() && held.length() <= Some(MAX_TABLE_LENGTH) {
+                heap.visit_references(&held, |_, element| {
+                    if lookup.object(element).is_some_and(|element| is_constant(&element)) {
+                        found.entry(element).or_default().get_or_insert(held.address);
+                    }
+                });
+            }
+        }
+        let stand_in = class.address.filter(|_| class.loader.is_some() && heap.descends_from(id, ENUM_CLASS));
+        for (address, keeper) in found {
+            self.by_address.entry(address).or_insert(Constant { keeper, declarer: Some(id), stand_in });
+        }
+    }
+
     /// Returns whether the object is a string, a box or the like that was not known yet.
     fn add_value(&mut self, lookup: Lookup, object: &Object, keeper: Option<Address>) -> bool {
         let is_new = lookup.heap().is_value(object.class) && !self.by_address.contains_key(&object.address);
@@ -200,13 +251,26 @@ impl Constants {
             .map_or(Some(root.address), |constant| constant.stand_in)
     }
 
-    pub fn unnamed(&self, class: ClassId) -> &[Address] {
-        self.unnamed.get(&class).map_or(&[], Vec::as_slice)
+    /// What the class holds in the copy, apart from its statics.
+    pub fn pool(&self, id: ClassId, class: &Class) -> Vec<Address> {
+        let mut unnamed = self.unnamed.get(&id).cloned().unwrap_or_default();
+        unnamed.sort_unstable();
+        let is_kept = |address: &Address| {
+            !self.lacks_statics || self.by_address.get(address).is_none_or(|constant| constant.declarer == Some(id))
+        };
+        class.constants.iter().copied().filter(is_kept).chain(unnamed).collect()
     }
 
-    /// Whether the positions of the array's elements tell of keys.
-    pub fn is_table(&self, array: &Object) -> bool {
-        self.table_classes.contains(array.class) || self.tables.contains(&array.address)
+    /// Turns all the references of an object into those of the copy.
+    pub fn hide(&self, holder: &Object, references: &mut [Option<Address>]) {
+        for reference in &mut *references {
+            *reference = self.in_object(holder.address, Value::Object(*reference)).address();
+        }
+        // The positions of a table's entries tell of their keys.
+        let is_table = || self.table_classes.contains(holder.class) || self.tables.contains(&holder.address);
+        if matches!(holder.shape, Shape::Array { .. }) && is_table() {
+            references.sort_unstable_by_key(|&entry| (entry.is_none(), entry));
+        }
     }
 }
 

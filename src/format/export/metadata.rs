@@ -69,9 +69,7 @@ impl<'a> Metadata<'a> {
         body.reference(class.signers).reference(class.protection_domain);
         // Two ids are reserved.
         body.id(0).id(0).u32(class.stated_size.unwrap_or(data_length as u32));
-        let mut pool = self.constants.unnamed(id).to_vec();
-        pool.sort_unstable();
-        pool.splice(..0, class.constants.iter().copied());
+        let pool = self.constants.pool(id, class);
         body.u16(count(pool.len())?);
         for (constant, index) in pool.into_iter().zip(1..=u16::MAX) {
             body.u16(index).value_type(ValueType::Object).id(constant.get());

@@ -3,6 +3,7 @@
 mod constants;
 mod metadata;
 mod records;
+mod withheld;
 
 use std::io::{self, Write};
 
@@ -15,6 +16,7 @@ use crate::heap::{
 use constants::Constants;
 use metadata::Metadata;
 use records::{Body, HeapTag, NO_TRACE, Tag};
+pub(crate) use withheld::withhold_values;
 
 const WRITING: &str = "write the dump";
 /// So many chunks are encoded at once for each thread.
@@ -145,15 +147,12 @@ impl<'a> ObjectEncoder<'a> {
             body.zeros(byte_count);
         } else if element == ValueType::Byte {
             body.put(&array.data[..byte_count]);
+        } else if self.redaction == Redaction::Primitives {
+            let mut references: Vec<_> = heap.elements(array, 0..length).map(Value::address).collect();
+            self.constants.hide(array, &mut references);
+            references.into_iter().fold(body, Body::reference);
         } else {
-            let elements = heap.elements(array, 0..length).map(|value| self.constants.in_object(array.address, value));
-            if element == ValueType::Object && self.constants.is_table(array) {
-                let mut entries: Vec<_> = elements.map(Value::address).collect();
-                entries.sort_unstable_by_key(|&entry| (entry.is_none(), entry));
-                entries.into_iter().fold(body, Body::reference);
-            } else {
-                elements.fold(body, Body::value);
-            }
+            heap.elements(array, 0..length).fold(body, Body::value);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 use object::LittleEndian as LE;
@@ -60,7 +60,15 @@ pub(super) fn find(
         ));
     }
     if location.is_some() || !is_whole(&image.memory, base) {
-        stand_in(&mut image.memory, base, &file_path(&mapped, location), options, cache)?;
+        let path = file_path(&mapped, location);
+        let is_as_told = location.is_some() && !mapped.components().any(|part| part == Component::ParentDir);
+        let is_trusted = is_as_told || options.roots.as_ref().is_some_and(|roots| roots.admit_any_jvm);
+        if !is_trusted && options.admit(&path).is_err() {
+            let message = format!("the JVM's library is needed, but {} is not below the roots", path.display());
+            let hint = options.wording.of(Remedy::LocateJvm);
+            return Err(SnapshotError::hinted(SnapshotErrorKind::JvmNotFound, &message, hint));
+        }
+        stand_in(&mut image.memory, base, &path, options, cache)?;
     }
     Library::read(&image.memory, base).ok_or_else(|| {
         SnapshotError::unsupported(match image.is_cut {

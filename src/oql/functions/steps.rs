@@ -6,10 +6,11 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::common::{Result, exec_datafusion_err};
 
 use super::reading::{Cell, Reading};
-use crate::heap::{Address, ClassId, Collection, FieldSlot, Heap, Item, Lookup, Object, Shape, Value};
+use crate::heap::{Address, ClassId, Collection, FieldSlot, Heap, Item, Lookup, Object, Shape, Value, ValueType};
 use crate::sql::field_values::PerClass;
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::types::{SqlType, boolean_array, integer_array, list_array, list_of, text_array};
+use crate::sql::withheld;
 
 /// MAT takes these for maps, whose keys are the elements.
 const SETS_OF_ENTRIES: [&str; 3] =
@@ -101,7 +102,19 @@ fn field(call: &Call) -> Result<ArrayRef> {
         Shape::Array { .. } if name == ARRAY_LENGTH => Some(Cell::Value(Value::Int(object.length()?.try_into().ok()?))),
         _ => heap.read(object, slots.get(object.class)?).map(Cell::Value),
     };
-    reading(call)?.array(call, call.objects(0)?.iter().map(|object| cell(object.as_ref()?)).collect())
+    let objects = call.objects(0)?;
+    let is_withheld = |object: &Object| match object.shape {
+        Shape::Class(class) => heap
+            .class(class)
+            .statics
+            .iter()
+            .any(|field| field.name == name && field.value.value_type() != ValueType::Object),
+        _ => find_field(heap, object.class, name).is_some_and(|slot| slot.value_type != ValueType::Object),
+    };
+    if call.snapshot.withholds_values() && objects.iter().flatten().any(is_withheld) {
+        return Err(withheld::refusal(&format!("the field {name}"), None));
+    }
+    reading(call)?.array(call, objects.iter().map(|object| cell(object.as_ref()?)).collect())
 }
 
 enum Sequence<'a> {
@@ -129,8 +142,12 @@ impl<'a> Sequence<'a> {
     }
 
     fn all(call: &Call<'a>) -> Result<impl Iterator<Item = Result<Option<Self>>>> {
-        let lookup = call.values()?;
-        Ok(call.objects(0)?.into_iter().map(move |object| object.map(|object| Self::of(lookup, object)).transpose()))
+        let (lookup, objects) = (call.values()?, call.objects(0)?);
+        let is_withheld = |object: &Object| call.heap.class(object.class).element != Some(ValueType::Object);
+        if call.snapshot.withholds_values() && objects.iter().flatten().any(is_withheld) {
+            return Err(withheld::refusal("the elements of a primitive array or a collection", None));
+        }
+        Ok(objects.into_iter().map(move |object| object.map(|object| Self::of(lookup, object)).transpose()))
     }
 
     fn reading(&self, call: &Call) -> Option<Reading> {

@@ -83,6 +83,9 @@ impl<'a> Scope<'a> {
         place: Place,
     ) -> Result<Option<Typed>> {
         let nulls = object.nulls;
+        if name == "toString" {
+            self.context.heap.require_contents()?;
+        }
         let (expr, of) = match (name, arguments) {
             ("toString", []) if self.is_string(&object) => (ident(subjects::TEXT), Type::Text),
             ("toString", []) => (self.context.call(&names::BEST_NAME, [object.into_link()]), Type::Text),

@@ -8,6 +8,7 @@ use super::{Call, Function, Returns};
 use crate::heap::{Address, Lookup, Object, Value, ValueType};
 use crate::sql::reference::{VALUE, reference_array};
 use crate::sql::types::{list_array, list_of};
+use crate::sql::withheld;
 
 pub(super) const ITEMS: Function = Function {
     name: "items",
@@ -23,6 +24,9 @@ fn evaluate(call: &Call) -> Result<ArrayRef> {
     let (mut all, mut lengths) = (Vec::new(), Vec::new());
     for object in call.objects(0)? {
         call.heap.monitor().check()?;
+        if call.snapshot.withholds_values() && object.is_some_and(|object| lookup.collection(&object).is_some()) {
+            return Err(withheld::of_elements());
+        }
         let found = object.and_then(|object| items(lookup, &object));
         if let Some(object) = object.filter(|_| found.is_none() && is_named(call)) {
             let class = &lookup.heap().class(object.class).name;
