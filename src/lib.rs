@@ -47,6 +47,8 @@ mod heap;
 mod index;
 #[cfg(feature = "engine")]
 mod library;
+#[cfg(feature = "engine")]
+mod mcp;
 mod monitor;
 #[cfg(feature = "engine")]
 mod oql;

@@ -28,7 +28,8 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("engine", &["oql", "output", "cluster"]),
     ("library", &["engine"]),
     ("ui", &["engine"]),
-    ("cli", &["library", "ui"]),
+    ("mcp", &["library"]),
+    ("cli", &["library", "mcp", "ui"]),
     ("python", &["cli"]),
 ];
 

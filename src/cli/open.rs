@@ -109,7 +109,7 @@ impl Environment {
         *self.cancellation.lock() = Cancellation::new();
     }
 
-    fn reading_of(&self, source: &SnapshotArguments) -> Result<Reading, Failure> {
+    pub fn reading_of(&self, source: &SnapshotArguments) -> Result<Reading, Failure> {
         let (collections, diagnosis) = (self.collections.load()?, self.knowledge.load()?);
         Ok(Reading { jvm: source.jvm(), collections, diagnosis, avoids_cache: source.demo, ..self.reading.clone() })
     }

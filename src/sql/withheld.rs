@@ -113,6 +113,7 @@ impl RefuseWithheld {
         let warn = |lack: &str| self.0.monitor().warn_each_query(format!("{} {lack}", table.name));
         match table.name.as_str() {
             "findings" => return Err(refusal("the values that findings are drawn from", None)),
+            "lock_waits" => return Err(refusal("the states of threads and locks", None)),
             "collection_elements" => return Err(of_elements()),
             "fields" | "static_fields" | "array_elements" => warn("has no rows for primitives, which are withheld"),
             "map_entries" => warn("may lack entries, as counts and references to constants are withheld"),
@@ -168,6 +169,7 @@ fn is_withheld(table: &str, column: &ColumnInfo) -> bool {
         ("strings", "array_size") => false,
         ("threads", "id" | "name" | "daemon" | "state")
         | ("collections", "size")
+        | ("structures", "bound" | "native_bytes")
         | ("snapshot_info", "java_version") => true,
         (_, "long_value" | "double_value" | "boolean_value") if FixedTable::named(table).is_some() => true,
         (_, name) => is_primitive && (column.needs == Some(Facet::FieldValues) || name.starts_with("field:")),

@@ -7,6 +7,7 @@ mod export;
 mod export_tables;
 mod index;
 mod manuals;
+mod mcp;
 mod queries;
 mod report;
 mod ui;
@@ -37,6 +38,8 @@ pub(super) enum Command {
     Cache(cache::Arguments),
     /// Write a snapshot out for other tools
     Export(export::Arguments),
+    /// Let an assistant read snapshots, by the Model Context Protocol on standard input and output
+    Mcp(mcp::Arguments),
     /// Run the scheduler of a cluster
     Scheduler(cluster::SchedulerArguments),
     /// Run an executor of a cluster
@@ -59,6 +62,7 @@ impl Command {
             Self::Report(arguments) => within(&|environment| report::run(arguments, environment)),
             Self::Diff(arguments) => within(&|environment| diff::run(arguments, environment)),
             Self::Ui(arguments) => within(&|environment| ui::run(arguments, environment)),
+            Self::Mcp(arguments) => within(&|environment| mcp::run(arguments, environment)),
             Self::Queries(arguments) => queries::run(arguments),
             Self::Reference => within(&manuals::reference),
             Self::Completions { shell } => manuals::completions(*shell),

@@ -30,7 +30,10 @@ fn redact(model: &mut Model, constants: &Constants) {
     }
     model.roots =
         model.roots.iter().filter_map(|root| Some(Root { address: constants.in_root(root)?, ..*root })).collect();
-    for facts in model.threads.iter_mut().filter_map(|thread| thread.facts.as_mut()) {
-        *facts = ThreadFacts { is_virtual: facts.is_virtual, ..ThreadFacts::default() };
+    for thread in &mut model.threads {
+        thread.facts =
+            thread.facts.take().map(|facts| ThreadFacts { is_virtual: facts.is_virtual, ..Default::default() });
+        // A lock may be a constant.
+        thread.monitor = None;
     }
 }
