@@ -64,6 +64,10 @@ pub fn tour(path: &Path, cache: Cache) -> Result<u64> {
     for holding in crate::analysis::holdings(graph)? {
         answers.note(holding.bytes);
     }
+    for finding in &snapshot.diagnosis()?.findings {
+        answers.note((&finding.culprit, finding.size.heap));
+    }
+    answers.note(snapshot.examine(crate::analysis::inventory)?.len());
     let scan = |chunk, wanted: &_, out: &mut _| snapshot.scan(chunk, wanted, out);
     write_hprof(heap, scan, Redaction::None, &mut std::io::sink()).ok();
     Ok(answers.0.finish())

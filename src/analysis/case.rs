@@ -3,17 +3,21 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use foldhash::HashMap;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::code::Code;
 use super::knowledge::Knowledge;
 use super::native::Native;
+use super::variables::{self, Variable};
 use crate::error::Result;
 use crate::graph::{Edge, Freed, Graph, Liveness, Reachability, Retention, Rules, Strength, Via};
 use crate::heap::{Address, ClassId, ClassSet, Heap, Lookup, Object, ObjectIndex, Shape};
 
 /// What is further down a chain than this is taken to be part of it.
 const MAX_CLIMB: usize = 4096;
+const LARGE_COLLECTION: u64 = 1024;
 
 /// What a user may choose about a diagnosis.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +26,7 @@ pub(crate) struct Settings {
     pub knowledge: Knowledge,
     /// The application's packages. Without any, the snapshot tells.
     pub application: Vec<String>,
-    /// Findings have not even the start of a thread's name.
+    /// Findings have no text from the heap at all: not the start of a thread's name, nor the name of a variable.
     pub hides_thread_names: bool,
 }
 
@@ -80,6 +84,8 @@ pub(crate) struct Case<'a> {
     pub(super) code: Code,
     pub(super) native: Native,
     pub(super) live: Size,
+    pub(super) variables: HashMap<Address, Variable>,
+    sizes: Mutex<HashMap<Address, u64>>,
 }
 
 impl<'a> Case<'a> {
@@ -96,10 +102,15 @@ impl<'a> Case<'a> {
             retention,
             liveness: graph.liveness()?,
             hides_thread_names: settings.hides_thread_names,
+            variables: match settings.hides_thread_names {
+                true => HashMap::default(),
+                false => variables::find(graph.lookup(), &knowledge)?,
+            },
             code: Code::new(graph.lookup(), &knowledge, &settings.application),
             knowledge,
             live: Size { heap: tops.reduce(|| 0, u64::saturating_add), native: native.total },
             native,
+            sizes: Mutex::default(),
         })
     }
 
@@ -143,6 +154,29 @@ impl<'a> Case<'a> {
 
     pub(super) fn name(&self, class: ClassId) -> &'a str {
         &self.heap.class(class).name
+    }
+
+    /// The size of a known collection. Some must be walked for it, so those of large ones are kept.
+    pub(super) fn entries(&self, object: &Object<'a>) -> Option<u64> {
+        let collection = self.lookup.collection(object)?;
+        if let Some(known) = self.counted(object).or_else(|| self.sizes.lock().get(&object.address).copied()) {
+            return Some(known);
+        }
+        let size = collection.size()?;
+        if size >= LARGE_COLLECTION {
+            self.sizes.lock().insert(object.address, size);
+        }
+        Some(size)
+    }
+
+    /// A concurrent map's own count, which may lag a little behind its entries.
+    fn counted(&self, map: &Object<'a>) -> Option<u64> {
+        (self.name(map.class) == "java.util.concurrent.ConcurrentHashMap").then_some(())?;
+        let cells = self.lookup.follow(map, "counterCells").map(|cells| self.references(&cells)).unwrap_or_default();
+        let cells =
+            cells.iter().filter_map(|cell| self.heap.get(&self.lookup.object(cell.target)?, "value")?.integer());
+        let count = u64::try_from(cells.fold(self.heap.get(map, "baseCount")?.integer()?, i64::saturating_add)).ok();
+        count.filter(|count| (LARGE_COLLECTION..=self.lookup.index_end() as u64).contains(count))
     }
 
     /// The strong references in an instance's fields, or in an array.

@@ -75,7 +75,7 @@ impl Code {
     }
 }
 
-pub(super) fn role_by_name(heap: &Heap, knowledge: &Knowledge, id: ClassId) -> Role {
+fn role_by_name(heap: &Heap, knowledge: &Knowledge, id: ClassId) -> Role {
     let class = heap.class(id);
     let is_owner = || heap.lineage(id).any(|ancestor| starts_with_any(&heap.class(ancestor).name, &knowledge.owners));
     match class.element {
@@ -99,7 +99,7 @@ fn starts_with_any(name: &str, starts: &[String]) -> bool {
     starts.iter().any(|start| name.starts_with(start.as_str()))
 }
 
-pub(super) fn is_in_package(class: &str, package: &str) -> bool {
+fn is_in_package(class: &str, package: &str) -> bool {
     class
         .strip_prefix(package.trim_end_matches(['.', '*']))
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))

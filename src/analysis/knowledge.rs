@@ -27,6 +27,7 @@ pub(crate) struct Knowledge {
     pub(super) holder: Vec<HolderRule>,
     pub(super) native: Vec<Allocation>,
     pub(super) pool: Vec<Pool>,
+    pub(super) variable: Vec<Variable>,
 }
 
 /// The words that programs use by convention, in lower case.
@@ -39,9 +40,12 @@ pub(super) struct Names {
     pub done: Vec<String>,
     /// Flags that mean the same when they are false.
     pub alive: Vec<String>,
-    /// Flags and counters whose field is named just so are above. From here on, a word may be part of a name.
+    /// Fields and classes of what is kept only while it is in use. Here and below, a word may be part of a name.
     pub in_progress: Vec<String>,
+    /// Fields that keep on purpose what has ended.
     pub records: Vec<String>,
+    /// Classes whose state is that of a business matter, which is still data when it is closed.
+    pub documents: Vec<String>,
     pub listeners: Vec<String>,
     pub resources: Vec<String>,
     pub pools: Vec<String>,
@@ -95,6 +99,7 @@ pub(super) struct HolderRule {
 #[serde(rename_all = "lowercase")]
 pub(super) enum HolderRole {
     Leak,
+    Listeners,
     /// Tasks that wait for a thread.
     Backlog,
     /// Data that is kept by design. It is a suspect only where nothing else is found.
@@ -134,6 +139,17 @@ pub(super) struct Lease {
     pub chunk: Path,
 }
 
+/// An object that another language has where Java has a static field.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Variable {
+    pub classes: Vec<String>,
+    /// The field that has its value.
+    pub field: String,
+    pub scope: Path,
+    pub name: Path,
+}
+
 impl Knowledge {
     pub fn parse(text: &str) -> Result<Self, DescriptionError> {
         parse_toml(text)
@@ -143,8 +159,20 @@ impl Knowledge {
         macro_rules! extend {
             ($own:expr, $later:expr, $($list:ident),*) => { $($own.$list.extend($later.$list);)* };
         }
-        extend!(self, later, libraries, containers, owners, finished, bound, holder, native, pool);
-        extend!(self.names, later.names, finished, done, alive, in_progress, records, listeners, resources, pools);
+        extend!(self, later, libraries, containers, owners, finished, bound, holder, native, pool, variable);
+        extend!(
+            self.names,
+            later.names,
+            finished,
+            done,
+            alive,
+            in_progress,
+            records,
+            documents,
+            listeners,
+            resources,
+            pools
+        );
         extend!(self.names, later.names, bounds, not_bounds, counts);
     }
 

@@ -8,6 +8,7 @@ mod knowledge;
 mod locks;
 mod native;
 mod survey;
+mod variables;
 mod words;
 
 pub(crate) use case::{Case, Settings};

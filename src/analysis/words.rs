@@ -25,9 +25,15 @@ pub(super) fn simple_name(class: &str) -> String {
     stable_name(class).rsplit('.').next().unwrap_or_default().to_owned()
 }
 
-/// The class whose source has the code: for a lambda, the class that it is written in.
+/// The class whose source has the code: for a lambda or an anonymous class, the one that it is written in.
 pub(super) fn source_class(class: &str) -> String {
-    stable_name(class).split("$$Lambda").next().unwrap_or_default().to_owned()
+    let stable = stable_name(class);
+    let class = stable.split("$$Lambda").next().unwrap_or_default();
+    class
+        .rsplit_once('$')
+        .filter(|(_, number)| number.parse::<u32>().is_ok())
+        .map_or(class, |(outer, _)| outer)
+        .to_owned()
 }
 
 /// Servers name threads after their request or user, but the first words are the program's own.

@@ -1,5 +1,6 @@
 //! Finds what keeps a structure from growing.
 
+use super::entry::Entry;
 use super::sample::CROWD;
 use super::structure::{Form, Structure};
 use crate::analysis::case::{Case, Found};
@@ -55,8 +56,7 @@ impl Bound {
 pub(super) fn of<'a>(survey: &Survey<'_, 'a>, structure: &Structure<'a>) -> Option<Bound> {
     let case = survey.case;
     let spine = spine(case, case.numbered(survey.visit(structure.example).object)?);
-    let entries =
-        spine.iter().filter_map(|part| case.lookup.collection(&part.object)?.size()).find(|&size| size >= CROWD);
+    let entries = spine.iter().filter_map(|part| case.entries(&part.object)).find(|&size| size >= CROWD);
     let entries = entries.unwrap_or(structure.mean_count());
     let above =
         survey.above(structure.example).take(KNOWN_REACH).filter_map(|visit| case.numbered(survey.visit(visit).object));
@@ -82,7 +82,7 @@ pub(super) fn of<'a>(survey: &Survey<'_, 'a>, structure: &Structure<'a>) -> Opti
 pub(super) fn spine<'a>(case: &Case<'a>, top: Found<'a>) -> Vec<Found<'a>> {
     let inner = |outer: &Found<'a>| match case.lookup.collection(&outer.object) {
         Some(collection) if collection.wraps().is_some() => case.found(collection.wraps()?),
-        Some(collection) if collection.size() >= Some(CROWD) => None,
+        Some(_) if case.entries(&outer.object) >= Some(CROWD) => None,
         _ if outer.object.length() >= Some(CROWD as u32) => None,
         collection => {
             let children: Vec<_> = match collection {
@@ -224,7 +224,7 @@ fn is_soft<'a>(case: &Case<'a>, structure: &Structure<'a>) -> bool {
         }
         bytes
     };
-    let of_entry = |entry: &super::sample::Entry<'a>| {
+    let of_entry = |entry: &Entry<'a>| {
         let own = entry.near.iter().filter(|near| !case.is_held(near.found.number)).map(|near| near.bytes).max();
         entry.weight
             * own.unwrap_or_else(|| entry.near.iter().map(|near| loosely_held(&near.found)).max().unwrap_or(0)) as f64

@@ -1,7 +1,7 @@
 //! All structures of any size, under the names that findings give them, for comparing snapshots.
 
 use super::limits::Limits;
-use super::{loaders, others, selection, structure, wording};
+use super::{candidate, loader_groups, others, structure, wording};
 use crate::analysis::case::{Case, Size};
 use crate::analysis::survey::Survey;
 use crate::analysis::words::stable_name;
@@ -21,11 +21,11 @@ pub(crate) struct Stock {
 }
 
 pub(crate) fn inventory(case: &Case) -> Result<Vec<Stock>> {
-    let (limits, loaders) = (Limits::new(case), loaders::groups(case));
-    let survey = Survey::new(case, &loaders::members(&loaders))?;
+    let (limits, loaders) = (Limits::new(case), loader_groups::groups(case));
+    let survey = Survey::new(case, &loader_groups::members(&loaders))?;
     let structures = structure::measure(&survey, limits.listed)?;
     let (findings, explained) = others(&survey, &loaders, limits, None)?;
-    let all = selection::candidates(&survey, &structures, limits, None, &explained)?;
+    let all = candidate::candidates(&survey, &structures, limits, None, &explained)?;
     let of_structure = |at: usize| {
         let (candidate, structure) = (&all[at], all[at].structure);
         let class = structure
@@ -40,7 +40,7 @@ pub(crate) fn inventory(case: &Case) -> Result<Vec<Stock>> {
             owners: structure.tops.len() as u64,
             size: candidate.size,
             bound: candidate.bound.map(|bound| bound.words()),
-            inside: candidate.outers.first().map(|&outer| wording::culprit(case, &all, selection::leader(&all, outer))),
+            inside: candidate.outers.first().map(|&outer| wording::culprit(case, &all, candidate::leader(&all, outer))),
         }
     };
     let of_findings = findings.into_iter().map(|finding| {

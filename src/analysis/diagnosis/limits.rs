@@ -4,6 +4,7 @@ use crate::analysis::case::Case;
 
 const KIB: u64 = 1 << 10;
 pub(super) const MIB: u64 = 1 << 20;
+const LEAST_SUSPECT: u64 = 2 * MIB;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -21,7 +22,13 @@ impl Limits {
             listed: live / 100_000,
             with_proof: (live / 200).max(256 * KIB),
             with_hint: (live / 33).max(MIB),
-            without_evidence: (live / 10).max(2 * MIB),
+            without_evidence: (live / 10).max(LEAST_SUSPECT),
         }
+    }
+
+    /// A leak may be small beside so many bytes of healthy caches.
+    pub fn beside(self, accounted: u64) -> Self {
+        let lowered = self.without_evidence.saturating_sub(accounted / 10);
+        Self { without_evidence: lowered.max(self.with_hint).max(LEAST_SUSPECT), ..self }
     }
 }

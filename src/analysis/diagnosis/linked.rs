@@ -38,7 +38,10 @@ pub(super) fn of_site<'a>(survey: &Survey<'_, 'a>, id: SiteId) -> Result<Option<
         |head: VisitId| survey.above(head).take(TREE_DEPTH as usize).any(|visit| depths.contains_key(&visit));
     heads.retain(|&head| !is_inner(head));
     let tops: Vec<ObjectIndex> = heads.iter().map(|&head| object(head)).collect();
-    let links: Vec<ObjectIndex> = site.tops.iter().map(|&link| object(link)).collect();
+    // Where the field has a container of further nodes, its owner is the node.
+    let is_container = case.numbered(tops[0]).is_some_and(|top| case.code.is_carrier(&top.object));
+    let link = |&top: &VisitId| object(survey.visit(top).parent.filter(|_| is_container).unwrap_or(top));
+    let links: Vec<ObjectIndex> = site.tops.iter().map(link).collect();
     let mut size: Size = tops.iter().map(|&top| case.size(top)).sum();
     let (mut count, mut is_exact) = (links.len() as u64, !survey.is_partial);
     if let (Some(Via::Field(slot)), true) = (survey.visit(heads[0]).via, is_chain) {

@@ -4,11 +4,14 @@
 //! searched for a bound and for signs of a leak. Loaders, threads, finalizers and pools have rules of their own.
 
 mod bounds;
+mod candidate;
+mod entry;
 mod finalizers;
 mod finding;
 mod inventory;
 mod limits;
 mod linked;
+mod loader_groups;
 mod loaders;
 mod pools;
 mod sample;
@@ -30,10 +33,10 @@ use super::words;
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::heap::{Contents, Facet};
+use candidate::Explained;
 pub(crate) use finding::{Finding, Verdict};
 pub(crate) use inventory::{Stock, inventory};
 use limits::Limits;
-use selection::Explained;
 
 pub(crate) struct Diagnosis {
     /// Leaks before suspects, then by size.
@@ -55,8 +58,8 @@ struct Baseline {
 pub(crate) fn diagnose(graph: Graph, baseline: Option<Graph>, settings: &Settings) -> Result<Diagnosis> {
     let baseline = baseline.map(|before| Baseline::new(&Case::new(before, settings)?)).transpose()?;
     let case = Case::new(graph, settings)?;
-    let (limits, loaders) = (Limits::new(&case), loaders::groups(&case));
-    let survey = Survey::new(&case, &loaders::members(&loaders))?;
+    let (limits, loaders) = (Limits::new(&case), loader_groups::groups(&case));
+    let survey = Survey::new(&case, &loader_groups::members(&loaders))?;
     let structures = structure::measure(&survey, limits.with_proof)?;
     let (mut findings, explained) = others(&survey, &loaders, limits, baseline.as_ref())?;
     let outcome = selection::select(&survey, &structures, limits, baseline.as_ref(), &explained)?;
@@ -75,7 +78,7 @@ pub(crate) fn diagnose(graph: Graph, baseline: Option<Graph>, settings: &Setting
 /// The findings that are not about a structure, and what they account for.
 fn others<'a>(
     survey: &Survey<'_, 'a>,
-    loaders: &[loaders::Group<'a>],
+    loaders: &[loader_groups::Group<'a>],
     limits: Limits,
     baseline: Option<&Baseline>,
 ) -> Result<(Vec<Finding>, Explained)> {
@@ -90,7 +93,7 @@ fn others<'a>(
 
 impl Baseline {
     fn new(case: &Case) -> Result<Self> {
-        let survey = Survey::new(case, &loaders::members(&loaders::groups(case)))?;
+        let survey = Survey::new(case, &loader_groups::members(&loader_groups::groups(case)))?;
         let structures = structure::measure(&survey, Limits::new(case).listed)?;
         let measures = structures.iter().map(|structure| (structure.key(), (structure.count, structure.gross())));
         Ok(Self { structures: measures.collect(), threads: threads::counts(case) })

@@ -2,14 +2,20 @@
 
 use foldhash::HashMap;
 
+use super::candidate::{Candidate, is_growing};
+use super::finding::Kind;
+use super::limits::Limits;
 use super::sample::{CROWD, spread};
+use super::signs::{self, Weight};
 use super::structure::Structure;
 use crate::analysis::case::{Found, Size};
-use crate::analysis::survey::{Keeper, SiteId, Survey};
+use crate::analysis::survey::{Keeper, SiteId, Survey, VisitId};
 use crate::error::Result;
 use crate::graph::Clearing;
 use crate::heap::Object;
 
+/// Each trial of what several holders free together is a pass over the whole graph.
+const MAX_TRIALS: usize = 4;
 /// The holders of so many entries are looked for. One that most of them have is a partner.
 const TRIALS: usize = 3;
 /// So many fields may lie between a structure and an entry's own holder.
@@ -17,8 +23,77 @@ const WRAPPERS: usize = 4;
 /// A partner with so many times the entries is there for another purpose.
 const LARGEST_PARTNER: u64 = 4;
 
+/// Gives the candidates whose entries are shared their partners, and the size that they free together.
+pub(super) fn join_partners<'a>(
+    survey: &Survey<'_, 'a>,
+    structures: &[Structure<'a>],
+    all: &mut [Candidate<'_, 'a>],
+    limits: Limits,
+) -> Result<()> {
+    let case = survey.case;
+    let mut order: Vec<usize> = (0..all.len()).collect();
+    order.sort_by_key(|&at| std::cmp::Reverse(all[at].weight()));
+    let is_shared = |structure: &Structure| structure.shared.total() > structure.size.total() / 5;
+    let mut trials = 0;
+    for at in order {
+        let (candidate, structure) = (&all[at], &structures[at]);
+
+        let is_worth = candidate.is_open(structure.gross().total(), limits)
+            && (candidate.weight() == Some(Weight::Proof) || is_growing(case, structure));
+        if !is_shared(structure) || !is_worth || !candidate.partners.is_empty() || trials == MAX_TRIALS {
+            continue;
+        }
+        let mut subjects = candidate.signs.first().map(|sign| sign.subjects.clone()).unwrap_or_default();
+        if subjects.is_empty() {
+            subjects.extend(structure.sample.entries.iter().filter_map(|entry| Some(entry.subject(case)?.found)));
+        }
+        if let Some(owner) = enclosure(survey, structure, &subjects) {
+            let is_beside = |other: &Structure| {
+                other.place.anchor == structure.place.anchor
+                    && is_shared(other)
+                    && survey.above(other.example).any(|visit| visit == owner)
+            };
+            let others: Vec<usize> =
+                (0..all.len()).filter(|&other| other != at && is_beside(&structures[other])).collect();
+            let (whole, own) = (
+                case.size(survey.visit(owner).object),
+                others.iter().map(|&other| structures[other].size).sum::<Size>() + structure.gross(),
+            );
+            all[at].size = if whole.total() < own.total() { whole } else { own };
+            others.iter().for_each(|&other| all[other].is_explained = true);
+            all[at].partners = others;
+            continue;
+        }
+        let Some(group) = partners(survey, structures, at, &subjects)? else { continue };
+        // The entries must be what the others are there for too, and not just something that they refer to.
+        let is_apart = |other: &Candidate| {
+            let is_copy = other.structure.place.anchor == structure.place.anchor;
+            (other.bound.is_some() || other.is_explained) && !is_copy
+                || !is_shared(other.structure)
+                || !other.partners.is_empty()
+        };
+        if group[1..].iter().any(|&other| is_apart(&all[other])) {
+            continue;
+        }
+        trials += 1;
+        all[at].size = freed(survey, group.iter().map(|&member| &structures[member]))?;
+        all[at].partners = group[1..].to_vec();
+        group[1..].iter().for_each(|&partner| all[partner].is_explained = true);
+        // Being a listener tells something only if the object is nothing else.
+        let are_listeners = group.iter().all(|&member| signs::is_of_listeners(case, &structures[member]));
+        all[at].signs.retain(|sign| sign.kind != Some(Kind::Listener) || are_listeners);
+        all[at]
+            .signs
+            .iter_mut()
+            .filter(|sign| sign.kind == Some(Kind::Listener))
+            .for_each(|sign| sign.weight = Weight::Proof);
+        all[at].signs.sort_by_key(|sign| std::cmp::Reverse(sign.weight));
+    }
+    Ok(())
+}
+
 /// The positions of the structures that hold the subjects, with `own` first. `None` if something else holds them too.
-pub(super) fn partners<'a>(
+fn partners<'a>(
     survey: &Survey<'_, 'a>,
     structures: &[Structure<'a>],
     own: usize,
@@ -57,8 +132,19 @@ pub(super) fn partners<'a>(
     }))
 }
 
+/// The object inside a library that has the structure, and that alone holds its entries by whatever other ways.
+fn enclosure<'a>(survey: &Survey<'_, 'a>, structure: &Structure<'a>, subjects: &[Found<'a>]) -> Option<VisitId> {
+    let (case, trials) = (survey.case, spread(subjects, CROWD as usize));
+    let mut owners =
+        survey.above(structure.example).take_while(|&visit| survey.place(visit).anchor == structure.place.anchor);
+    owners.find(|&visit| {
+        let within = trials.iter().filter(|subject| case.is_within(subject.number, survey.visit(visit).object));
+        4 * within.count() > 3 * trials.len()
+    })
+}
+
 /// What emptying all of these would free.
-pub(super) fn freed<'s, 'a: 's>(survey: &Survey, structures: impl Iterator<Item = &'s Structure<'a>>) -> Result<Size> {
+fn freed<'s, 'a: 's>(survey: &Survey, structures: impl Iterator<Item = &'s Structure<'a>>) -> Result<Size> {
     let (case, mut cut, mut sites) = (survey.case, Clearing::default(), Vec::new());
     for structure in structures {
         cut.emptied.extend(&structure.tops);

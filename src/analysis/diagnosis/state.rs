@@ -77,7 +77,9 @@ fn tests<'c>(case: &'c Case, object: &Object) -> Vec<Test<'c>> {
         let (field, name) = (&case.heap.field(slot).name, plain(&case.heap.field(slot).name));
         let flag = |end, word, is_mild| Test::Flag(slot, end, Ending { word, is_mild, fields: field.clone() });
         tests.extend(match slot.value_type {
-            ValueType::Object if name.ends_with("state") || name.ends_with("status") => Some(Test::State(slot)),
+            ValueType::Object if ["state", "status", "phase", "lifecycle"].iter().any(|end| name.ends_with(end)) => {
+                Some(Test::State(slot))
+            }
             ValueType::Object | ValueType::Boolean if names.finished.contains(&name) => Some(flag(true, name, false)),
             ValueType::Object | ValueType::Boolean if names.done.contains(&name) => Some(flag(true, name, true)),
             ValueType::Object | ValueType::Boolean if names.alive.contains(&name) => {

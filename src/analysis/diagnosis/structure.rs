@@ -15,7 +15,7 @@ use crate::analysis::survey::{Place, SiteId, Survey, VisitId};
 use crate::analysis::words::{plain, stable_name};
 use crate::error::Result;
 use crate::graph::Via;
-use crate::heap::{ObjectIndex, Shape, ValueType};
+use crate::heap::{FieldSlot, Object, ObjectIndex, Shape, ValueType};
 
 const NESTING: usize = 16;
 const QUICK_SAMPLE: usize = 12;
@@ -149,7 +149,32 @@ fn used(survey: &Survey, visit: VisitId, array: &Found) -> Option<u64> {
     let counts = case.heap.fields_of(owner.class).iter();
     let counts = counts.filter(|&&slot| case.knowledge.names.counts.contains(&plain(&case.heap.field(slot).name)));
     let length = u64::from(array.object.length()?);
-    counts.filter_map(|&slot| u64::try_from(case.heap.read(&owner, slot)?.integer()?).ok()).find(|&used| used < length)
+    let number =
+        |&slot: &FieldSlot| u64::try_from(case.heap.read(&owner, slot)?.integer()?).ok().filter(|&used| used < length);
+    counts.filter_map(number).next().or_else(|| {
+        // Under any other name, the count is the number of elements before the first null.
+        let is_of_references = case.heap.class(array.object.class).element == Some(ValueType::Object);
+        let elements = case.heap.elements(&array.object, 0..if is_of_references { u32::MAX } else { 0 });
+        let filled = elements.take_while(|element| element.address().is_some()).count() as u64;
+        let mut numbers = case.heap.fields_of(owner.class).iter().filter_map(number);
+        (filled >= CROWD && filled >= length / 2 && !is_ring(case, &owner) && numbers.any(|number| number == filled))
+            .then_some(filled)
+    })
+}
+
+/// Whether the object's numbers are named like the positions in a ring buffer.
+pub(super) fn is_ring(case: &Case, owner: &Object) -> bool {
+    let numbers = case
+        .heap
+        .fields_of(owner.class)
+        .iter()
+        .filter(|slot| matches!(slot.value_type, ValueType::Int | ValueType::Long));
+    let mut names = numbers.map(|&slot| plain(&case.heap.field(slot).name));
+    names.any(|name| {
+        ["head", "tail", "start", "first", "next", "index", "cursor", "mask", "seq", "write"]
+            .iter()
+            .any(|word| name.contains(word))
+    })
 }
 
 /// Reads the field in all its owners, if those that were visited suggest that it matters.
@@ -183,7 +208,7 @@ fn keep_outstanding(case: &Case, tops: &mut Vec<ObjectIndex>) {
 }
 
 fn count(case: &Case, form: Form, tops: &[ObjectIndex], sample: &Sample) -> (u64, bool) {
-    let size = |top: &ObjectIndex| case.lookup.collection(&case.lookup.numbered(*top)?)?.size();
+    let size = |top: &ObjectIndex| case.entries(&case.lookup.numbered(*top)?);
     let add = |sum: u64, top| Some(sum.saturating_add(size(top)?));
     match form {
         Form::Buffer { used } => (used.unwrap_or(0), tops.len() == 1),

@@ -3,14 +3,14 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Baseline;
+use super::candidate::Explained;
 use super::finding::{Evidence, Finding, Kind, Verdict};
 use super::sample::spread;
-use super::selection::Explained;
 use super::state::States;
 use super::wording::sentence;
 use crate::analysis::case::{Case, Found, Size};
 use crate::analysis::code::Origin;
-use crate::analysis::survey::Survey;
+use crate::analysis::survey::{Survey, VisitId};
 use crate::analysis::words::{bytes, number, simple_name, source_class, stable_name, start_of_name};
 use crate::graph::{Edge, Via};
 use crate::heap::{Object, Thread, is_of_jdk};
@@ -18,7 +18,7 @@ use crate::heap::{Object, Thread, is_of_jdk};
 /// An estimate of the pages that a waiting thread has touched. It reserves far more.
 const STACK_BYTES: u64 = 64 << 10;
 /// So many alike are a leak, where there is evidence.
-const MANY: usize = 50;
+const MANY: usize = 30;
 /// So many are suspect without any.
 const VERY_MANY: usize = 200;
 const NEAR_OBJECTS: usize = 48;
@@ -124,19 +124,21 @@ fn finding<'a>(survey: &Survey<'_, 'a>, members: &[Member<'a>], before: Option<u
     let bound =
         own_pool.and_then(|pool| POOL_BOUNDS.iter().find_map(|field| case.heap.get(&pool.object, field)?.integer()));
     let has_many_pools =
-        pools.len() >= MANY / 2 && own_pool.is_some_and(|pool| is_of_jdk(case.name(pool.object.class)));
+        pools.len() >= MANY * 2 / 3 && own_pool.is_some_and(|pool| is_of_jdk(case.name(pool.object.class)));
     if !has_many_pools && bound.is_some_and(|bound| bound < i64::from(i32::MAX)) {
         return None;
     }
     // The survey reaches a pool through its own thread only if nothing else leads to it.
-    let holder = own_pool.and_then(|pool| survey.visit_of(pool.number)).filter(|&visit| {
-        let start = survey.above(visit).last().unwrap_or(visit);
-        survey.place(visit).origin == Origin::Application
-            && survey.visit(start).via.is_none()
-            && case
-                .numbered(survey.visit(start).object)
-                .is_some_and(|start| start.object.class == case.heap.class_class())
-    });
+    let own: HashSet<_> = members.iter().map(|member| member.found.object.address).collect();
+    let is_held = |&visit: &VisitId| {
+        let start = survey.visit(survey.above(visit).last().unwrap_or(visit));
+        let thread =
+            if let Some(Via::Local(local)) = start.via { local.thread } else { case.graph.address_of(start.object) };
+        thread.is_none_or(|thread| !own.contains(&thread))
+    };
+    let mut held: Vec<VisitId> = pools.iter().filter_map(|&pool| survey.visit_of(pool)).filter(is_held).collect();
+    held.sort_unstable();
+    let holder = held.get(held.len() / 2).copied().filter(|_| 2 * held.len() > pools.len());
     let mut states = States::new(case);
     let sampled = spread(&members.iter().collect::<Vec<_>>(), 16);
     let mut ending = |member: &&Member<'a>| {

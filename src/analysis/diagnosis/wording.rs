@@ -1,14 +1,14 @@
 //! Puts the finding on a structure into words.
 
+use super::candidate::Candidate;
 use super::finding::{Evidence, Finding, Kind, Verdict};
-use super::selection::Candidate;
 use super::signs::{self, Weight};
 use super::structure::{Form, Structure};
 use crate::analysis::case::{Case, Size};
 use crate::analysis::code::Origin;
 use crate::analysis::holders::Holder;
 use crate::analysis::survey::{Short, Survey};
-use crate::analysis::words::{bytes, listed, number, simple_name, source_class};
+use crate::analysis::words::{bytes, listed, number, simple_name, source_class, stable_name};
 use crate::heap::CollectionKind;
 
 pub(super) fn size(size: Size) -> String {
@@ -28,7 +28,9 @@ pub(super) fn sentence(fact: &str) -> String {
 /// Which of them leads must not depend on their sizes, which differ between JDKs.
 fn members<'s, 'a>(all: &[Candidate<'s, 'a>], at: usize) -> Vec<&'s Structure<'a>> {
     let mut members: Vec<_> = [at].iter().chain(&all[at].partners).map(|&member| all[member].structure).collect();
-    members.sort_by_cached_key(|member| (member.place.origin != Origin::Application, member.place.name()));
+    members.sort_by_cached_key(|member| {
+        (member.place.origin != Origin::Application, stable_name(&member.place.anchor.to_string()).into_owned())
+    });
     members
 }
 
@@ -46,7 +48,7 @@ pub(super) fn finding<'a>(survey: &Survey<'_, 'a>, all: &[Candidate<'_, 'a>], at
     let (case, candidate) = (survey.case, &all[at]);
     let mut members = members(all, at);
     let alone: Size = members.iter().map(|member| member.size).max_by_key(|size| size.total()).unwrap_or_default();
-    members.dedup_by_key(|member| member.place.name());
+    members.dedup_by_key(|member| member.place.anchor);
     let (structure, sign) = (candidate.structure, candidate.signs.first());
     let names: Vec<String> = members.iter().map(|member| Short(member.place.culprit()).to_string()).collect();
     let verb = if members.len() > 1 { "together keep" } else { "keeps" };
@@ -77,7 +79,7 @@ pub(super) fn finding<'a>(survey: &Survey<'_, 'a>, all: &[Candidate<'_, 'a>], at
         let which = if members.len() == 2 { "either" } else { "any one" };
         summary += &format!(" Emptying {which} alone frees at most {}.", bytes(alone.total()));
     }
-    let kind = kind(case, candidate);
+    let kind = kind(case, candidate, members.iter().all(|member| signs::is_of_listeners(case, member)));
     let proof = sign.filter(|sign| sign.weight == Weight::Proof);
     Finding {
         verdict,
@@ -94,7 +96,7 @@ pub(super) fn finding<'a>(survey: &Survey<'_, 'a>, all: &[Candidate<'_, 'a>], at
     }
 }
 
-fn kind<'a>(case: &Case<'a>, candidate: &Candidate<'_, 'a>) -> Kind {
+fn kind<'a>(case: &Case<'a>, candidate: &Candidate<'_, 'a>, are_listeners: bool) -> Kind {
     let structure = candidate.structure;
     let is_queue = || {
         let top = case.lookup.numbered(structure.tops[0]);
@@ -114,7 +116,7 @@ fn kind<'a>(case: &Case<'a>, candidate: &Candidate<'_, 'a>) -> Kind {
     match () {
         _ if candidate.size.native > candidate.size.heap => Kind::Native,
         _ if structure.place.is_thread_local => Kind::ThreadLocal,
-        _ if signs::is_of_listeners(case, structure) => Kind::Listener,
+        _ if are_listeners => Kind::Listener,
         _ => proven.unwrap_or(by_form),
     }
 }
@@ -125,8 +127,17 @@ fn contents<'a>(case: &Case<'a>, structure: &Structure<'a>) -> String {
     let class = typical.map_or("entries".into(), |(example, _)| simple_name(case.name(example.object.class)));
     let count = match (structure.is_exact, typical) {
         (true, _) => number(structure.count),
+        // The walk gave up, but a class of the application is rarely in two such structures.
         (false, _) if structure.sample.is_endless || matches!(structure.form, Form::Chain | Form::Tree) => {
-            format!("over {}", number(rounded(structure.count)))
+            let own =
+                typical.map(|(example, _)| example.object).filter(|example| case.code.is_application(example.class));
+            let all = own.map(|own| (case.heap.class(own.class).instances.count, own.size));
+            match all
+                .filter(|&(count, each)| count > structure.count && count.saturating_mul(each) <= structure.size.heap)
+            {
+                Some((count, _)) => format!("up to {}", number(count)),
+                None => format!("over {}", number(rounded(structure.count))),
+            }
         }
         (false, typical) => format!(
             "about {}",
@@ -158,7 +169,7 @@ fn rounded(count: u64) -> u64 {
 fn whereabouts<'a>(survey: &Survey<'_, 'a>, all: &[Candidate<'_, 'a>], at: usize) -> String {
     let (candidate, structure) = (&all[at], all[at].structure);
     let (place, mut text) = (structure.place, String::new());
-    if !candidate.partners.is_empty() {
+    if candidate.partners.iter().any(|&partner| all[partner].structure.place.anchor != place.anchor) {
         return text;
     }
     let is_of_jdk = matches!(place.field, Holder::Field { class, .. } if crate::heap::is_of_jdk(class));

@@ -1,18 +1,8 @@
 //! Tells the classes that only carry memory for others from those that can be blamed for it.
 
+use crate::analysis::Knowledge;
 use crate::heap::{ClassId, Heap, ValueType, is_of_jdk};
 
-const CARRIERS: [&str; 9] = [
-    "java.util.",
-    "java.lang.ref.",
-    "java.lang.ThreadLocal$",
-    "com.google.common.collect.",
-    "com.google.common.cache.",
-    "com.github.benmanes.caffeine.",
-    "it.unimi.dsi.fastutil.",
-    "org.eclipse.collections.",
-    "scala.collection.",
-];
 /// These hold memory in their own right, whoever refers to them.
 const WORKERS: [&str; 3] =
     ["java.lang.Thread", "java.util.concurrent.ThreadPoolExecutor", "java.util.concurrent.ForkJoinPool"];
@@ -34,10 +24,11 @@ pub(super) struct Roles {
 
 impl Roles {
     pub fn new(heap: &Heap) -> Self {
+        let containers = Knowledge::default().with_built_in().containers;
         let classify = |id: ClassId| {
             let class = heap.class(id);
             let is_worker = WORKERS.iter().any(|worker| heap.descends_from(id, worker));
-            let is_carrier = CARRIERS.iter().any(|prefix| class.name.starts_with(prefix));
+            let is_carrier = containers.iter().any(|prefix| class.name.starts_with(prefix));
             match class.element {
                 Some(ValueType::Object) => (Role::Carrier, false),
                 Some(_) => (Role::Plain, false),

@@ -25,7 +25,10 @@ pub(in crate::analysis) struct Keeper<'a> {
 
 impl<'c, 'a> Survey<'c, 'a> {
     /// A survey that knows what holds the loaders of these objects, where those can be unloaded.
-    pub fn around(case: &'c Case<'a>, objects: impl Iterator<Item = ObjectIndex>) -> Result<Self> {
+    pub fn around(case: &'c Case<'a>, objects: impl Iterator<Item = ObjectIndex>) -> Result<Self>
+    where
+        'c: 'a,
+    {
         let loader = |found: Found| match found.object.shape {
             Shape::Class(class) => case.heap.class(class).loader,
             _ => (case.code.role(found.object.class) == Role::Loader).then_some(found.object.address),

@@ -57,7 +57,10 @@ pub(crate) struct Survey<'c, 'a> {
 
 impl<'c, 'a> Survey<'c, 'a> {
     /// The classes of `doubtful` loaders are found through what holds them. All others count as roots.
-    pub(super) fn new(case: &'c Case<'a>, doubtful: &HashSet<Address>) -> Result<Self> {
+    pub(super) fn new(case: &'c Case<'a>, doubtful: &HashSet<Address>) -> Result<Self>
+    where
+        'c: 'a,
+    {
         let mut survey = Self {
             case,
             guide: Guide::new(case),

@@ -8,6 +8,7 @@ use crate::analysis::case::{Case, Found};
 use crate::analysis::code::{Origin, Role, is_capture};
 use crate::analysis::holders::{Holder, caller};
 use crate::analysis::knowledge::HolderRole;
+use crate::analysis::variables::Variable;
 use crate::analysis::words::{simple_name, stable_name};
 use crate::graph::{Via, holder_class};
 use crate::heap::{Address, ClassId, Object, RootKind, Shape};
@@ -44,7 +45,7 @@ impl<'a> Place<'a> {
         let is_of_jdk = matches!(self.field, Holder::Field { class, .. } if crate::heap::is_of_jdk(class));
         let is_near = match self.origin {
             Origin::Application => self.depth <= NEAR || self.rule.is_some(),
-            _ => self.depth == 0 || self.rule.is_some(),
+            _ => self.depth == 0,
         };
         if is_near || is_of_jdk || self.is_thread_local { self.anchor } else { self.field }
     }
@@ -82,10 +83,14 @@ pub(super) struct Guide<'c, 'a> {
     rules: HashMap<(&'c str, &'c str), usize>,
     /// The static that has each object.
     statics: HashMap<Address, (ClassId, &'a str)>,
+    variables: &'a HashMap<Address, Variable>,
 }
 
 impl<'c, 'a> Guide<'c, 'a> {
-    pub fn new(case: &'c Case<'a>) -> Self {
+    pub fn new(case: &'c Case<'a>) -> Self
+    where
+        'c: 'a,
+    {
         let (mut rules, mut statics) = (HashMap::default(), HashMap::default());
         for (position, rule) in case.knowledge.holder.iter().enumerate().rev() {
             rules.extend(rule.fields.iter().filter_map(|field| Some((field.rsplit_once('.')?, position))));
@@ -94,7 +99,7 @@ impl<'c, 'a> Guide<'c, 'a> {
             let values = class.statics.iter().filter(|field| !field.is_internal());
             statics.extend(values.filter_map(|field| Some((field.value.address()?, (id, field.name.as_str())))));
         }
-        Self { case, rules, statics }
+        Self { case, rules, statics, variables: &case.variables }
     }
 
     /// `None` if the reference is inside a container, so that the place stays the same.
@@ -109,6 +114,10 @@ impl<'c, 'a> Guide<'c, 'a> {
             Via::Field(slot) => (slot.declared_in, via.name(heap)),
             _ => (holder_class(source.class, source.shape), via.name(heap)),
         };
+        if let Some(variable) = self.variables.get(&source.address).filter(|variable| name == Some(&variable.field)) {
+            let origin = if variable.is_of_library { Origin::Library } else { Origin::Application };
+            return Some(Place::at(Holder::Field { class: &variable.scope, name: Some(&variable.name) }, origin));
+        }
         let field = Holder::Field { class: self.case.name(class), name };
         let is_captured = name.is_some_and(is_capture);
         let mut place = match code.role(class) {
@@ -125,6 +134,11 @@ impl<'c, 'a> Guide<'c, 'a> {
         let own = name.and_then(|name| self.rules.get(&(self.case.name(class), name)));
         place.rule = own.map(|&rule| (rule, place.depth)).or(inherited);
         Some(place)
+    }
+
+    /// Whether its fields lead to other places than those of another object of its class.
+    pub fn is_particular(&self, source: &Object) -> bool {
+        self.case.code.role(source.class) == Role::ThreadLocalEntry || self.variables.contains_key(&source.address)
     }
 
     /// A value is known by the field that has its `ThreadLocal`.

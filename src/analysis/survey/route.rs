@@ -19,6 +19,8 @@ impl<'a> Survey<'_, 'a> {
         for (via, object) in hops.chain(beyond.iter().map(|&(via, object)| (Some(via), object))) {
             let Some(object) = self.case.lookup.numbered(object) else { continue };
             if let Some(last) = steps.last_mut() {
+                // The index in a long array is not looked for.
+                let via = via.filter(|via| !matches!(via, Via::Unnamed) || last.object.length().is_none());
                 last.onward = via.map(|via| Edge { via, target: object.address, strength: Strength::Strong });
             }
             steps.push(Step { object, onward: None, root: None });

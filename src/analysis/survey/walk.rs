@@ -166,7 +166,7 @@ impl<'a> Walk<'_, '_, 'a> {
         let is_new = !self.survey.by_object.contains_key(&target);
         let Some(object) = is_new.then(|| case.lookup.numbered(target)).flatten() else { return false };
         let key = match edge.via {
-            Via::Field(slot) if case.code.role(source.class) != Role::ThreadLocalEntry => Some((from, slot)),
+            Via::Field(slot) if !self.survey.guide.is_particular(source) => Some((from, slot)),
             _ => None,
         };
         let next = key.and_then(|key| self.steps.get(&key).copied()).unwrap_or_else(|| {

@@ -1,6 +1,7 @@
 //! The shell, dot commands, saved queries, the report and the manual.
 
 mod commands;
+mod diagnosis;
 mod docs;
 mod garbage;
 #[cfg(feature = "jvm-tests")]

@@ -19,6 +19,7 @@ fn names_the_leak_and_needs_no_other_file() {
         &page,
         &["<code>Library.receipts</code> holds", "in 1,000 entries of <code>Library$Receipt</code>"],
     );
+    assert_contains(&page, &["<strong>Suspect (collection):</strong> <code>Library.receipts</code>", "Class loaders"]);
     assert_contains(&page, &["Live: ", "receipts: LinkedHashMap", "Library.print(Library.java:111)", "from holders"]);
     assert!(!page.contains("src=") && !page.contains("://") && !page.contains("Not available"));
     report(&sandbox, &[DEMO, "-o", "r.md"]);
@@ -95,12 +96,7 @@ fn only_the_start_of_a_threads_name_is_shown() {
         let arguments = [sandbox.write("after", after), "--baseline", before, "--format", "md"];
         let text = report(&sandbox, &arguments);
         assert!(!text.contains("hunter"), "{text}");
-        let places = [
-            "The thread \"_\" ran out",
-            "Thread \"_\":",
-            "Path: \\[thread\\_object \"_\"",
-            "| \\[thread\\_object \"_\"",
-        ];
+        let places = ["The thread \"_\" ran out", "Thread \"_\":", "Path: \\[thread\\_object \"_\""];
         assert_contains(
             &text,
             &places.map(|place| place.replace("\"_\"", &format!("\"{start}\""))).each_ref().map(String::as_str),
@@ -129,4 +125,18 @@ fn repeats_warnings_about_its_figures() {
     heap.string("without a root");
     let outcome = sandbox.run(&["report", sandbox.write("a.hprof", heap.finish())]);
     assert_contains(&outcome.assert_warns("roots are inferred").stdout, &["Warning: ", "roots are inferred"]);
+}
+
+#[test]
+fn like_stacks_are_shown_once() {
+    let mut heap = HeapBuilder::new();
+    let class = heap.class("java/lang/Thread", &[("name", Value::Ref(0))]);
+    for method in ["poll", "poll", "serve", "poll"] {
+        let name = heap.string("worker");
+        let thread = heap.instance(class, &[Value::Ref(name)]);
+        heap.thread(thread, &[(class, method, 1)]);
+    }
+    let sandbox = Sandbox::new();
+    let text = report(&sandbox, &[sandbox.write("a.hprof", heap.finish()), "--format", "md"]);
+    assert_eq!([".poll(", ".serve(", "and 2 more with this stack"].map(|part| text.matches(part).count()), [1, 1, 1]);
 }

@@ -4,14 +4,15 @@ use foldhash::HashMap;
 
 use super::{Sign, Subject, object_query, size_query};
 use crate::analysis::case::Found;
-use crate::analysis::code::is_capture;
+
+use crate::analysis::diagnosis::entry::{Entry, Near};
 use crate::analysis::diagnosis::finding::{Kind, quoted};
-use crate::analysis::diagnosis::sample::{CROWD, Entry, Near};
+use crate::analysis::diagnosis::sample::CROWD;
 use crate::analysis::diagnosis::state::{Ending, States};
-use crate::analysis::diagnosis::structure::Form;
+use crate::analysis::diagnosis::structure::{Form, is_ring};
 use crate::analysis::knowledge::mentions;
-use crate::analysis::words::{number, plain, share, simple_name, stable_name};
-use crate::heap::{Value, ValueType};
+use crate::analysis::words::{number, share, simple_name, stable_name};
+use crate::heap::Value;
 
 /// Fewer open resources in one place may all be in use.
 const MANY_RESOURCES: u64 = 500;
@@ -29,7 +30,13 @@ impl<'a> Subject<'_, '_, 'a> {
         let mut ended: Vec<(&Entry, Near, Ending)> = Vec::new();
         for entry in &sample.entries {
             // A small part that has ended, such as a stream that was read, says little of the whole.
-            let weighty = entry.near.iter().filter(|near| near.depth == 0 || near.bytes >= entry.bytes() / 3);
+            let weighty = entry.near.iter().filter(|near| {
+                let is_part = || {
+                    near.is_wrapped
+                        || entry.parts.iter().flatten().any(|part| case.is_within(near.found.number, part.number))
+                };
+                near.depth == 0 || (near.bytes >= entry.bytes() / 3 && is_part())
+            });
             let endings = weighty.filter_map(|near| Some((entry, *near, states.ending(&near.found.object)?)));
             ended.extend(endings.min_by_key(|(_, _, ending)| ending.is_mild));
         }
@@ -39,18 +46,24 @@ impl<'a> Subject<'_, '_, 'a> {
         let (_, example, ending) = ended.iter().find(|(_, _, ending)| ending.word == word)?;
         let part = ended.iter().map(|(entry, ..)| entry.weight).sum::<f64>() / sample.count();
         let is_of_threads = self.structure.form == Form::Values;
-        if part < 0.5 || (self.structure.count < CROWD && !is_of_threads) {
+        if part < if ending.is_mild { 0.75 } else { 0.5 } || (self.structure.count < CROWD && !is_of_threads) {
             return None;
         }
         let names = &case.knowledge.names;
+        let class = case.name(example.found.object.class);
         let is_in_use = self.is_named(&names.in_progress)
             || super::is_of_listeners(case, self.structure)
             || self.structure.place.rule.is_some();
-        let is_proof = !self.is_named(&names.records)
-            && if ending.is_mild { is_in_use && part >= 0.75 } else { is_in_use || part >= 0.75 };
+        let is_record = self.is_named(&names.records) || mentions(&simple_name(class), &names.documents);
+        let is_resource =
+            mentions(&simple_name(class), &names.in_progress) || case.size(example.found.number).native > 0;
+        let is_proof = match (is_in_use && !self.is_named(&names.records), ending.is_mild) {
+            (true, _) => true,
+            (false, true) => is_resource && !is_record && part >= 0.9,
+            (false, false) => !is_record && part >= 0.75,
+        };
         let bytes = |entry: &Entry| entry.weight * entry.bytes() as f64;
         let all_bytes = sample.entries.iter().map(bytes).sum::<f64>().max(1.0);
-        let class = case.name(example.found.object.class);
         let fact = format!("{} of the {} objects are {word}", share(part), simple_name(class));
         let sign = Sign {
             share: if is_proof { ended.iter().map(|(entry, ..)| bytes(entry)).sum::<f64>() / all_bytes } else { 1.0 },
@@ -125,7 +138,10 @@ impl<'a> Subject<'_, '_, 'a> {
                 .find_map(|inner| {
                     let edges = case.references(&inner.object);
                     let mut captured = edges.iter().filter_map(|edge| {
-                        Some((edge.via.name(case.heap).filter(|name| is_capture(name))?, case.found(edge.target)?))
+                        Some((
+                            edge.via.name(case.heap).filter(|name| name.starts_with("this$") || *name == "$outer")?,
+                            case.found(edge.target)?,
+                        ))
                     });
                     let (field, outer) = captured.find(|(_, outer)| {
                         case.code.is_application(outer.object.class)
@@ -141,17 +157,18 @@ impl<'a> Subject<'_, '_, 'a> {
             return None;
         }
         let (class, outer_class) = (case.name(inner.object.class), simple_name(case.name(example.object.class)));
-        let is_implicit = field.starts_with("this$");
         let fact = format!(
-            "each is kept only by a {}, through {field}, with all the data of the {outer_class}",
+            "each {outer_class} is kept whole only because a {} has it as its outer object",
             simple_name(class)
         );
-        let sign = Sign::new(is_implicit, fact, object_query(example.object.address));
-        Some(match is_implicit {
-            true => {
-                Sign { kind: Some(Kind::InnerClass), culprit: Some(format!("{}.{field}", stable_name(class))), ..sign }
-            }
-            false => sign,
+        let sign = Sign::new(true, fact, object_query(example.object.address));
+        // A task needs its outer object when it runs.
+        let is_task =
+            self.structure.place.rule.is_some() || case.heap.descends_from(inner.object.class, "java.util.TimerTask");
+        (!is_task).then(|| Sign {
+            kind: Some(Kind::InnerClass),
+            culprit: Some(format!("{}.{field}", stable_name(class))),
+            ..sign
         })
     }
 
@@ -160,7 +177,7 @@ impl<'a> Subject<'_, '_, 'a> {
         let (case, collections) = (self.case, &self.structure.sample.collections);
         let whole = |&(view, size): &(Found<'a>, u64)| {
             let whole = case.found(case.lookup.collection(&view.object)?.wraps()?)?;
-            let length = case.lookup.size(&whole.object)?;
+            let length = case.entries(&whole.object)?;
             (length >= size.max(1).saturating_mul(VIEW_SHARE) && case.is_within(whole.number, view.number))
                 .then_some((whole, size, length))
         };
@@ -181,20 +198,12 @@ impl<'a> Subject<'_, '_, 'a> {
         let Form::Array { used: Some(used) } = self.structure.form else { return None };
         let (case, survey, array) = (self.case, self.survey, &self.top.object);
         let owner = case.lookup.numbered(survey.visit(survey.visit(self.structure.example).parent?).object)?;
-        let numbers = case
-            .heap
-            .fields_of(owner.class)
-            .iter()
-            .filter(|slot| matches!(slot.value_type, ValueType::Int | ValueType::Long));
-        let names = numbers.map(|&slot| plain(&case.heap.field(slot).name));
-        let is_ring = names.into_iter().any(|name| {
-            ["head", "tail", "start", "first", "next", "index", "cursor", "mask"].iter().any(|word| name.contains(word))
-        });
         let elements = || case.heap.elements(array, 0..u32::MAX).map(Value::address);
         // A hash table has gaps all over, and a stack has none below its high-water mark.
         let filled = elements().take_while(Option::is_some).count();
         let (used, has_gaps) = (used as usize + 1, elements().skip(filled).any(|element| element.is_some()));
-        if is_ring || !case.code.is_application(owner.class) || has_gaps || filled < used + CROWD as usize {
+        if is_ring(case, &owner) || !case.code.is_application(owner.class) || has_gaps || filled < used + CROWD as usize
+        {
             return None;
         }
         let stale = elements().take(filled).skip(used).filter_map(|element| case.lookup.index_of(element?));

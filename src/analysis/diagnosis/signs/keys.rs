@@ -72,20 +72,22 @@ impl<'a> Subject<'_, '_, 'a> {
         {
             return None;
         }
-        let keys: Vec<Found> = map.first(MAX_KEYS).items.iter().filter_map(|item| case.found(item.key?)).collect();
-        let fingerprint = |key: &Found<'a>| {
-            let mut hasher = FixedState::default().build_hasher();
-            digest(case, key, KEY_DEPTH, &mut hasher);
-            hasher.finish()
+        // A key that something else has too is an object with an identity, such as a node of a graph.
+        let own_key = |item: &Item| {
+            let (key, entry) = (case.found(item.key?)?, item.node.and_then(|node| case.lookup.index_of(node)));
+            let dominator = case.retention.dominator(key.number)?;
+            entry.map_or_else(|| case.is_within(dominator, self.top.number), |entry| entry == dominator).then_some(key)
         };
-        if keys.len() < LEAST_KEYS || case.weight(first.number) > LARGEST_KEY {
+        let items = map.first(MAX_KEYS).items;
+        let keys: Vec<Found> = items.iter().filter_map(own_key).collect();
+        if keys.len() < LEAST_KEYS.max(items.len() / 10 * 9) || case.weight(first.number) > LARGEST_KEY {
             return None;
         }
-        let distinct = keys.iter().map(fingerprint).collect::<HashSet<_>>().len();
+        let distinct = keys.iter().map(|key| fingerprint(case, key)).collect::<HashSet<_>>().len();
         if distinct > keys.len() / 4 * 3 {
             return None;
         }
-        let (class, size) = (case.name(first.object.class), map.size()?.max(keys.len() as u64));
+        let (class, size) = (case.name(first.object.class), case.entries(&found.object)?.max(keys.len() as u64));
         let fact = format!(
             "{} of its {} keys have only {} different contents, so equal keys do not find each other",
             number(keys.len() as u64),
@@ -112,11 +114,21 @@ impl<'a> Subject<'_, '_, 'a> {
     }
 }
 
+/// It is the same for objects with the same content.
+pub(super) fn fingerprint<'a>(case: &Case<'a>, found: &Found<'a>) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    digest(case, found, KEY_DEPTH, &mut hasher);
+    hasher.finish()
+}
+
 /// Text, numbers and the key's own parts count by their content, and all else by its identity.
 fn digest<'a>(case: &Case<'a>, found: &Found<'a>, depth: u8, hasher: &mut impl Hasher) {
     found.object.class.hash(hasher);
     if let Some(text) = case.lookup.string(&found.object) {
         return text.units().take(LARGEST_KEY as usize).for_each(|unit| unit.hash(hasher));
+    }
+    if found.object.size > LARGEST_KEY {
+        return found.object.data[..found.object.data.len().min(LARGEST_KEY as usize)].hash(hasher);
     }
     case.heap.visit(&found.object, |_, value| match value {
         Value::Object(address) => {
@@ -125,8 +137,7 @@ fn digest<'a>(case: &Case<'a>, found: &Found<'a>, depth: u8, hasher: &mut impl H
                     || case.retention.dominator(part.number) == Some(found.number);
                 is_own
                     && depth > 0
-                    && part.object.size <= LARGEST_KEY
-                    && (part.object.data.len() > 0 || part.object.length().is_some())
+                    && (part.object.length().is_some() || !case.heap.fields_of(part.object.class).is_empty())
             };
             match address.and_then(|address| case.found(address)).filter(is_part) {
                 Some(part) => digest(case, &part, depth - 1, hasher),

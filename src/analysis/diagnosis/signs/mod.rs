@@ -89,9 +89,14 @@ pub(super) fn of<'a>(survey: &Survey<'_, 'a>, structure: &Structure<'a>, baselin
 }
 
 /// SQL for the size and the bytes of a container.
-pub(super) fn size_query(case: &Case, container: &Found) -> String {
+pub(super) fn size_query<'a>(case: &Case<'a>, container: &Found<'a>) -> String {
     let address = container.object.address;
-    let entries = case.lookup.size(&container.object).map(|_| format!("size({address}) as entries, "));
+    let entries = container
+        .object
+        .length()
+        .map(u64::from)
+        .or_else(|| case.entries(&container.object))
+        .map(|_| format!("size({address}) as entries, "));
     format!("select {}retained_size({address}) as retained_size", entries.unwrap_or_default())
 }
 

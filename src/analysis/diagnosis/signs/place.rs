@@ -1,10 +1,15 @@
 //! The signs that come from where a structure is, and from what it was before.
 
+use foldhash::HashSet;
+
+use super::keys::fingerprint;
 use super::{Sign, Subject, object_query, size_query};
-use crate::analysis::case::Case;
+use crate::analysis::case::{Case, Found};
 use crate::analysis::diagnosis::Baseline;
+use crate::analysis::diagnosis::entry::Entry;
 use crate::analysis::diagnosis::finding::Kind;
 use crate::analysis::diagnosis::limits::Limits;
+use crate::analysis::diagnosis::sample::spread;
 use crate::analysis::diagnosis::structure::{Form, Structure};
 use crate::analysis::diagnosis::threads::is_idle;
 use crate::analysis::holders::Holder;
@@ -25,6 +30,8 @@ pub(in crate::analysis::diagnosis) fn is_of_listeners<'a>(case: &Case<'a>, struc
         parts.chain(structure.sample.collections.first().map(|(found, _)| found)).map(|part| part.object.class);
     let top = case.lookup.numbered(structure.tops[0]).map(|top| case.name(top.class));
     structure.place.field_names().any(|name| mentions(name, words))
+        || structure.rule(case).is_some_and(|rule| rule.role == HolderRole::Listeners)
+        || (structure.sample.is_endless && top == Some("java.util.concurrent.CompletableFuture"))
         || classes.any(|class| mentions(&simple_name(case.name(class)), words))
         || top.is_some_and(|top| top.ends_with("ChangeSupport") || mentions(&simple_name(top), words))
 }
@@ -53,11 +60,30 @@ impl<'a> Subject<'_, '_, 'a> {
         }
         let is_of_pool = structure.place.field_names().any(|name| mentions(name, &case.knowledge.names.pools));
         let fact = match rule {
+            None if is_of_pool || self.has_spares() => return None,
             Some(_) => "they are tasks that wait in a queue without a bound, faster than its threads take them",
-            None => "they wait in a queue without a bound, which nobody drains fast enough",
+            None => "they wait in a queue without a bound",
         };
-        let is_proof = rule.is_some() || (!is_of_pool && (is("Blocking") || is("Transfer")));
+        let is_proof = rule.is_some() || is("Blocking") || is("Transfer");
         Some(Sign { kind: Some(Kind::Queue), ..Sign::new(is_proof, fact, size_query(case, &self.top)) })
+    }
+
+    /// Whether the entries are unused buffers, or all alike, as those of a free list are. Messages differ.
+    fn has_spares(&self) -> bool {
+        let (case, entries) = (self.case, &self.structure.sample.entries);
+        let is_clear = |found: &Found| {
+            let number = |field| case.heap.get(&found.object, field)?.integer();
+            case.heap.descends_from(found.object.class, "java.nio.Buffer")
+                && number("position") == Some(0)
+                && number("limit") == number("capacity")
+        };
+        let used = entries
+            .iter()
+            .filter(|entry| !entry.near.iter().any(|near| near.bytes >= entry.bytes() / 2 && is_clear(&near.found)));
+        let contents: HashSet<u64> = used.filter_map(|entry| Some(fingerprint(case, &entry.parts[0]?))).collect();
+        let is_task =
+            |entry: &Entry| entry.parts[0].is_some_and(|part| case.name(part.object.class).contains("$$Lambda"));
+        contents.len() <= 1 && !entries.first().is_some_and(is_task)
     }
 
     /// Many listeners of one class, which nothing but their source keeps.
@@ -80,7 +106,7 @@ impl<'a> Subject<'_, '_, 'a> {
             let start = case.graph.address_of(survey.visit(survey.above(visit).last()?).object);
             case.heap.threads().iter().find(|thread| thread.object == start)
         };
-        let visits = super::super::sample::spread(&survey.site(structure.site).tops, 4 * MANY_VALUES);
+        let visits = spread(&survey.site(structure.site).tops, 4 * MANY_VALUES);
         let mut threads: Vec<&Thread> = visits.iter().filter_map(|&visit| thread_of(visit)).collect();
         threads.sort_by_key(|thread| thread.object);
         threads.dedup_by_key(|thread| thread.object);
