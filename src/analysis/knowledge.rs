@@ -47,6 +47,8 @@ pub(super) struct Names {
     /// Classes whose state is that of a business matter, which is still data when it is closed.
     pub documents: Vec<String>,
     pub listeners: Vec<String>,
+    /// Fields and classes of what waits to be worked on.
+    pub messages: Vec<String>,
     pub resources: Vec<String>,
     pub pools: Vec<String>,
     pub bounds: Vec<String>,
@@ -173,7 +175,7 @@ impl Knowledge {
             resources,
             pools
         );
-        extend!(self.names, later.names, bounds, not_bounds, counts);
+        extend!(self.names, later.names, messages, bounds, not_bounds, counts);
     }
 
     pub(super) fn with_built_in(&self) -> Self {

@@ -131,7 +131,10 @@ impl<'a> Sampler<'_, 'a> {
     fn open_collection(&mut self, task: Task<'a>, collection: &Collection<'a>, size: u64) {
         self.sample.collections.push((task.found, size));
         let is_array = collection.kind() == CollectionKind::List && collection.capacity().is_some();
-        let items = collection.first(task.wanted * if is_array { ARRAY_WINDOW } else { WINDOW }).items;
+        let mut items = collection.first(task.wanted * if is_array { ARRAY_WINDOW } else { WINDOW }).items;
+        // Many small collections of one layout must not each give the same entry.
+        let turn = (task.found.number.0.wrapping_mul(0x9E37_79B9) >> 16) as usize % items.len().max(1);
+        items.rotate_left(if task.is_entry { turn } else { 0 });
         let (chosen, case) = (spread(&items, task.wanted), self.case);
         let found = |address: Option<Address>| case.found(address?);
         for item in &chosen {

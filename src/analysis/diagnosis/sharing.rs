@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::bounds::Bound;
 use super::candidate::{Candidate, is_growing};
 use super::finding::Kind;
 use super::limits::Limits;
@@ -17,7 +18,7 @@ use crate::heap::Object;
 /// Each trial of what several holders free together is a pass over the whole graph.
 const MAX_TRIALS: usize = 4;
 /// The holders of so many entries are looked for. One that most of them have is a partner.
-const TRIALS: usize = 3;
+const TRIALS: usize = 5;
 /// So many fields may lie between a structure and an entry's own holder.
 const WRAPPERS: usize = 4;
 /// A partner with so many times the entries is there for another purpose.
@@ -64,19 +65,21 @@ pub(super) fn join_partners<'a>(
             all[at].partners = others;
             continue;
         }
-        let Some(group) = partners(survey, structures, at, &subjects)? else { continue };
         // The entries must be what the others are there for too, and not just something that they refer to.
-        let is_apart = |other: &Candidate| {
-            let is_copy = other.structure.place.anchor == structure.place.anchor;
-            (other.bound.is_some() || other.is_explained) && !is_copy
-                || !is_shared(other.structure)
-                || !other.partners.is_empty()
+        let is_partner = |other: usize| {
+            let Candidate { structure: theirs, bound, is_explained, partners, .. } = &all[other];
+            let is_copy = theirs.place.anchor == structure.place.anchor && matches!(bound, None | Some(Bound::Fixed));
+            let is_free = is_copy || (bound.is_none() && !is_explained);
+            is_free
+                && is_shared(theirs)
+                && partners.is_empty()
+                && theirs.count <= structure.count.saturating_mul(LARGEST_PARTNER)
         };
-        if group[1..].iter().any(|&other| is_apart(&all[other])) {
-            continue;
-        }
+        let Some(group) = partners(survey, structures, at, &subjects, is_partner)? else { continue };
         trials += 1;
-        all[at].size = freed(survey, group.iter().map(|&member| &structures[member]))?;
+        // What has no known root is never counted as freed.
+        let together = freed(survey, group.iter().map(|&member| &structures[member]))?;
+        all[at].size = std::cmp::max_by_key(together, structure.size, |size| size.total());
         all[at].partners = group[1..].to_vec();
         group[1..].iter().for_each(|&partner| all[partner].is_explained = true);
         // Being a listener tells something only if the object is nothing else.
@@ -92,12 +95,13 @@ pub(super) fn join_partners<'a>(
     Ok(())
 }
 
-/// The positions of the structures that hold the subjects, with `own` first. `None` if something else holds them too.
+/// The positions of the structures that hold the subjects, with `own` first. `None` if something else holds them all too.
 fn partners<'a>(
     survey: &Survey<'_, 'a>,
     structures: &[Structure<'a>],
     own: usize,
     subjects: &[Found<'a>],
+    is_partner: impl Fn(usize) -> bool,
 ) -> Result<Option<Vec<usize>>> {
     let crowds = structures.iter().enumerate().filter(|(_, structure)| structure.count >= CROWD / 2);
     let by_site: HashMap<SiteId, usize> = crowds.map(|(at, structure)| (structure.site, at)).collect();
@@ -123,13 +127,15 @@ fn partners<'a>(
         holders.dedup();
         holders.into_iter().for_each(|holder| *votes.entry(holder).or_default() += 1);
     }
-    let common = votes.into_iter().filter(|&(holder, votes)| 2 * votes > trials.len() && holder != Some(own));
-    let is_partner = |&at: &usize| structures[at].count <= structures[own].count.saturating_mul(LARGEST_PARTNER);
-    let others: Option<Vec<usize>> = common.map(|(holder, _)| holder.filter(is_partner)).collect();
-    Ok(others.map(|mut others| {
-        others.sort_unstable();
-        [own].into_iter().chain(others).collect()
-    }))
+    votes.remove(&Some(own));
+    // A holder of only some, such as a log of the latest, just makes the fix free less.
+    if votes.iter().any(|(holder, &votes)| votes == trials.len() && !holder.is_some_and(&is_partner)) {
+        return Ok(None);
+    }
+    let common = votes.into_iter().filter(|&(_, votes)| 2 * votes > trials.len());
+    let mut others: Vec<usize> = common.filter_map(|(holder, _)| holder.filter(|&other| is_partner(other))).collect();
+    others.sort_unstable();
+    Ok(Some([own].into_iter().chain(others).collect()))
 }
 
 /// The object inside a library that has the structure, and that alone holds its entries by whatever other ways.

@@ -94,7 +94,12 @@ fn of_site<'a>(survey: &Survey<'_, 'a>, id: SiteId, floor: u64) -> Result<Option
     let is_ignored = site.place.rule.is_some_and(|(rule, _)| case.knowledge.holder[rule].role == HolderRole::Ignore);
     let weight = |visit: &VisitId| case.weight(survey.visit(*visit).object);
     let total = site.tops.iter().map(weight).fold(0, u64::saturating_add);
-    if is_ignored || total < LEAST_CONTAINER || matches!(site.place.field, Holder::Root(_)) && total < floor {
+    let is_internal = matches!(site.place.field, Holder::Field { name: Some(name), .. } if name.starts_with('<'));
+    if is_ignored
+        || is_internal
+        || total < LEAST_CONTAINER
+        || matches!(site.place.field, Holder::Root(_)) && total < floor
+    {
         return Ok(None);
     }
     if let Some(linked) = linked::of_site(survey, id)? {
@@ -105,6 +110,14 @@ fn of_site<'a>(survey: &Survey<'_, 'a>, id: SiteId, floor: u64) -> Result<Option
         |found: &Found| case.code.is_carrier(&found.object) || matches!(found.object.shape, Shape::Array { .. });
     let mut visits = site.tops.clone();
     visits.retain(|&visit| is_value || case.numbered(survey.visit(visit).object).is_some_and(|top| is_container(&top)));
+    // An owner with nothing in the field is no part of the matter.
+    let is_empty = |visit: &VisitId| {
+        let top = case.lookup.numbered(survey.visit(*visit).object);
+        top.is_some_and(|top| {
+            top.length() == Some(0) || (top.size >= weight(visit) / 8 && case.entries(&top) == Some(0))
+        })
+    };
+    visits.retain(|visit| !is_empty(visit));
     // The nodes of a tree have the field too, and are inside its root.
     let all: HashSet<VisitId> = visits.iter().copied().collect();
     visits.retain(|&visit| all.len() == 1 || !survey.above(visit).take(NESTING).any(|above| all.contains(&above)));

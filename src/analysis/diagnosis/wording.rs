@@ -54,6 +54,9 @@ pub(super) fn finding<'a>(survey: &Survey<'_, 'a>, all: &[Candidate<'_, 'a>], at
     let verb = if members.len() > 1 { "together keep" } else { "keeps" };
     let kept = format!("{} ({}){}", contents(case, structure), size(candidate.size), whereabouts(survey, all, at));
     let mut summary = format!("{} {verb} {kept}. ", listed(&names));
+    if summary.starts_with("the ") {
+        summary.replace_range(..1, "T");
+    }
     summary += &match sign {
         Some(sign) => sentence(&sign.evidence.fact),
         None => "The snapshot shows no bound on it.".into(),

@@ -6,7 +6,7 @@ use super::keys::fingerprint;
 use super::{Sign, Subject, object_query, size_query};
 use crate::analysis::case::{Case, Found};
 use crate::analysis::diagnosis::Baseline;
-use crate::analysis::diagnosis::entry::Entry;
+
 use crate::analysis::diagnosis::finding::Kind;
 use crate::analysis::diagnosis::limits::Limits;
 use crate::analysis::diagnosis::sample::spread;
@@ -81,9 +81,10 @@ impl<'a> Subject<'_, '_, 'a> {
             .iter()
             .filter(|entry| !entry.near.iter().any(|near| near.bytes >= entry.bytes() / 2 && is_clear(&near.found)));
         let contents: HashSet<u64> = used.filter_map(|entry| Some(fingerprint(case, &entry.parts[0]?))).collect();
-        let is_task =
-            |entry: &Entry| entry.parts[0].is_some_and(|part| case.name(part.object.class).contains("$$Lambda"));
-        contents.len() <= 1 && !entries.first().is_some_and(is_task)
+        let is_message =
+            |part: Found| mentions(&simple_name(case.name(part.object.class)), &case.knowledge.names.messages);
+        let is_pending = self.structure.place.field_names().any(|name| mentions(name, &case.knowledge.names.messages));
+        contents.len() <= 1 && !is_pending && !entries.first().and_then(|entry| entry.parts[0]).is_some_and(is_message)
     }
 
     /// Many listeners of one class, which nothing but their source keeps.
