@@ -95,7 +95,7 @@ fn a_redacted_copy_has_no_waste_to_tell() {
         assert_eq!(outcome.stdout, "");
     }
     let report = sandbox.run(&["report", "copy.hprof", "--format", "md"]);
-    assert_eq!((report.code, report.stdout.matches("Not available: the dump is redacted").count()), (Some(0), 5));
+    assert_eq!((report.code, report.stdout.matches("Not available: the dump is redacted").count()), (Some(0), 6));
 }
 
 #[test]

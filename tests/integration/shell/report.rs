@@ -138,5 +138,8 @@ fn like_stacks_are_shown_once() {
     }
     let sandbox = Sandbox::new();
     let text = report(&sandbox, &[sandbox.write("a.hprof", heap.finish()), "--format", "md"]);
-    assert_eq!([".poll(", ".serve(", "and 2 more with this stack"].map(|part| text.matches(part).count()), [1, 1, 1]);
+    assert_eq!(
+        ["Thread.poll", "Thread.serve", "and 2 more with this stack"].map(|part| text.matches(part).count()),
+        [1, 1, 1]
+    );
 }

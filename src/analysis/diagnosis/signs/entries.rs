@@ -217,7 +217,7 @@ impl<'a> Subject<'_, '_, 'a> {
             number((filled - used + 1) as u64)
         );
         let query = format!(
-            "select count(*) as stale from unnest(items({})) as t(element) where element is not null",
+            "select count(*) as filled from unnest(items({})) as t(element) where element is not null",
             array.address
         );
         let sign = Sign::new(is_proof, fact, query).fixed_by("Set each place to null when its element is taken out.");

@@ -22,7 +22,9 @@ impl Program {
         let mut heap = HeapBuilder::new();
         let list = heap.class("java/util/ArrayList", &[("elementData", NULL), ("size", Int(0))]);
         let panel = heap.class("app/Panel", &[("points", NULL), ("closed", Boolean(false))]);
-        [list, panel].into_iter().for_each(|class| heap.root(class));
+        // As in a JVM, the classes stay when their last instances go. An array keeps that of arrays.
+        let array = heap.array(&[NULL]);
+        [list, panel, array].into_iter().for_each(|object| heap.root(object));
         Self { heap, list, panel }
     }
 
