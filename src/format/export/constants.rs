@@ -27,6 +27,19 @@ const HASH_TABLES: [&str; 6] = [
     "java.util.WeakHashMap$Entry[]",
     "java.util.concurrent.ConcurrentHashMap$Node[]",
 ];
+/// These keep such a table in a plain array. Each is a class, its field, and what a slot is.
+const PLAIN_TABLES: [(&str, &str, Slots); 3] = [
+    ("java.util.EnumMap", "vals", Slots::Single),
+    ("java.util.ImmutableCollections$SetN", "elements", Slots::Single),
+    ("java.util.ImmutableCollections$MapN", "table", Slots::Pairs),
+];
+
+#[derive(Clone, Copy)]
+enum Slots {
+    Single,
+    /// A key, and then its value.
+    Pairs,
+}
 
 #[derive(Clone, Copy)]
 struct Constant {
@@ -47,8 +60,8 @@ pub(super) struct Constants {
     /// The statics in which an enum names one of its constants a second time.
     aliases: HashSet<(ClassId, String)>,
     table_classes: ClassSet,
-    /// The arrays of `EnumMap`s, whose positions are their keys.
-    tables: HashSet<Address>,
+    /// The arrays of the `PLAIN_TABLES`.
+    tables: HashMap<Address, Slots>,
     /// The snapshot lists a class's statics among its constants, without their names.
     lacks_statics: bool,
 }
@@ -57,10 +70,13 @@ impl Constants {
     pub fn find(heap: &Heap) -> Result<Self> {
         let lookup = heap.lookup()?;
         let table_classes = heap.classes_where(|class| HASH_TABLES.contains(&class.name.as_str()));
-        let tables = heap.par_scan("Finding constants", &heap.subtypes("java.util.EnumMap"), |maps| {
-            maps.iter().filter_map(|map| heap.get(map, "vals")?.address()).collect::<Vec<_>>()
-        })?;
-        let mut constants = Self { table_classes, tables: tables.into_iter().flatten().collect(), ..Self::default() };
+        let mut constants = Self { table_classes, ..Self::default() };
+        for (class, field, slots) in PLAIN_TABLES {
+            let tables = heap.par_scan("Finding constants", &heap.subtypes(class), |owners| {
+                owners.iter().filter_map(|owner| Some((heap.get(owner, field)?.address()?, slots))).collect::<Vec<_>>()
+            })?;
+            constants.tables.extend(tables.into_iter().flatten());
+        }
         constants.lacks_statics = !heap.offers(Facet::FieldValues);
         // The first step to find a constant says who keeps it.
         let steps: &[fn(&mut Self, Lookup, ClassId)] = match constants.lacks_statics {
@@ -267,9 +283,14 @@ impl Constants {
             *reference = self.in_object(holder.address, Value::Object(*reference)).address();
         }
         // The positions of a table's entries tell of their keys.
-        let is_table = || self.table_classes.contains(holder.class) || self.tables.contains(&holder.address);
-        if matches!(holder.shape, Shape::Array { .. }) && is_table() {
-            references.sort_unstable_by_key(|&entry| (entry.is_none(), entry));
+        if !matches!(holder.shape, Shape::Array { .. }) {
+            return;
+        }
+        let by_class = self.table_classes.contains(holder.class).then_some(Slots::Single);
+        match by_class.or_else(|| self.tables.get(&holder.address).copied()) {
+            Some(Slots::Single) => references.sort_unstable_by_key(|&entry| (entry.is_none(), entry)),
+            Some(Slots::Pairs) => references.as_chunks_mut().0.sort_unstable_by_key(|&pair| (pair == [None; 2], pair)),
+            None => {}
         }
     }
 }

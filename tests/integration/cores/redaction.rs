@@ -67,6 +67,12 @@ fn heap_with_secret(secret: usize) -> Vec<u8> {
     let (map, entry) = (heap.class("java/util/EnumMap", &[("vals", NULL)]), heap.instance(heap.object_class, &[]));
     let vals = heap.array(&[0, 1].map(|nth| if nth == secret { Ref(entry) } else { NULL }));
     heap.instance(map, &[Ref(vals)]);
+    for (class, field, width) in [("SetN", "elements", 1), ("MapN", "table", 2)] {
+        let class = heap.class(&format!("java/util/ImmutableCollections${class}"), &[(field, NULL)]);
+        let slots = Vec::from_iter((0..2 * width).map(|at| if at / width == secret { Ref(entry) } else { NULL }));
+        let table = heap.array(&slots);
+        heap.instance(class, &[Ref(table)]);
+    }
     let text = heap.string(["left", "rite"][secret]);
 
     let held: [Id; 5] = [boxes, plans, names, literals, levels].map(|pair| pair[secret]);
