@@ -28,11 +28,17 @@ impl Call<'_> {
         self.shelf.snapshot(&*self.shelf.entry(name, None)?, sight, &self.context)
     }
 
-    /// With a baseline, the two snapshots are named `before` and `after`.
     pub fn queries(&self, name: Option<&str>, baseline: Option<&str>) -> Result<Queries<'_>, Diagnostic> {
-        let (settings, snapshot) = (&self.shelf.settings, self.snapshot(name, Sight::Permitted)?);
-        let Some(baseline) = baseline else { return self.on(Snapshots::single(snapshot)) };
-        let pair = [("before", self.snapshot(Some(baseline), Sight::Permitted)?), ("after", snapshot)];
+        match baseline {
+            Some(baseline) => self.comparison(name, baseline, Sight::Permitted),
+            None => self.on(Snapshots::single(self.snapshot(name, Sight::Permitted)?)),
+        }
+    }
+
+    /// The two snapshots are named `before` and `after`.
+    pub fn comparison(&self, name: Option<&str>, baseline: &str, sight: Sight) -> Result<Queries<'_>, Diagnostic> {
+        let (settings, snapshot) = (&self.shelf.settings, self.snapshot(name, sight)?);
+        let pair = [("before", self.snapshot(Some(baseline), sight)?), ("after", snapshot)];
         let sources = pair.map(|(name, snapshot)| (name.to_owned(), Source::Open(Arc::new(snapshot))));
         let options = FleetOptions { is_many: true, skips_unreadable: false };
         self.on(settings

@@ -107,7 +107,8 @@ def test_no_saved_query_or_tool_gives_a_secret(twins):
     calls += [("paths", {"class": "Vault$Session"}), ("diagnose", {}), ("schema", {"table": "Vault"})]
     handle = twins.planted.call("open")["snapshots"][0]
     calls += [("open", {"path": handle}), ("diagnose", {"baseline": handle})]
-    calls += [("compare", {"before": handle, "after": handle, "by": by}) for by in ("holder", "class", "collection")]
+    groupings = ("culprit", "holder", "class", "collection")
+    calls += [("compare", {"before": handle, "after": handle, "by": by}) for by in groupings]
     assert {PLANTED.text[:8], str(PLANTED.account)} <= twins.sweep(calls)
 
 

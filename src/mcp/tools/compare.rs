@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::Tool;
 use crate::diagnostic::Diagnostic;
 use crate::mcp::call::Call;
+use crate::mcp::shelf::Sight;
 use crate::mcp::table::{Limits, Table};
 use crate::sql::{Parameter, Parameters};
 
@@ -16,7 +17,8 @@ pub(super) struct Compare {
     before: String,
     /// The later snapshot.
     after: String,
-    /// What to compare by: the field that holds the objects (the default), their class, or the collection.
+    /// What to compare by: the culprit as `diagnose` names it (the default), any field that holds the objects, their
+    /// class, or the collection.
     #[serde(default)]
     by: Grouping,
     /// The most rows to give; 20 by default.
@@ -29,6 +31,7 @@ pub(super) struct Compare {
 #[schemars(inline)]
 enum Grouping {
     #[default]
+    Culprit,
     Holder,
     Class,
     Collection,
@@ -43,7 +46,9 @@ impl Tool for Compare {
     fn run(self, call: &Call) -> Result<Table, Diagnostic> {
         let limits = Limits::of_rows(self.limit, 20)?;
         let values = Parameters::from([("limit".into(), Parameter::Integer(limits.rows as i64 + 1))]);
-        let queries = call.queries(Some(&self.after), Some(&self.before))?;
+        // Like findings, the culprits are drawn from values and quote none.
+        let sight = if matches!(self.by, Grouping::Culprit) { Sight::Whole } else { Sight::Permitted };
+        let queries = call.comparison(Some(&self.after), &self.before, sight)?;
         queries.built_in(&format!("growth-by-{}", self.by), &values, limits)
     }
 }

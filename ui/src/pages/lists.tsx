@@ -159,6 +159,7 @@ export function Growth() {
     <Page title="Growth" about={visible(`The live objects of ${snapshot()}, compared with those of ${before}.`)}>
       <Tabs
         tabs={[
+          savedTab("growth-by-culprit", "By culprit", "Nothing has grown.", options),
           savedTab("growth-by-holder", "By holder", "No field holds much more than before.", options),
           savedTab("growth-by-class", "By class", "No class has changed.", options),
           savedTab("growth-by-collection", "By collection", "No collection has grown.", options),

@@ -80,7 +80,7 @@ function Glance() {
 }
 
 function Growth() {
-  const saved = savedQuery("growth-by-collection");
+  const saved = savedQuery("growth-by-culprit");
   return (
     <Panel
       title={`Growth since ${visible(baseline() ?? "")}`}
@@ -89,9 +89,9 @@ function Growth() {
       class="short"
     >
       <SavedListing
-        name="growth-by-collection"
-        title="Collections that grew"
-        empty="No collection has grown."
+        name="growth-by-culprit"
+        title="What grew"
+        empty="Nothing has grown."
         options={{ scope: "comparison", needs: "totals" }}
       />
     </Panel>
