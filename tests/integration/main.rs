@@ -8,6 +8,8 @@ mod cores;
 mod fleet;
 mod graph;
 mod hprof;
+#[cfg(feature = "jvm-tests")]
+mod leaks;
 mod library;
 mod openj9;
 mod oql;

@@ -3,7 +3,7 @@
 #[cfg(feature = "jvm-tests")]
 mod aarch64;
 #[cfg(feature = "jvm-tests")]
-mod capture;
+pub mod capture;
 #[cfg(feature = "jvm-tests")]
 mod collectors;
 #[cfg(feature = "jvm-tests")]
