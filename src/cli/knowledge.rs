@@ -20,10 +20,22 @@ pub(super) struct KnowledgeArguments {
 impl KnowledgeArguments {
     pub fn load(&self) -> Result<Settings, Failure> {
         let mut knowledge = Knowledge::default();
-        for path in self.knowledge.iter().cloned().chain(configuration("knowledge.toml").filter(|path| path.exists())) {
+        for path in self.paths() {
             knowledge.append(Knowledge::parse(&read(&path)?).map_err(|error| unusable(&path, &error))?);
         }
-        let application = self.application.iter().map(|package| package.trim().to_owned()).collect();
-        Ok(Settings { knowledge, application, ..Settings::default() })
+        Ok(Settings { knowledge, application: self.application(), ..Settings::default() })
+    }
+
+    pub fn application(&self) -> Vec<String> {
+        self.application.iter().map(|package| package.trim().to_owned()).collect()
+    }
+
+    #[cfg(feature = "cluster")]
+    pub fn texts(&self) -> Result<Vec<String>, Failure> {
+        self.paths().map(|path| read(&path)).collect()
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.knowledge.iter().cloned().chain(configuration("knowledge.toml").filter(|path| path.exists()))
     }
 }

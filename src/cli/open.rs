@@ -31,7 +31,7 @@ pub(super) struct Environment {
     pub engine: ManuallyDrop<Engine>,
     pub reading: Reading,
     pub collections: CollectionArguments,
-    knowledge: KnowledgeArguments,
+    pub knowledge: KnowledgeArguments,
     /// While this is set, Ctrl-C cancels the work but does not end the process.
     pub is_interactive: Arc<AtomicBool>,
     /// What Ctrl-C cancels: the whole run, or one input of the shell.

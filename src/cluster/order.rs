@@ -8,7 +8,7 @@ use datafusion::common::{Result, exec_datafusion_err, exec_err};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::format::{JvmLocation, Mappings, ReadOptions, Wording};
+use crate::format::{JvmLocation, Mappings, ReadOptions, Roots, Wording};
 use crate::graph::RetentionRule;
 use crate::heap::LayoutOverrides;
 use crate::sql::FleetOptions;
@@ -28,6 +28,9 @@ pub(crate) struct Fleet {
     pub jvm: Option<JvmLocation>,
     /// The text of each file that describes collections.
     pub collections: Vec<String>,
+    /// The text of each file that describes libraries.
+    pub knowledge: Vec<String>,
+    pub application: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +50,8 @@ struct ReadOptionsForm {
     #[serde(skip)]
     mappings: Mappings,
     wording: Wording,
+    #[serde(skip)]
+    roots: Option<Roots>,
 }
 
 #[derive(Serialize, Deserialize)]

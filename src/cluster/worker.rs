@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::Root;
 use super::order::{Order, QueryId};
+use crate::analysis::{Knowledge, Settings};
 use crate::heap::Descriptions;
 use crate::index::{Cache, Identity};
 use crate::monitor::Monitor;
@@ -101,12 +102,17 @@ impl Worker {
         for text in &fleet.collections {
             collections.append(Descriptions::parse(text).map_err(|error| exec_datafusion_err!("{error}"))?);
         }
+        let mut knowledge = Knowledge::default();
+        for text in &fleet.knowledge {
+            knowledge.append(Knowledge::parse(text).map_err(|error| exec_datafusion_err!("{error}"))?);
+        }
         let options = OpenOptions {
             read: fleet.read.clone(),
             cache: self.cache.with_monitor(monitor.clone()),
             only_live: fleet.only_live,
             retention: fleet.retention,
             query_memory: None,
+            diagnosis: Settings { knowledge, application: fleet.application, ..Settings::default() },
         };
         let recipe = Recipe { options, jvm: fleet.jvm, collections };
         let members = fleet.files.into_iter().map(|(name, path)| Member::of_file(name, path, &recipe));

@@ -71,6 +71,8 @@ pub(in crate::cli) fn connect(
         retention: environment.reading.retention,
         jvm: source.jvm(),
         collections: environment.collections.texts()?,
+        knowledge: environment.knowledge.texts()?,
+        application: environment.knowledge.application(),
     };
     let snapshots = environment.open_all(source, fleet)?;
     let session = environment.session_on(snapshots, arguments.output.raw)?;
