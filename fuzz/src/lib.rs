@@ -17,7 +17,7 @@ mod graph;
 mod heap;
 #[path = "../../src/index/mod.rs"]
 mod index;
-#[path = "../../src/monitor.rs"]
+#[path = "../../src/monitor/mod.rs"]
 mod monitor;
 #[path = "../../src/quotes.rs"]
 mod quotes;

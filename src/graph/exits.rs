@@ -8,7 +8,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Graph;
-use super::grouping::{Pair, group_listed};
+use super::grouping::{Pair, group_listed, sort_rows};
 use super::scratch::Marks;
 use crate::error::Result;
 use crate::heap::ObjectIndex;
@@ -102,7 +102,7 @@ impl<'a> Graph<'a> {
             pairs.extend(is_exit.within(objects).filter_map(parent));
         };
         let (firsts, mut exits) =
-            group_listed(store, (0..count as u32, tree.end()), "Finding shared objects", by_parent)?;
+            group_listed(store, (count, tree.end(), is_exit.count()), "Finding shared objects", by_parent)?;
         let mut dominators = store.zeroed::<u32>(2 * exits.len())?;
         // Each exit's number gives way to its position.
         dominators[exits.len()..].par_iter_mut().zip(&mut *exits).for_each(|(dominator, exit)| {
@@ -111,25 +111,36 @@ impl<'a> Graph<'a> {
         });
         (1..exits.len()).rev().for_each(|node| dominators[node] = dominators[2 * node].min(dominators[2 * node + 1]));
 
-        let by_target = |positions: Range<u32>, pairs: &mut Vec<Pair>| {
-            let sources = Vec::from_iter(positions.clone().map(|position| tree.object_at(position).0));
+        let by_target = |sources: Range<u32>, pairs: &mut Vec<Pair>| {
             // Each step is a loop of its own, so that its cache misses overlap.
             let mut references = Vec::new();
-            for (nth, (position, &source)) in positions.zip(&sources).enumerate() {
-                links.prefetch(&sources[nth..]);
-                references.extend(links.row(source).map(|(target, strength)| (position, source, target, strength)));
+            for source in sources.filter(|&source| paths.reaches(ObjectIndex(source))) {
+                references.extend(links.row(source).map(|(target, strength)| (source, target, strength)));
             }
-            references.retain(|&(_, _, target, _)| is_exit.contains(target));
+            keep_where(&mut references, |(_, target, _)| is_exit.contains(target));
             let level = |object: u32| paths.level(ObjectIndex(object));
-            references
-                .retain(|&(_, source, target, strength)| judge.counts(level(source), strength, level(target), target));
-            pairs.extend(
-                references.iter().map(|&(position, _, target, _)| [tree.position(ObjectIndex(target)), position]),
-            );
-            pairs.retain(|&[target, source]| source < target || source >= tree.span_at(target).end);
+            keep_where(&mut references, |(source, target, strength)| {
+                judge.counts(level(source), strength, level(target), target)
+            });
+            let position = |object: u32| tree.position(ObjectIndex(object));
+            pairs.extend(references.iter().map(|&(source, target, _)| [position(target), position(source)]));
+            keep_where(pairs, |[target, source]| (source < target) | (source >= tree.span_at(target).end));
         };
-        let (starts, referrers) =
-            group_listed(store, (1..tree.end() as u32, tree.end()), "Finding who shares them", by_target)?;
+        let (starts, mut referrers) =
+            group_listed(store, (count, tree.end(), links.entries.len()), "Finding who shares them", by_target)?;
+        sort_rows(&starts, &mut referrers);
         Ok([firsts, exits, dominators, starts, referrers].map(FlatMut::freeze))
     }
+}
+
+/// Like `Vec::retain`, for a choice that is too irregular to branch on.
+#[inline(always)]
+fn keep_where<T: Copy>(items: &mut Vec<T>, is_kept: impl Fn(T) -> bool) {
+    let mut kept = 0;
+    for at in 0..items.len() {
+        let item = items[at];
+        items[kept] = item;
+        kept += usize::from(is_kept(item));
+    }
+    items.truncate(kept);
 }

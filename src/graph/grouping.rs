@@ -9,9 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::scratch::BLOCK;
+use super::scratch::{BLOCK, Stack};
 use crate::error::Result;
 use crate::index::{FlatMut, Store, prefetch};
+use crate::monitor::Phase;
 
 /// Beyond this, the passes would cost more than the threads save. It is a power of two.
 const MAX_SHARES: usize = 8;
@@ -19,103 +20,106 @@ const STRIPE_BITS: u32 = 10;
 const BATCH: usize = 1024;
 /// Memory is prefetched for the pair that is this far ahead.
 const LOOKAHEAD: usize = 24;
-/// Each thread lists the pairs of so many blocks before all are sorted in.
+/// Each thread lists the pairs of so many blocks before all are gathered.
 const BLOCKS_AT_ONCE: usize = 4;
 
 /// A key and a value.
 pub(super) type Pair = [u32; 2];
 
-/// Returns the values in the order of their keys, and fills `ends` with the end of each key's row.
-pub(super) fn group_pairs(store: &Store, pairs: &[Pair], ends: &mut FlatMut<u32>, phase: &str) -> Result<FlatMut<u32>> {
-    let phase = store.monitor().phase(phase, 2 * pairs.len() as u64);
-    ends.par_chunks_mut(BLOCK).for_each(|ends| ends.fill(0));
-    group(store, ends.shared(), |take| {
-        pairs.chunks(16 * BLOCK).try_for_each(|pairs| {
-            take(&[pairs]);
-            phase.advance(pairs.len() as u64)
-        })
-    })
+/// Fills `values` with the values in the order of their keys, and `ends`, which are zeros, with the end of each key's row.
+pub(super) fn group_pairs(
+    store: &Store,
+    pairs: &[Pair],
+    ends: &mut FlatMut<u32>,
+    values: &mut FlatMut<u32>,
+    phase: &str,
+) -> Result<()> {
+    group(store, pairs, ends.shared(), values.shared(), phase)
 }
 
-/// Like `group_pairs`, for pairs that are too many to keep. `list` gives those of a range of sources, and is asked twice.
+/// Groups the pairs that `list` gives for each range of sources. There may be no more than `most`.
 ///
 /// Returns the start of each key's row and then the end of the last, and the values.
 pub(super) fn group_listed(
     store: &Store,
-    (sources, keys): (Range<u32>, usize),
+    (sources, keys, most): (usize, usize, usize),
     phase: &str,
     list: impl Fn(Range<u32>, &mut Vec<Pair>) + Sync,
 ) -> Result<(FlatMut<u32>, FlatMut<u32>)> {
-    let phase = store.monitor().phase(phase, 2 * sources.len() as u64);
-    let blocks = sources.clone().step_by(BLOCK / 4).map(|first| first..sources.end.min(first + BLOCK as u32 / 4));
-    let blocks = Vec::from_iter(blocks);
+    let (listing, mut pairs) = (store.monitor().phase(phase, sources as u64), Stack::new(store, most)?);
+    let blocks = (0..sources).step_by(BLOCK / 4).map(|first| first as u32..sources.min(first + BLOCK / 4) as u32);
     let mut lists = vec![Vec::new(); BLOCKS_AT_ONCE * rayon::current_num_threads()];
-    let mut starts = store.zeroed::<u32>(keys + 1)?;
-    let values = group(store, &starts.shared()[1..], |take| {
-        blocks.chunks(lists.len()).try_for_each(|blocks| {
-            lists.par_iter_mut().zip(blocks).for_each(|(pairs, block)| {
-                pairs.clear();
-                list(block.clone(), pairs);
-            });
-            take(&Vec::from_iter(lists[..blocks.len()].iter().map(Vec::as_slice)));
-            phase.advance(blocks.iter().map(|block| block.len() as u64).sum())
-        })
-    })?;
+    for blocks in Vec::from_iter(blocks).chunks(lists.len()) {
+        lists.par_iter_mut().zip(blocks).try_for_each(|(pairs, block)| {
+            pairs.clear();
+            list(block.clone(), pairs);
+            listing.advance(block.len() as u64)
+        })?;
+        lists[..blocks.len()].iter().for_each(|list| pairs.extend(list));
+    }
+    drop(listing);
+    let (mut starts, mut values) = (store.zeroed::<u32>(keys + 1)?, store.zeroed::<u32>(pairs.len())?);
+    group(store, pairs.items(), &starts.shared()[1..], values.shared(), phase)?;
     Ok((starts, values))
 }
 
-/// `ends` starts as zeros. `for_each_list` must hand over the same pairs both times.
-fn group(
-    store: &Store,
-    ends: &[AtomicU32],
-    mut for_each_list: impl FnMut(&dyn Fn(&[&[Pair]])) -> Result<()>,
-) -> Result<FlatMut<u32>> {
+/// `starts` has the start of each row and then the end of the last, and `values` just those rows.
+pub(super) fn sort_rows(starts: &[u32], values: &mut [u32]) {
+    if starts.len() > BLOCK {
+        let middle = starts.len() / 2;
+        let (low, high) = values.split_at_mut((starts[middle] - starts[0]) as usize);
+        rayon::join(|| sort_rows(&starts[..=middle], low), || sort_rows(&starts[middle..], high));
+    } else {
+        for row in starts.windows(2).filter(|row| row[1] - row[0] > 1) {
+            values[(row[0] - starts[0]) as usize..(row[1] - starts[0]) as usize].sort_unstable();
+        }
+    }
+}
+
+fn group(store: &Store, pairs: &[Pair], ends: &[AtomicU32], values: &[AtomicU32], phase: &str) -> Result<()> {
+    let phase = store.monitor().phase(phase, 2 * pairs.len() as u64);
     let key_at = |batch: &[Pair], at: usize| batch.get(at).map_or(0, |&[key, _]| key);
     let next_place = |key: u32| {
         let place = ends[key as usize].load(Relaxed);
         ends[key as usize].store(place + 1, Relaxed);
         place as usize
     };
-    for_each_list(&|lists| {
-        share_out(lists, |batch| {
-            for (at, &[key, _]) in batch.iter().enumerate() {
-                prefetch(ends, key_at(batch, at + LOOKAHEAD));
-                next_place(key);
-            }
-        });
+    share_out(pairs, &phase, |batch| {
+        for (at, &[key, _]) in batch.iter().enumerate() {
+            prefetch(ends, key_at(batch, at + LOOKAHEAD));
+            next_place(key);
+        }
     })?;
-    let total = ends.iter().fold(0, |start, end| {
+    ends.iter().fold(0, |start, end| {
         let length = end.load(Relaxed);
         end.store(start, Relaxed);
         start + length
     });
-    let mut values = store.zeroed::<u32>(total as usize)?;
-    let shared = values.shared();
-    for_each_list(&|lists| {
-        share_out(lists, |batch| {
-            for (at, &[key, value]) in batch.iter().enumerate() {
-                prefetch(ends, key_at(batch, at + 2 * LOOKAHEAD));
-                prefetch(shared, ends[key_at(batch, at + LOOKAHEAD) as usize].load(Relaxed));
-                shared[next_place(key)].store(value, Relaxed);
-            }
-        });
-    })?;
-    Ok(values)
+    share_out(pairs, &phase, |batch| {
+        for (at, &[key, value]) in batch.iter().enumerate() {
+            prefetch(ends, key_at(batch, at + 2 * LOOKAHEAD));
+            prefetch(values, ends[key_at(batch, at + LOOKAHEAD) as usize].load(Relaxed));
+            values[next_place(key)].store(value, Relaxed);
+        }
+    })
 }
 
 /// All pairs with one key go to one thread, in order.
 #[inline(always)]
-fn share_out(lists: &[&[Pair]], take: impl Fn(&[Pair]) + Sync) {
+fn share_out(pairs: &[Pair], phase: &Phase, take: impl Fn(&[Pair]) + Sync) -> Result<()> {
     let shares = 1 << rayon::current_num_threads().min(MAX_SHARES).ilog2();
-    (0..shares).into_par_iter().for_each(|share: u32| {
-        let mut batch = [[0; 2]; BATCH];
-        for pairs in lists.iter().flat_map(|pairs| pairs.chunks(BATCH)) {
-            let mut count = 0;
-            for &pair in pairs {
-                batch[count % BATCH] = pair;
-                count += usize::from((pair[0] >> STRIPE_BITS) & (shares - 1) == share);
+    pairs.chunks(16 * BLOCK).try_for_each(|pairs| {
+        (0..shares).into_par_iter().for_each(|share: u32| {
+            let mut batch = [[0; 2]; BATCH];
+            for pairs in pairs.chunks(BATCH) {
+                let mut count = 0;
+                for &pair in pairs {
+                    batch[count % BATCH] = pair;
+                    count += usize::from((pair[0] >> STRIPE_BITS) & (shares - 1) == share);
+                }
+                take(&batch[..count]);
             }
-            take(&batch[..count]);
-        }
-    });
+        });
+        phase.advance(pairs.len() as u64)
+    })
 }

@@ -17,6 +17,7 @@ use crate::error::{Result, SnapshotError};
 use crate::heap::{Class, Heap, Lookup, ObjectIndex, ValueType};
 use crate::index::{Flat, FlatMut, prefetch};
 
+pub(super) const READING: &str = "Reading references";
 /// Where the row of an object without references starts, and where each row goes after its end.
 pub(super) const NO_ROW: u32 = 0;
 /// This bit is set in the last entry of a row.
@@ -175,7 +176,7 @@ impl<'a> Graph<'a> {
         let referents = Mutex::new(&mut links.referents);
         let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
         let used = AtomicUsize::new(NO_ROW as usize + 1);
-        lookup.heap().par_scan("Reading references", &lookup.heap().all_classes(), |objects| {
+        lookup.heap().par_scan(READING, &lookup.heap().all_classes(), |objects| {
             let rows = maker.rows(objects);
             let base = used.fetch_add(rows.entries.len(), Relaxed);
             let Some(room) = entries.get(base..base + rows.entries.len()) else { return };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::dominators::{self, Dominator, Edges, RetainedSizes, Start};
-use super::links::{LinksMut, shallow_size};
+use super::links::{LinksMut, READING, shallow_size};
 use super::{Graph, RetentionRule};
 use crate::error::Result;
 use crate::heap::ObjectIndex;
@@ -63,8 +63,17 @@ impl<'a> Graph<'a> {
     pub fn retention(&self) -> Result<&'a Retention> {
         self.warn_of_missing_roots()?;
         self.part(&self.parts.retention, |graph| {
-            let [dominators, sizes, large] = graph.store().arrays("dominators", || graph.build_retention())?;
+            let [dominators, sizes, large] = graph.store().arrays("dominators", || graph.build_in_stages())?;
             Ok(Retention { dominators: dominators.into(), sizes: RetainedSizes::new([sizes, large]) })
+        })
+    }
+
+    fn build_in_stages(&self) -> Result<[Bytes; 3]> {
+        // Inferring roots has phases of its own.
+        self.root_set()?;
+        let plan = [&[(READING, 25)], dominators::stages()].concat();
+        self.heap().monitor().in_stages("Finding dominators", &plan, |monitor| {
+            Graph::new(&self.heap().for_query(monitor.clone()), &self.parts.for_query(monitor))?.build_retention()
         })
     }
 

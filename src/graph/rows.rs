@@ -1,18 +1,29 @@
 //! Turns one chunk's objects into compressed sparse rows: for each object, the numbers of those that it refers to.
 //!
-//! Whether a field is null, or a row empty, is too irregular for the processor to guess, so nothing here branches
-//! on either.
+//! Whether a field is null, how many fields the next object has, or whether a row is empty, is too irregular for the
+//! processor to guess, so little here branches on those.
+
+use std::hint::select_unpredictable;
 
 use strum::VariantArray;
 
 use super::edges::{FixedEdges, Rules};
 use super::links::{FIRST_STRENGTH, LAST};
 use super::{Strength, Via};
-use crate::heap::{Address, ClassId, Lookup, Object, Shape};
+use crate::heap::{
+    Address, ByteOrder, ClassId, Encoding, FieldOrigin, Lookup, Object, ObjectIndex, ReferenceEncoding, Shape, Value,
+    ValueType,
+};
 
 const BATCH: usize = 512;
-/// This entry stands for an object that the snapshot lacks.
-const MISSING: u32 = u32::MAX;
+const MISSING: u32 = ObjectIndex::MISSING;
+/// So many fields are read of each object, whether it has them or not.
+const USUAL_FIELDS: usize = 3;
+/// They are read from here, and at this offset, for an object that has none.
+const NO_FIELDS: (&[u8], u32) = (&[0; 16], 8);
+/// That of a 64-bit HPROF dump, for which the loop is compiled once more.
+const USUAL_ENCODING: Encoding =
+    Encoding { order: ByteOrder::Big, references: ReferenceEncoding::Wide, field_origin: FieldOrigin::End };
 
 /// Chooses edges by the class and shape of their source. All elements of an array get one answer.
 pub(super) trait EdgeFilter: Fn(ClassId, Shape, Via) -> bool + Sync {}
@@ -24,7 +35,33 @@ pub(super) struct RowMaker<'a, F> {
     rules: &'a Rules,
     is_wanted: F,
     /// The wanted edges of each class whose instances all have the same ones.
-    fixed: Vec<Option<FixedEdges>>,
+    plans: Vec<Option<Plan>>,
+}
+
+struct Plan {
+    /// The offsets of the first fields. Those that the class lacks repeat another.
+    offsets: [u32; USUAL_FIELDS],
+    /// All ones for each of those fields that the class has, and else 0.
+    masks: [u64; USUAL_FIELDS],
+    further_offsets: Vec<u32>,
+    has_elements: bool,
+    /// Whether there are further fields, or elements.
+    has_more: bool,
+    class: Option<Address>,
+}
+
+impl From<FixedEdges> for Plan {
+    fn from(FixedEdges { fields, has_elements, class }: FixedEdges) -> Self {
+        let offset = |nth: usize| fields.get(nth).or(fields.first()).map_or(NO_FIELDS.1, |field| field.offset());
+        Self {
+            offsets: std::array::from_fn(offset),
+            masks: std::array::from_fn(|nth| if nth < fields.len() { u64::MAX } else { 0 }),
+            further_offsets: (USUAL_FIELDS..fields.len()).map(offset).collect(),
+            has_elements,
+            has_more: has_elements || fields.len() > USUAL_FIELDS,
+            class,
+        }
+    }
 }
 
 pub(super) struct Rows {
@@ -36,21 +73,38 @@ pub(super) struct Rows {
 
 impl<'a, F: EdgeFilter> RowMaker<'a, F> {
     pub fn new(lookup: Lookup<'a>, rules: &'a Rules, is_wanted: F) -> Self {
-        let fixed =
-            lookup.heap().classes().map(|(class, _)| rules.fixed_edges(lookup.heap(), class, &is_wanted)).collect();
-        Self { lookup, rules, is_wanted, fixed }
+        let plan = |(class, _)| rules.fixed_edges(lookup.heap(), class, &is_wanted).map(Plan::from);
+        Self { lookup, rules, plans: lookup.heap().classes().map(plan).collect(), is_wanted }
     }
 
     pub fn rows(&self, objects: &[Object]) -> Rows {
-        let (heap, mut batch) = (self.lookup.heap(), Batch::new(self.lookup, objects.len()));
-        let mut ends = vec![0; objects.len()];
+        match self.lookup.heap().encoding() {
+            USUAL_ENCODING => self.rows_in(USUAL_ENCODING, objects),
+            other => self.rows_in(other, objects),
+        }
+    }
+
+    #[inline(always)]
+    fn rows_in(&self, encoding: Encoding, objects: &[Object]) -> Rows {
+        let (mut batch, mut ends) = (Batch::new(self.lookup, objects.len()), vec![0; objects.len()]);
         for (object, end) in objects.iter().zip(&mut ends) {
-            if let Some(FixedEdges { fields, has_elements, class }) = &self.fixed[object.class.index()] {
-                heap.visit_field_references(object, fields, |target| batch.push(target));
-                if *has_elements {
-                    heap.visit_element_references(object, |target| batch.push(target));
+            if let Some(plan) = &self.plans[object.class.index()] {
+                let data = select_unpredictable(plan.masks[0] == 0, NO_FIELDS.0, object.data);
+                let mut usual = plan.masks;
+                for (target, &offset) in usual.iter_mut().zip(&plan.offsets) {
+                    *target &= bits(encoding.read_field(ValueType::Object, offset, data));
                 }
-                batch.push(*class);
+                batch.push_all(usual);
+                if plan.has_more {
+                    for &offset in &plan.further_offsets {
+                        batch.push_all([bits(encoding.read_field(ValueType::Object, offset, data))]);
+                    }
+                    let length = object.length().filter(|_| plan.has_elements).unwrap_or(0);
+                    for slot in object.data.chunks_exact(encoding.width(ValueType::Object)).take(length as usize) {
+                        batch.push_all([bits(encoding.read(ValueType::Object, slot))]);
+                    }
+                }
+                batch.push_all([plan.class.map_or(0, Address::get)]);
             } else {
                 self.visit(object, &mut batch);
             }
@@ -65,20 +119,28 @@ impl<'a, F: EdgeFilter> RowMaker<'a, F> {
             if (self.is_wanted)(object.class, object.shape, edge.via) {
                 if edge.strength != Strength::Strong {
                     batch.strengths.push((batch.count(), edge.strength));
-                    batch.push(Some(edge.target));
+                    batch.push_all([edge.target.get()]);
                 }
-                batch.push(Some(edge.target));
+                batch.push_all([edge.target.get()]);
             }
         });
     }
 }
 
+/// The address in a reference, or 0.
+#[inline(always)]
+fn bits(reference: Option<Value>) -> u64 {
+    reference.and_then(Value::address).map_or(0, Address::get)
+}
+
 /// Gathers targets, so that the cache misses of their lookups overlap.
 struct Batch<'a> {
     lookup: Lookup<'a>,
-    targets: [Option<Address>; BATCH],
+    /// It is emptied once it is half full, so there is always room for a few more.
+    targets: [u64; 2 * BATCH],
     len: usize,
     entries: Vec<u32>,
+    lacks_some: bool,
     /// The positions of the markers that precede weak references. Until `into_rows`, a marker holds a copy of its
     /// reference's target, so that both are dropped if the snapshot lacks that object.
     strengths: Vec<(usize, Strength)>,
@@ -86,7 +148,8 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn new(lookup: Lookup<'a>, objects: usize) -> Self {
-        Self { lookup, targets: [None; BATCH], len: 0, entries: Vec::with_capacity(2 * objects), strengths: Vec::new() }
+        let entries = Vec::with_capacity(2 * objects);
+        Self { lookup, targets: [0; 2 * BATCH], len: 0, entries, lacks_some: false, strengths: Vec::new() }
     }
 
     #[inline(always)]
@@ -96,18 +159,22 @@ impl<'a> Batch<'a> {
 
     /// A null is written like any other target, but not counted.
     #[inline(always)]
-    fn push(&mut self, target: Option<Address>) {
-        self.targets[self.len % BATCH] = target;
-        self.len += usize::from(target.is_some());
-        if self.len == BATCH {
+    fn push_all<const N: usize>(&mut self, targets: [u64; N]) {
+        let mut len = self.len;
+        for target in targets {
+            self.targets[len % (2 * BATCH)] = target;
+            len += usize::from(target != 0);
+        }
+        self.len = len;
+        if len >= BATCH {
             self.flush();
         }
     }
 
     #[inline(never)]
     fn flush(&mut self) {
-        let numbers = self.lookup.indexes_of(self.targets[..std::mem::take(&mut self.len)].iter().copied());
-        self.entries.extend(numbers.into_iter().map(|number| number.map_or(MISSING, |number| number.0)));
+        let targets = &mut self.targets[..std::mem::take(&mut self.len)];
+        self.lacks_some |= !self.lookup.number_all(targets, &mut self.entries);
     }
 
     fn into_rows(mut self, ends: Vec<u32>) -> Rows {
@@ -119,7 +186,7 @@ impl<'a> Batch<'a> {
             }
         }
         let mut rows = Rows { entries: self.entries, ends, has_weak };
-        if rows.entries.contains(&MISSING) {
+        if self.lacks_some {
             rows.drop_missing();
         }
         // An empty row marks the end of the row before it once more.

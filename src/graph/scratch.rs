@@ -1,6 +1,7 @@
 //! Working memory for traversals. It comes from the store, so it obeys the memory limit.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
@@ -28,18 +29,27 @@ impl Marks {
         Ok(marks)
     }
 
-    pub fn copy(&self, store: &Store) -> Result<Self> {
-        let mut words = store.zeroed(self.0.len())?;
-        words.copy_from_slice(&self.0);
-        Ok(Self(words))
+    /// A member may come many times.
+    pub fn of_members(store: &Store, objects: usize, members: impl ParallelIterator<Item = u32>) -> Result<Self> {
+        let mut marks = Self::new(store, objects)?;
+        let words = marks.0.shared();
+        members.for_each(|member| {
+            let (word, bit) = (&words[member as usize / 64], 1 << (member % 64));
+            if word.load(Relaxed) & bit == 0 {
+                word.fetch_or(bit, Relaxed);
+            }
+        });
+        Ok(marks)
+    }
+
+    pub fn ranked(self, store: &Store) -> Result<Ranked> {
+        let mut before = store.zeroed::<u32>(self.0.len() + 1)?;
+        self.0.iter().enumerate().for_each(|(nth, word)| before[nth + 1] = before[nth] + word.count_ones());
+        Ok(Ranked { marks: self, before })
     }
 
     pub fn count(&self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
-    }
-
-    pub fn subtract(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0.iter()).for_each(|(word, other)| *word &= !other);
     }
 
     /// The members among objects that start at a multiple of 64, and end at one or with the last.
@@ -78,6 +88,37 @@ impl Marks {
         let was_there = *word & bit != 0;
         *word &= !bit;
         was_there
+    }
+}
+
+/// A set that tells each member's position in it.
+pub(super) struct Ranked {
+    marks: Marks,
+    /// For each word of the marks, and for the end: how many members come before.
+    before: FlatMut<u32>,
+}
+
+impl Ranked {
+    #[inline(always)]
+    pub fn contains(&self, object: u32) -> bool {
+        self.marks.contains(object)
+    }
+
+    #[inline(always)]
+    pub fn rank(&self, member: u32) -> u32 {
+        let word = member as usize / 64;
+        self.before[word] + (self.marks.0[word] & ((1 << (member % 64)) - 1)).count_ones()
+    }
+
+    pub fn members(&self, store: &Store) -> Result<FlatMut<u32>> {
+        let words = self.marks.0.len();
+        let mut members = store.zeroed::<u32>(self.before[words] as usize)?;
+        let shared = members.shared();
+        (0..words).into_par_iter().step_by(BLOCK / 64).for_each(|first| {
+            let block = self.marks.within(first as u32 * 64..words.min(first + BLOCK / 64) as u32 * 64);
+            block.zip(&shared[self.before[first] as usize..]).for_each(|(member, slot)| slot.store(member, Relaxed));
+        });
+        Ok(members)
     }
 }
 
@@ -140,6 +181,16 @@ impl<T: Pod> Stack<T> {
 
     pub fn pages(&self, len: usize) -> Pages {
         self.items.pages(len)
+    }
+
+    pub fn extend(&mut self, items: &[T]) {
+        self.items[self.len..][..items.len()].copy_from_slice(items);
+        self.len += items.len();
+    }
+
+    /// All its room, to be recycled.
+    pub fn into_array(self) -> FlatMut<T> {
+        self.items
     }
 
     pub fn freeze(mut self) -> Bytes {

@@ -48,7 +48,10 @@ impl<'a> Graph<'a> {
         // The workers below must find these parts built.
         self.prepare(&Part::RetainedSets)?;
         let mut ends = self.store().zeroed::<u32>(self.heap().classes().len())?;
-        let positions = group_pairs(self.store(), self.outermost_instances()?.items(), &mut ends, "Sorting by class")?;
+        let outermost = self.outermost_instances()?;
+        let mut positions = self.store().zeroed(outermost.len())?;
+        group_pairs(self.store(), outermost.items(), &mut ends, &mut positions, "Sorting by class")?;
+        drop(outermost);
         let phase = self.heap().monitor().phase("Summing by class", positions.len() as u64);
         let sum = |class: usize| {
             let instances =

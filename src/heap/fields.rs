@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Address, ClassId, Field, Heap, Object, Shape, Static, Value, ValueType};
+use super::{Address, ClassId, Encoding, Field, Heap, Object, Shape, Static, Value, ValueType};
 
 /// An instance field, with all that it takes to read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +11,13 @@ pub(crate) struct FieldSlot {
     pub value_type: ValueType,
     position: u32,
     offset: u32,
+}
+
+impl FieldSlot {
+    /// For `Encoding::read_field`.
+    pub fn offset(self) -> u32 {
+        self.offset
+    }
 }
 
 /// Where in an object a value is.
@@ -101,28 +108,8 @@ impl Heap {
         data.chunks_exact(width).filter_map(move |bytes| encoding.read(element, bytes))
     }
 
-    /// Hands over what these reference fields hold, nulls too.
-    #[inline(always)]
-    pub fn visit_field_references(
-        &self,
-        object: &Object,
-        fields: &[FieldSlot],
-        mut visitor: impl FnMut(Option<Address>),
-    ) {
-        let (encoding, data) = (self.model.encoding, object.data);
-        for field in fields {
-            visitor(encoding.read_field(ValueType::Object, field.offset, data).and_then(Value::address));
-        }
-    }
-
-    /// Hands over each element of an array of references, nulls too.
-    #[inline(always)]
-    pub fn visit_element_references(&self, array: &Object, mut visitor: impl FnMut(Option<Address>)) {
-        let encoding = self.model.encoding;
-        let slots = array.data.chunks_exact(encoding.width(ValueType::Object));
-        for slot in slots.take(array.length().unwrap_or(0) as usize) {
-            visitor(encoding.read(ValueType::Object, slot).and_then(Value::address));
-        }
+    pub fn encoding(&self) -> Encoding {
+        self.model.encoding
     }
 
     /// Hands over each field of an instance, static of a class object, or element of an array.

@@ -38,6 +38,11 @@ impl<'a> Lookup<'a> {
         self.index.indexes_of(addresses)
     }
 
+    /// Appends a number for each address, which it overwrites, or `ObjectIndex::MISSING`. Returns whether all were found.
+    pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) -> bool {
+        self.index.number_all(addresses, numbers)
+    }
+
     /// One result for each object of a scanned chunk.
     pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {
         self.index.indexes_of_chunk(objects)

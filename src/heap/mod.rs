@@ -203,18 +203,26 @@ impl Heap {
         chunks.par_iter().map_init(Vec::new, scan_chunk).collect()
     }
 
-    /// Like `par_scan` of all objects, for just their places.
-    fn par_locate<T: Send>(&self, phase: &str, work: impl Fn(&[(Address, Locator)]) -> T + Sync) -> Result<Vec<T>> {
-        let (all, phase) = (self.all_classes(), self.monitor().phase(phase, self.model.chunks.len() as u64));
-        let by_chunk = self.model.chunks.par_iter().map_init(Vec::new, |places, chunk| {
+    /// Like `par_scan` of all the objects in these chunks, for just their places.
+    fn par_locate<T: Send>(
+        &self,
+        phase: &str,
+        chunks: &[ChunkId],
+        work: impl Fn(ChunkId, &[(Address, Locator)]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (all, phase) = (self.all_classes(), self.monitor().phase(phase, chunks.len() as u64));
+        let locate = |places: &mut Vec<_>, &chunk: &ChunkId| {
             phase.advance(1)?;
             places.clear();
-            self.source.locate(chunk, &all, places);
-            Ok(work(places))
-        });
-        let classes = self.classes().filter_map(|(id, _)| self.class_object(id));
-        let of_classes = work(&classes.map(|class| (class.address, class.locator)).collect::<Vec<_>>());
-        by_chunk.chain([Ok(of_classes)]).collect()
+            if chunk == self.class_chunk {
+                let classes = self.classes().filter_map(|(id, _)| self.class_object(id));
+                places.extend(classes.map(|class| (class.address, class.locator)));
+            } else {
+                self.source.locate(&self.model.chunks[chunk.0 as usize], &all, places);
+            }
+            Ok(work(chunk, places))
+        };
+        chunks.par_iter().map_init(Vec::new, locate).collect()
     }
 
     /// Access to objects by address. It needs `Part::Addresses`.

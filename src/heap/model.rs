@@ -78,6 +78,21 @@ pub(crate) struct ChunkId(pub u32);
 pub(crate) struct Chunk {
     /// Covers the locators of all its objects.
     pub span: Range<u64>,
+    /// A hint that spares the address index a pass, if the format's first pass can give it.
+    pub extent: Option<Extent>,
+}
+
+/// How many objects a chunk has, and where the first is.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Extent {
+    pub first: Address,
+    pub count: u32,
+}
+
+impl Chunk {
+    pub fn new(span: Range<u64>) -> Self {
+        Self { span, extent: None }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

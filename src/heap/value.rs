@@ -173,7 +173,7 @@ pub(crate) enum FieldOrigin {
 }
 
 /// How the data of a snapshot's objects is to be read.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Encoding {
     pub order: ByteOrder,
     pub references: ReferenceEncoding,

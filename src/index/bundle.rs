@@ -3,30 +3,39 @@
 //! The header is 64-bit words in the machine's byte order: the magic number, the seal, and a
 //! length and a hash for each section. Sections start at multiples of 64 bytes.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io;
 
 use super::{Bytes, Identity};
 use crate::monitor::Monitor;
+use crate::sys;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"oopsqlix");
 const ALIGNMENT: usize = 64;
 const WRITE_BLOCK: usize = 16 << 20;
 
 /// `seal` stands for all that the content depends on.
-pub(super) fn write(out: &mut impl Write, seal: Identity, sections: &[&[u8]], monitor: &Monitor) -> io::Result<()> {
-    let mut header = vec![MAGIC, seal.0];
-    for section in sections {
-        header.extend([section.len() as u64, Identity::of_content(section).0]);
-    }
+pub(super) fn write(file: &File, seal: Identity, sections: &[&[u8]], monitor: &Monitor) -> io::Result<()> {
     let phase = monitor.phase("Saving the index", sections.iter().map(|section| section.len() as u64).sum());
-    for part in [bytemuck::cast_slice(&header)].iter().chain(sections) {
-        for block in part.chunks(WRITE_BLOCK) {
-            out.write_all(block)?;
-            phase.advance(block.len() as u64).map_err(io::Error::other)?;
+    let describe = |section: &&[u8]| [section.len() as u64, Identity::of_content(section).0];
+    let make_header = || Vec::from_iter([[MAGIC, seal.0]].into_iter().chain(sections.iter().map(describe)));
+    let write_sections = || {
+        let mut end = (sections.len() + 1) * 16;
+        for section in sections {
+            end = end.next_multiple_of(ALIGNMENT);
+            for block in section.chunks(WRITE_BLOCK) {
+                sys::write_all_at(file, block, end as u64)?;
+                end += block.len();
+                phase.advance(block.len() as u64).map_err(io::Error::other)?;
+            }
         }
-        out.write_all(&[0; ALIGNMENT][..part.len().next_multiple_of(ALIGNMENT) - part.len()])?;
-    }
-    Ok(())
+        file.set_len(end as u64)
+    };
+    let is_small = sections.iter().all(|section| section.len() < WRITE_BLOCK);
+    let (written, header) =
+        if is_small { (write_sections(), make_header()) } else { rayon::join(write_sections, make_header) };
+    written?;
+    sys::write_all_at(file, bytemuck::cast_slice(&header), 0)
 }
 
 /// Returns `None` unless the file is whole and was written under the same seal.

@@ -137,17 +137,27 @@ impl<T: Pod> FlatMut<T> {
         self.len = self.len.min(len);
     }
 
-    /// Reuses the memory for another array, without clearing it. Returns `None` if it is too small, or is a file.
-    pub(super) fn recast<U: Pod>(mut self, len: usize) -> Option<FlatMut<U>> {
-        let bytes = FlatMut::<U>::byte_count(len);
-        let Region { map, reservation, .. } = &mut self.region;
-        let reservation = reservation.as_mut().filter(|reservation| reservation.bytes() >= bytes)?;
+    /// Like `truncate`, but the memory beyond is given back.
+    pub fn shrink(&mut self, len: usize) {
+        self.truncate(len);
+        self.keep(Self::byte_count(self.len));
+    }
+
+    fn keep(&mut self, bytes: usize) {
+        let Region { map, reservation: Some(reservation), .. } = &mut self.region else { return };
         reservation.shrink_to(bytes);
         let spare = bytes.next_multiple_of(HUGE_PAGE);
         if spare < map.len() {
-            // SAFETY: the array is consumed, and the new one ends before the pages that are given back.
+            // SAFETY: the borrow is exclusive, and the array is about to end before the pages that are given back.
             unsafe { sys::release(map, spare) };
         }
+    }
+
+    /// Reuses the memory for another array, without clearing it. Returns `None` if it is too small, or is a file.
+    pub(super) fn recast<U: Pod>(mut self, len: usize) -> Option<FlatMut<U>> {
+        let bytes = FlatMut::<U>::byte_count(len);
+        self.region.reservation.as_ref().filter(|reservation| reservation.bytes() >= bytes)?;
+        self.keep(bytes);
         Some(FlatMut { region: self.region, len, element: PhantomData })
     }
 

@@ -40,7 +40,8 @@ struct State {
 
 #[derive(Clone)]
 struct Progress {
-    phase: Arc<str>,
+    /// The name that it began under, and its name now.
+    names: [Arc<str>; 2],
     total: u64,
     done: u64,
     is_over: bool,
@@ -96,7 +97,8 @@ impl Job {
             let (news, is_over) = (state.phases[finished..].to_vec(), state.is_over);
             drop(state);
             for progress in news {
-                let (phase, done) = shown.get_or_insert_with(|| (monitor.phase(&progress.phase, progress.total), 0));
+                let (phase, done) = shown.get_or_insert_with(|| (monitor.phase(&progress.names[0], progress.total), 0));
+                phase.rename(&progress.names[1]);
                 phase.advance(progress.done - std::mem::replace(done, progress.done))?;
                 if progress.is_over {
                     (finished, shown) = (finished + 1, None);
@@ -116,12 +118,18 @@ impl ProgressView for Log {
         if let Some(last) = phases.last_mut() {
             last.is_over = true;
         }
-        phases.push(Progress { phase: phase.into(), total, done: 0, is_over: false });
+        phases.push(Progress { names: [phase.into(), phase.into()], total, done: 0, is_over: false });
     }
 
     fn advance(&self, steps: u64) {
         if let Some(last) = self.state().phases.last_mut() {
             last.done += steps;
+        }
+    }
+
+    fn rename(&self, phase: &str) {
+        if let Some(last) = self.state().phases.last_mut() {
+            last.names[1] = phase.into();
         }
     }
 

@@ -19,7 +19,7 @@ use crate::monitor::Monitor;
 use crate::sys::{self, create_private_directory};
 
 /// Raise this when anything that is cached changes its layout or meaning.
-const INDEX_VERSION: u32 = 5;
+const INDEX_VERSION: u32 = 6;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// What is cached for one snapshot. A cache that cannot be written costs a warning, not the answer.
@@ -232,8 +232,8 @@ impl Store {
         // A disk that fails for a moment leaves the seal valid, so an index of the zeros would be trusted for ever.
         self.check_reads()?;
         let Some(path) = self.path(name) else { return Ok(false) };
-        let saved = replace(&path, |mut file| {
-            bundle::write(&mut file, self.seal.and(name), sections, self.monitor()).trying_to("write the index")
+        let saved = replace(&path, |file| {
+            bundle::write(file, self.seal.and(name), sections, self.monitor()).trying_to("write the index")
         });
         self.monitor().check()?;
         if let Err(SnapshotError::Io { source, .. }) = &saved {

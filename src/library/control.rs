@@ -12,7 +12,7 @@ use crate::monitor::{Monitor, ProgressView};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What is being done, for people.
+    /// What is being done, for people. It can change while the steps go on.
     pub phase: String,
     /// The steps that are done.
     pub done: u64,
@@ -59,6 +59,10 @@ impl ProgressView for Reporter {
         // Hot loops report their steps in whole strides.
         progress.done = progress.done.saturating_add(steps).min(progress.total.unwrap_or(u64::MAX));
         (self.listener)(&progress);
+    }
+
+    fn rename(&self, phase: &str) {
+        self.progress.lock().phase = phase.into();
     }
 
     fn end(&self) {}

@@ -3,27 +3,20 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use tokio::sync::Notify;
 
-use crate::monitor::ProgressView;
+use crate::monitor::{Latest, ProgressView};
 
 /// A client may give up on a call that is silent for long.
 const INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Progress {
-    phase: Mutex<Option<Phase>>,
+    latest: Latest,
     has_begun: Notify,
-}
-
-struct Phase {
-    name: String,
-    done: u64,
-    total: u64,
 }
 
 impl Progress {
@@ -41,27 +34,28 @@ impl Progress {
     }
 
     fn message(&self) -> String {
-        match &*self.phase.lock() {
-            None => "Working".into(),
-            Some(Phase { name, total: 0, .. }) => name.clone(),
-            Some(Phase { name, done, total }) => format!("{name}: {}%", done.min(total).saturating_mul(100) / total),
-        }
+        let Some(standing) = self.latest.get() else { return "Working".into() };
+        let share = standing.percent().map(|percent| format!(": {percent}%")).unwrap_or_default();
+        let left = standing.time_left().map(|left| format!(", {left}")).unwrap_or_default();
+        format!("{}{share}{left}", standing.name)
     }
 }
 
 impl ProgressView for Progress {
     fn begin(&self, phase: &str, total: u64) {
-        *self.phase.lock() = Some(Phase { name: phase.into(), done: 0, total });
+        self.latest.begin(phase, total);
         self.has_begun.notify_one();
     }
 
     fn advance(&self, steps: u64) {
-        if let Some(phase) = &mut *self.phase.lock() {
-            phase.done = phase.done.saturating_add(steps);
-        }
+        self.latest.advance(steps);
+    }
+
+    fn rename(&self, phase: &str) {
+        self.latest.rename(phase);
     }
 
     fn end(&self) {
-        *self.phase.lock() = None;
+        self.latest.end();
     }
 }

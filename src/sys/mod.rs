@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cluster")]
 mod landlock;
+mod memory;
 pub(crate) mod process;
 #[cfg(feature = "engine")]
 pub(crate) mod signals;
@@ -12,6 +13,7 @@ mod windows;
 
 #[cfg(feature = "cluster")]
 pub(crate) use self::landlock::confine_to;
+pub(crate) use self::memory::available_memory;
 #[cfg(feature = "cluster")]
 pub(crate) use os::others_have_access;
 pub(crate) use os::{

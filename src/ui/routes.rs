@@ -82,7 +82,10 @@ async fn open(State(server): Shared, body: Bytes) -> Response {
 async fn status(State(server): Shared, body: Bytes) -> Response {
     let status = parse::<Scope>(&body).map(|scope| {
         let pending = server.sessions.if_open(&scope).map(|open| open.pending()).unwrap_or_default();
-        json!({ "pending": pending, "phase": server.work.phase(), "queries": server.work.queries() })
+        let phase = server.work.phase().map(
+            |phase| json!({ "name": phase.name, "done": phase.done, "total": phase.total, "left": phase.time_left() }),
+        );
+        json!({ "pending": pending, "phase": phase, "queries": server.work.queries() })
     });
     respond(status.map(|status| status.to_string().into_bytes()), JSON, StatusCode::BAD_REQUEST)
 }

@@ -3,13 +3,12 @@
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use serde::Serialize;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Cancellation, Context, spawn_with_stack};
 use crate::error::IoContext;
-use crate::monitor::{Monitor, POLL, ProgressView};
+use crate::monitor::{Latest, Monitor, POLL, Standing};
 
 /// Further requests wait for their turn.
 const MAX_QUERIES: usize = 16;
@@ -21,18 +20,7 @@ pub(super) struct Work {
 }
 
 /// Only the thread that does the work holds it, whereas a view can keep a monitor for good.
-struct Running(Arc<Progress>);
-
-#[derive(Default)]
-struct Progress(Mutex<Option<Phase>>);
-
-#[derive(Clone, Serialize)]
-pub(super) struct Phase {
-    name: String,
-    done: u64,
-    /// It is 0 if the steps are not known.
-    total: u64,
-}
+struct Running(Arc<Latest>);
 
 /// Dropping it cancels the work.
 pub(super) struct Task {
@@ -85,8 +73,8 @@ impl Work {
     }
 
     /// The phase of the oldest work that is in one.
-    pub fn phase(&self) -> Option<Phase> {
-        self.running.lock().iter().filter_map(Weak::upgrade).find_map(|running| running.0.0.lock().clone())
+    pub fn phase(&self) -> Option<Standing> {
+        self.running.lock().iter().filter_map(Weak::upgrade).find_map(|running| running.0.get())
     }
 
     pub fn stop(&self) {
@@ -106,22 +94,5 @@ impl Task {
 impl Drop for Task {
     fn drop(&mut self) {
         self.context.cancel();
-    }
-}
-
-impl ProgressView for Progress {
-    fn begin(&self, phase: &str, total: u64) {
-        *self.0.lock() = Some(Phase { name: phase.into(), done: 0, total });
-    }
-
-    fn advance(&self, steps: u64) {
-        if let Some(phase) = &mut *self.0.lock() {
-            // Hot loops report their steps in whole strides.
-            phase.done = phase.done.saturating_add(steps).min(phase.total);
-        }
-    }
-
-    fn end(&self) {
-        *self.0.lock() = None;
     }
 }

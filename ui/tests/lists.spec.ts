@@ -85,7 +85,7 @@ test("classes and threads show while the graph is being built", async ({ explore
   // A small dump is indexed too soon to watch, so the server's word on that is replaced.
   const building = {
     pending: ["dominators", "paths", "totals"],
-    phase: { name: "Finding dominators", done: 1, total: 4 },
+    phase: { name: "Finding dominators", done: 1, total: 4, left: "12 s left" },
   };
   await page.route(/api\/(open|status)/, async (route) => {
     await route.fulfill({ json: { ...(await (await route.fetch()).json()), ...building } });
@@ -97,6 +97,7 @@ test("classes and threads show while the graph is being built", async ({ explore
   await expect(ui.region("Largest classes")).toContainText("Theatre$Booking");
   await expect(ui.region("Threads")).toContainText("prompter");
   await expect(ui.region("Who holds what").getByRole("progressbar")).toHaveAttribute("value", "1");
+  await expect(ui.region("Who holds what")).toContainText("12 s left");
   await ui.follow("Theatre$Booking", /^Theatre\$Booking 0x/);
   await expect(ui.rows(/^guest/)).toBeVisible();
   expect(asked.filter((body) => /retained_size\(|reachable|dominator|path_steps/.test(body))).toEqual([]);

@@ -12,7 +12,7 @@ use super::memory::{Memory, Segment, WORD};
 use super::source::{Addressed, HeapMap, MemorySource};
 use super::spaces::join;
 use crate::error::Result;
-use crate::heap::{Address, AddressSpace, Chunk, ChunkId, Class, ClassId, Shape, Totals};
+use crate::heap::{Address, AddressSpace, Chunk, ChunkId, Class, ClassId, Extent, Shape, Totals};
 use crate::monitor::Monitor;
 
 const PIECE: u64 = 1 << 20;
@@ -98,7 +98,10 @@ pub(super) fn survey(
     for mut piece in pieces {
         let Some(first) = source.locator(piece.span.start) else { continue };
         skipped.append(&mut piece.skipped);
-        survey.add(Chunk { span: first.0..first.0 + (piece.span.end - piece.span.start) / WORD }, piece, classes);
+        let count = piece.totals.iter().map(|(_, totals)| totals.count as u32).sum();
+        let extent = Address::new(piece.span.start).map(|first| Extent { first, count });
+        let span = first.0..first.0 + (piece.span.end - piece.span.start) / WORD;
+        survey.add(Chunk { span, extent }, piece, classes);
     }
     source.map.skipped = join(skipped);
     Ok(survey)

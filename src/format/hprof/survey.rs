@@ -15,7 +15,7 @@ use super::tally::{Place, Tallies};
 use crate::error::{Result, SnapshotError};
 use crate::format::cursor::Cursor;
 use crate::format::foreign::is_text;
-use crate::heap::{AddressSpace, Chunk};
+use crate::heap::{Address, AddressSpace, Chunk, Extent};
 use crate::monitor::{Monitor, Phase};
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -140,7 +140,7 @@ impl Survey {
         if room > 0 {
             return room;
         }
-        self.chunks.push(Chunk { span: at..at });
+        self.chunks.push(Chunk::new(at..at));
         CHUNK_BYTES
     }
 
@@ -173,7 +173,8 @@ impl Survey {
     #[inline(never)]
     fn count_objects<'a, const ID: usize>(&mut self, mut cursor: Cursor<'a>, beyond: usize) -> Cursor<'a> {
         let (chunk, tallies) = (self.chunks.len() as u32 - 1, &mut self.tallies);
-        if let Some(next) = objects::next_address::<ID>(cursor)
+        let (first, mut count) = (objects::next_address::<ID>(cursor), 0);
+        if let Some(next) = first
             && let Some(Seen { place, length, address }) = self.awaiting_gap.take()
         {
             tallies.note_gap(place, length, next.wrapping_sub(address));
@@ -190,7 +191,10 @@ impl Survey {
                 self.awaiting_gap = Some(Seen { place, length, address });
             }
             self.addresses.note(object.address);
-            cursor = after;
+            (cursor, count) = (after, count + 1);
+        }
+        if let Some(first) = first.and_then(Address::new) {
+            self.chunks[chunk as usize].extent.get_or_insert(Extent { first, count: 0 }).count += count;
         }
         cursor
     }

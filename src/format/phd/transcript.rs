@@ -128,7 +128,7 @@ impl<'a> Transcriber<'a> {
         match self.notes.chunks.last_mut().filter(|chunk| start - chunk.span.start < CHUNK_BYTES) {
             Some(chunk) => chunk.span.end = self.written,
             None => {
-                self.notes.chunks.push(Chunk { span: start..self.written });
+                self.notes.chunks.push(Chunk::new(start..self.written));
                 check_size(self.written, self.options)?;
                 self.phase.advance((offset - std::mem::replace(&mut self.reported, offset)) as u64)?;
             }

@@ -4,41 +4,46 @@
 //! order of peeling, a node's referrers all come before it, and each moves its dominator up as far as it must.
 
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-use super::depth_first::{Search, VIRTUAL_ROOT};
-use super::peeling::{LOOKAHEAD, Peeling, Sweep};
-use super::semi_nca::{Ancestors, CoreTree};
+use rayon::prelude::*;
+
+use super::ancestors::Ancestors;
+use super::extraction::Core;
+use super::peeling::{LOOKAHEAD, Peeling};
+use super::semi_nca::CoreTree;
 use super::{Dominator, Start};
 use crate::error::Result;
-use crate::graph::links::{LinkView, Row};
+use crate::graph::links::LinkView;
+use crate::graph::scratch::BLOCK;
 use crate::index::{FlatMut, Store, prefetch};
 
 /// This bit of a dominator says that only class-held roots lead to the node.
 const CLASS_HELD: u32 = Dominator::SPARE_BIT;
 
-/// Returns the dominators of all nodes. In `links`, the core has its preorder numbers in the place of its starts.
+/// Returns the dominators of all nodes. `nodes` has the node of each preorder number.
 pub(super) fn attach(
     store: &Store,
     peeling: &Peeling,
-    core: &mut CoreTree,
-    search: Search,
+    (tree, nodes): (&mut CoreTree, &[u32]),
+    core: Core,
     links: LinkView,
     start: &Start,
 ) -> Result<FlatMut<u32>> {
-    let LinkView { starts, entries } = links;
-    let mut result = core.by_node(store, starts.len())?;
-    let (dominators, ancestors) = (result.shared(), core.ancestors(store)?);
-    let phase = store.monitor().phase("Attaching peeled objects", starts.len() as u64);
-    let climber = || Climber { peeling, dominators, preorders: starts, ancestors, start, last: Default::default() };
-    let core_rows = &search.rows[..];
-    peeling.for_each_block(Sweep::CORE, |nodes| {
+    let mut result = store.zeroed::<u32>(links.starts.len())?;
+    let dominators = result.shared();
+    nodes.par_iter().zip(&*tree.dominators).skip(1).for_each(|(&node, &dominator)| {
+        dominators[node as usize].store(Dominator::of_preorder(dominator, nodes).0, Relaxed);
+    });
+    let ancestors = Ancestors::new(store, tree)?;
+    let phase = store.monitor().phase(super::ATTACHING, links.starts.len() as u64);
+    let climber = || Climber { peeling, dominators, core: &core, nodes, ancestors, start, last: None };
+    core.members.par_chunks(BLOCK).enumerate().try_for_each(|(block, nodes)| {
         let mut climber = climber();
-        for (at, &node) in nodes.iter().enumerate().filter(|&(_, &node)| search.core.contains(node)) {
-            nodes.get(at + LOOKAHEAD).into_iter().for_each(|&later| prefetch(core_rows, starts[later as usize]));
-            let preorder = starts[node as usize];
-            let held = if preorder >= search.first_class_held { CLASS_HELD } else { 0 };
-            let targets = start.targets(Row { entries, at: core_rows[preorder as usize] });
+        let members = (block * BLOCK..).zip(nodes).filter(|&(member, _)| core.search.reached.contains(member as u32));
+        for (member, &node) in members {
+            let held = if core.preorders[member] >= core.search.first_class_held { CLASS_HELD } else { 0 };
+            let targets = start.targets(links.row(node));
             for target in targets.filter(|&target| peeling.turn(target).is_peeled()) {
                 climber.add_referrer(target, Dominator::of(node).0 | held);
             }
@@ -71,7 +76,8 @@ pub(super) fn attach(
 struct Climber<'a> {
     peeling: &'a Peeling,
     dominators: &'a [AtomicU32],
-    preorders: &'a [u32],
+    core: &'a Core,
+    nodes: &'a [u32],
     ancestors: Ancestors<'a>,
     start: &'a Start<'a>,
     /// The last question about the core, and its answer. Neighbours mostly ask the same.
@@ -129,10 +135,8 @@ impl Climber<'_> {
         if let Some((_, answer)) = self.last.filter(|&(question, _)| question == nodes) {
             return answer;
         }
-        let answer = match self.ancestors.nearest_common(nodes.map(|node| self.preorders[node as usize])) {
-            VIRTUAL_ROOT => Dominator::TOP,
-            preorder => Dominator::of(self.ancestors.node(preorder)),
-        };
+        let common = self.ancestors.nearest_common(nodes.map(|node| self.core.preorder(node)));
+        let answer = Dominator::of_preorder(common, self.nodes);
         self.last = Some((nodes, answer));
         answer
     }

@@ -2,12 +2,13 @@
 //!
 //! A virtual root, with the preorder number 0, has an edge to each root. The reachable nodes are numbered from 1.
 
+use rayon::prelude::*;
+
 use super::Start;
-use super::peeling::Peeling;
 use crate::error::Result;
 use crate::graph::Strength;
 use crate::graph::links::{LAST, NO_ROW, Row};
-use crate::graph::scratch::{Marks, Stack};
+use crate::graph::scratch::{BLOCK, Marks, Stack};
 use crate::index::{FlatMut, Pages, Store, prefetch};
 
 pub(super) const VIRTUAL_ROOT: u32 = 0;
@@ -17,11 +18,23 @@ const BATCH: usize = 256;
 
 pub(super) struct Search {
     /// The nodes that have a preorder number.
-    pub core: Marks,
-    /// The starts of their rows, by preorder number. They are kept only if there are peeled nodes to attach.
-    pub rows: FlatMut<u32>,
+    pub reached: Marks,
     /// From this preorder number on, only class-held roots lead to the nodes.
     pub first_class_held: u32,
+}
+
+impl Search {
+    /// Hands over each node that was reached with its preorder number, on all threads.
+    #[inline]
+    pub fn for_each_node(&self, preorders: &[u32], take: impl Fn(u32, usize) + Sync) {
+        preorders.par_chunks(BLOCK).enumerate().for_each(|(block, preorders)| {
+            for (node, &preorder) in ((block * BLOCK) as u32..).zip(preorders) {
+                if self.reached.contains(node) {
+                    take(node, preorder as usize);
+                }
+            }
+        });
+    }
 }
 
 /// The edges of the core, between preorder numbers.
@@ -38,29 +51,20 @@ pub(super) fn search(
     preorders: &mut [u32],
     entries: &[u32],
     start: &Start,
-    peeling: Option<&Peeling>,
 ) -> Result<(Search, SearchedEdges)> {
     let count = preorders.len();
-    // To the search, a peeled node is like a root: it has been seen, and an edge to it changes nothing.
-    let peeled = match peeling {
-        Some(peeling) => Marks::of(store, count, |node| peeling.turn(node).is_peeled())?,
-        None => Marks::new(store, count)?,
-    };
-    let most = count - peeled.count() + 1;
-    let mut parents = store.zeroed::<u32>(most)?;
-    let rows = store.zeroed(if peeling.is_some() { most } else { 0 })?;
-    let mut search = Search { core: peeled.copy(store)?, rows, first_class_held: u32::MAX };
+    let mut parents = store.zeroed::<u32>(count + 1)?;
+    let mut search = Search { reached: Marks::new(store, count)?, first_class_held: u32::MAX };
     let list = Stack::new(store, entries.len())?;
-    let mut edges = NonTreeEdges { list, translated: 0, settled: peeled.copy(store)?, spared: None };
+    let mut edges = NonTreeEdges { list, translated: 0, settled: Marks::new(store, count)?, spared: None };
     // The search keeps just one thread busy, so another gets its memory ready: no more than it is likely to use.
-    let likely_edges = entries.len().saturating_sub(count).min(most / 2);
-    let pages = [parents.pages(most), search.rows.pages(most), edges.list.pages(likely_edges)];
+    let likely_edges = entries.len().saturating_sub(count).min(count / 2);
+    let pages = [parents.pages(count), edges.list.pages(likely_edges)];
     let (last_preorder, ()) = rayon::join(
         || descend(store, preorders, entries, start, &mut parents, &mut edges, &mut search),
         || Pages::populate(&pages),
     );
     parents.truncate(last_preorder? as usize + 1);
-    search.core.subtract(&peeled);
     Ok((search, SearchedEdges { parents, non_tree: edges.list }))
 }
 
@@ -72,18 +76,15 @@ fn descend<'a>(
     start: &'a Start,
     parents: &mut [u32],
     non_tree_edges: &mut NonTreeEdges<'a>,
-    Search { core: seen, rows, first_class_held }: &mut Search,
+    Search { reached: seen, first_class_held }: &mut Search,
 ) -> Result<u32> {
-    let phase = store.monitor().phase("Following references", parents.len() as u64);
+    let phase = store.monitor().phase(super::SEARCHING, parents.len() as u64);
     let mut unfinished = Stack::<[u32; 2]>::new(store, parents.len())?;
     for root in start.all_roots() {
         seen.insert(root);
         non_tree_edges.settled.insert(root);
     }
     let mut last_preorder = VIRTUAL_ROOT;
-    let rows = &mut rows[..];
-    let mut keep_row =
-        |preorder: u32, start: u32| rows.get_mut(preorder as usize).into_iter().for_each(|row| *row = start);
     for (nth, root) in start.all_roots().enumerate() {
         last_preorder += 1;
         if nth == start.roots.len() {
@@ -93,7 +94,6 @@ fn descend<'a>(
         phase.pass(last_preorder as usize)?;
         let (root_preorder, mut preorder) = (last_preorder, last_preorder);
         let mut row = Row { entries, at: std::mem::replace(&mut preorders[root as usize], preorder) };
-        keep_row(preorder, row.at);
         loop {
             let Some((target, strength)) = row.next() else {
                 let Some(resumed) = unfinished.pop() else { break };
@@ -111,10 +111,12 @@ fn descend<'a>(
                 parents[last_preorder as usize] = preorder;
                 preorder = last_preorder;
                 row.at = std::mem::replace(&mut preorders[target as usize], preorder);
-                keep_row(preorder, row.at);
                 // Objects that refer to each other mostly lie close together.
                 prefetch(entries, row.at.wrapping_add(CACHE_LINE));
                 prefetch(preorders, target + CACHE_LINE);
+                // A later target of the row may lie anywhere, and has until its elder siblings are done to arrive.
+                let later = entries.get(row.at as usize + 1..).and_then(<[u32]>::first_chunk::<2>);
+                later.into_iter().flatten().for_each(|entry| seen.prefetch(entry & !LAST));
             } else {
                 non_tree_edges.add(target, preorder, preorders, root_preorder);
             }
@@ -148,7 +150,7 @@ struct NonTreeEdges<'a> {
     list: Stack<[u32; 2]>,
     /// From this position on, the targets in the list are still object numbers.
     translated: usize,
-    /// The nodes to which further edges change nothing: the peeled ones, and those that only the virtual root dominates.
+    /// The nodes to which further edges change nothing: those that only the virtual root dominates.
     settled: Marks,
     /// References to these objects do not count, if their preorder number is below this one.
     spared: Option<(&'a Marks, u32)>,

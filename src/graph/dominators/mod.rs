@@ -7,12 +7,15 @@
 //! | Step | Nodes | Threads |
 //! | --- | --- | --- |
 //! | [`peeling`] finds the nodes that lead to no cycle | All | All |
+//! | [`extraction`] copies the core into a small graph | The core | All |
 //! | [`depth_first`] numbers the core, and [`semi_nca`] finds its dominators | The core | One |
 //! | [`attaching`] hangs each peeled node under the nearest common dominator of its referrers | Peeled | All |
 //! | [`sums`] adds each node's size to its dominator's | All | All, and one for the core |
 
+mod ancestors;
 mod attaching;
 mod depth_first;
+mod extraction;
 mod peeling;
 mod semi_nca;
 mod sums;
@@ -20,11 +23,39 @@ mod sums;
 use rayon::prelude::*;
 
 pub(super) use self::sums::{RetainedSizes, SizesMut};
-use self::{peeling::Peeling, semi_nca::CoreTree};
+use self::{depth_first::VIRTUAL_ROOT, extraction::Core, peeling::Peeling, semi_nca::CoreTree};
 use super::links::LinkView;
 use super::scratch::{BLOCK, Marks};
 use crate::error::Result;
 use crate::index::{FlatMut, Store};
+
+const PEELING: &str = "Peeling the graph";
+const EXTRACTING: &str = "Copying the core of the graph";
+const SEARCHING: &str = "Following references";
+const REVERSING: &str = "Reversing references";
+const COMPRESSING: &str = "Finding semidominators";
+const CLIMBING: &str = "Building the dominator tree";
+const LINKING: &str = "Linking ancestors";
+const ATTACHING: &str = "Attaching peeled objects";
+const SUMMING: &str = "Summing retained sizes";
+
+/// The solver's phases in order, with their usual shares of its time.
+pub(super) fn stages() -> &'static [(&'static str, u32)] {
+    match peeling::is_worthwhile() {
+        false => &[(SEARCHING, 40), (REVERSING, 8), (COMPRESSING, 15), (CLIMBING, 5), (SUMMING, 7)],
+        true => &[
+            (PEELING, 15),
+            (EXTRACTING, 4),
+            (SEARCHING, 15),
+            (REVERSING, 3),
+            (COMPRESSING, 9),
+            (CLIMBING, 4),
+            (LINKING, 3),
+            (ATTACHING, 16),
+            (SUMMING, 10),
+        ],
+    }
+}
 
 /// Where paths start, and what they follow.
 pub(super) struct Start<'a> {
@@ -70,6 +101,12 @@ impl Dominator {
         Self(node + 2)
     }
 
+    /// `nodes` has the node of each preorder number.
+    #[inline(always)]
+    fn of_preorder(preorder: u32, nodes: &[u32]) -> Self {
+        if preorder == VIRTUAL_ROOT { Self::TOP } else { Self::of(nodes[preorder as usize]) }
+    }
+
     #[inline(always)]
     pub fn node(self) -> Option<u32> {
         (self.0 & !Self::SPARE_BIT).checked_sub(2)
@@ -107,23 +144,23 @@ pub(super) fn solve<T>(
     go_on: impl FnOnce(Leftovers) -> Result<T>,
 ) -> Result<(Solution, T)> {
     let (count, Edges { mut starts, entries }) = (edges.starts.len(), edges);
-    let peeling = Peeling::find(store, LinkView { starts: &starts, entries: &entries }, start)?;
-    let (search, edges) = depth_first::search(store, &mut starts, &entries, start, peeling.as_ref())?;
-    let Some(peeling) = peeling else {
-        // With nothing to attach, the edges can go before the solver needs most memory.
-        let reached = flags(store, count, |node| search.core.contains(node))?;
-        let outcome = go_on(Leftovers { starts: &mut starts, entries: &entries, reached })?;
-        let mut core = CoreTree::new(store, edges, Some(entries), &search, &starts)?;
-        let sizes = sums::sum_up(store, &mut core, None, starts, own_size)?;
-        return Ok((Solution { dominators: core.into_by_node(store, count)?, sizes }, outcome));
-    };
-    let mut core = CoreTree::new(store, edges, None, &search, &starts)?;
     let links = LinkView { starts: &starts, entries: &entries };
-    let dominators = attaching::attach(store, &peeling, &mut core, search, links, start)?;
+    let Some(peeling) = Peeling::find(store, links, start)? else {
+        let (search, edges) = depth_first::search(store, &mut starts, &entries, start)?;
+        // With nothing to attach, the edges can go before the solver needs most memory.
+        let reached = flags(store, count, |node| search.reached.contains(node))?;
+        let outcome = go_on(Leftovers { starts: &mut starts, entries: &entries, reached })?;
+        let core = CoreTree::new(store, edges, Some(entries), count)?;
+        return Ok((sums::of_core(store, core, &search, starts, own_size)?, outcome));
+    };
+    let (core, edges) = Core::search(store, links, start, &peeling)?;
+    let mut tree = CoreTree::new(store, edges, None, 0)?;
+    let nodes = core.nodes(store, tree.dominators.len())?;
+    let dominators = attaching::attach(store, &peeling, (&mut tree, &nodes), core, links, start)?;
     let reached = flags(store, count, |node| Dominator(dominators[node as usize]) != Dominator::UNREACHED)?;
     let outcome = go_on(Leftovers { starts: &mut starts, entries: &entries, reached })?;
     drop(entries);
-    let sizes = sums::sum_up(store, &mut core, Some((&peeling, &dominators)), starts, own_size)?;
+    let sizes = sums::with_peeled(store, (tree, &nodes), &peeling, &dominators, starts, own_size)?;
     Ok((Solution { dominators, sizes }, outcome))
 }
 

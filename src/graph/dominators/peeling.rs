@@ -30,6 +30,10 @@ const LEAST_THREADS: usize = 4;
 const LEAST_AT_FIRST: usize = 8;
 /// Sweeps end with one that takes less than one node in so many.
 const LEAST_LATER: usize = 32;
+/// A core of more than one node in so many would spare the search too little.
+const LARGEST_CORE: usize = 3;
+/// With so few nodes, either way takes no time.
+const SMALL_CORE: usize = 1 << 18;
 /// The search from one hub gives up after so many references.
 const HUB_BUDGET: u32 = 512;
 /// Memory is prefetched for the node that is this far ahead.
@@ -71,15 +75,17 @@ impl Turn {
 pub(super) struct Sweep(u8);
 
 impl Sweep {
-    /// What no sweep took.
-    pub const CORE: Self = Self(0);
     /// What the search from the hubs took.
     const HUBS: Self = Self(1);
 
     /// Collectors mostly put an object before those that it holds, so the first sweep goes down.
     fn goes_down(self) -> bool {
-        self.0.is_multiple_of(2) && self != Self::CORE
+        self.0.is_multiple_of(2)
     }
+}
+
+pub(super) fn is_worthwhile() -> bool {
+    rayon::current_num_threads() >= LEAST_THREADS
 }
 
 pub(super) struct Peeling {
@@ -92,7 +98,7 @@ pub(super) struct Peeling {
 impl Peeling {
     /// Returns `None` if there are too few threads, or too little of the graph peels.
     pub fn find(store: &Store, links: LinkView, start: &Start) -> Result<Option<Self>> {
-        if rayon::current_num_threads() < LEAST_THREADS {
+        if !is_worthwhile() {
             return Ok(None);
         }
         let count = links.starts.len();
@@ -105,21 +111,23 @@ impl Peeling {
             search.peel(hub, MAX_HEIGHT);
         }
         let (hubs, shared, mut sweeps) = (search.peeled, turns.shared(), Sweep::HUBS.0);
+        let mut left = count - hubs.len();
         while sweeps < MAX_SWEEPS {
             sweeps += 1;
-            let phase = store.monitor().phase("Peeling the graph", count as u64);
+            let phase = store.monitor().phase(super::PEELING, count as u64);
             let peel = |nodes: &mut Vec<u32>, block: Range<u32>| {
                 phase.advance(block.len() as u64)?;
                 Ok(sweep_block(links, start, shared, Sweep(sweeps), block, nodes))
             };
             let peeled = blocks(count).map_init(Vec::new, peel).sum::<Result<usize>>()?;
+            left -= peeled;
             match sweeps {
                 2 if peeled * LEAST_AT_FIRST <= count => return Ok(None),
                 4.. if peeled * LEAST_LATER <= count => break,
                 _ => {}
             }
         }
-        Ok(Some(Self { turns, sweeps, hubs }))
+        Ok((left <= (count / LARGEST_CORE).max(SMALL_CORE)).then_some(Self { turns, sweeps, hubs }))
     }
 
     #[inline(always)]

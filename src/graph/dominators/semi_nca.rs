@@ -13,161 +13,84 @@
 //! | [`semidominators`] | Descending | Each higher node has its semidominator, and is linked to an ancestor |
 //! | [`immediate_dominators`] | Ascending | Each lower node has its immediate dominator |
 //!
-//! The edge from a node's parent needs no list, so only the non-tree edges are reversed, and in a heap those are the
-//! minority. Path compression and bisection bound the time by O(m log n).
-
-use std::sync::atomic::Ordering::Relaxed;
+//! The edge from a node's parent needs no list, so only the non-tree edges are reversed. Their targets are the
+//! **joins**, and any other node's semidominator and immediate dominator is its parent. In a heap most nodes are no
+//! joins, and both steps skip them. Path compression and bisection bound the time by O(m log n).
 
 use rayon::prelude::*;
 
-use super::Dominator;
-use super::depth_first::{Search, SearchedEdges, VIRTUAL_ROOT};
+use super::depth_first::SearchedEdges;
 use crate::error::Result;
-use crate::graph::grouping::group_pairs;
-use crate::graph::scratch::{BLOCK, Stack};
+use crate::graph::grouping::{Pair, group_pairs};
+use crate::graph::scratch::{BLOCK, Marks, Stack};
 use crate::index::{FlatMut, Store, prefetch};
 
 /// Memory is prefetched for the edge that is this far ahead.
 const LOOKAHEAD: usize = 24;
 
-/// Each array has an entry for each preorder number.
 pub(super) struct CoreTree {
-    /// The number of the node in the whole graph.
-    pub nodes: FlatMut<u32>,
-    /// The preorder number of the immediate dominator, which is always lower than the node's.
+    /// For each preorder number, that of the immediate dominator, which is always lower.
     pub dominators: FlatMut<u32>,
     /// The link-eval forest is done with, and is there to be recycled: fresh pages cost more than most work on them.
-    pub forest: FlatMut<Link>,
+    pub spare: FlatMut<u32>,
 }
 
 impl CoreTree {
-    /// `spare` is an array to recycle.
-    pub fn new(
-        store: &Store,
-        SearchedEdges { parents, non_tree }: SearchedEdges,
-        spare: Option<FlatMut<u32>>,
-        search: &Search,
-        preorders: &[u32],
-    ) -> Result<Self> {
+    /// `spare` is an array to recycle. The tree's own has `room` entries beyond one for each of its nodes, or more.
+    pub fn new(store: &Store, edges: SearchedEdges, spare: Option<FlatMut<u32>>, room: usize) -> Result<Self> {
+        let SearchedEdges { mut parents, mut non_tree } = edges;
         let count = parents.len();
-        let mut dominators = spare.map_or_else(|| store.zeroed(count), |spare| store.recycled(spare, count))?;
-        let predecessors = group_pairs(store, non_tree.items(), &mut dominators, "Reversing references")?;
-        drop(non_tree);
-        let mut forest = store.zeroed::<Link>(count)?;
-        semidominators(store, &parents, &mut dominators, predecessors, &mut forest)?;
-        immediate_dominators(store, &parents, &mut dominators)?;
-        let mut nodes = parents;
-        let shared = nodes.shared();
-        preorders.par_chunks(BLOCK).enumerate().for_each(|(block, preorders)| {
-            let block = (block * BLOCK) as u32..(block * BLOCK + preorders.len()) as u32;
-            for node in search.core.within(block.clone()) {
-                shared[preorders[(node - block.start) as usize] as usize].store(node, Relaxed);
-            }
-        });
-        Ok(Self { nodes, dominators, forest })
-    }
-
-    /// A `Dominator` for each of `count` nodes. Only those of the core are filled in.
-    pub fn by_node(&self, store: &Store, count: usize) -> Result<FlatMut<u32>> {
-        Ok(self.fill_in(store.zeroed(count)?))
-    }
-
-    /// Like `by_node`, in the memory of the forest.
-    pub fn into_by_node(mut self, store: &Store, count: usize) -> Result<FlatMut<u32>> {
-        let mut by_node = store.recycled::<u32, _>(std::mem::replace(&mut self.forest, store.zeroed(0)?), count)?;
-        by_node.par_chunks_mut(BLOCK).for_each(|dominators| dominators.fill(Dominator::UNREACHED.0));
-        Ok(self.fill_in(by_node))
-    }
-
-    fn fill_in(&self, mut by_node: FlatMut<u32>) -> FlatMut<u32> {
-        let shared = by_node.shared();
-        self.nodes.par_iter().zip(&*self.dominators).skip(1).for_each(|(&node, &dominator)| {
-            let dominator = match dominator {
-                VIRTUAL_ROOT => Dominator::TOP,
-                _ => Dominator::of(self.nodes[dominator as usize]),
-            };
-            shared[node as usize].store(dominator.0, Relaxed);
-        });
-        by_node
-    }
-
-    /// Gives each node a jump pointer (Myers, 1983), with which any climb takes O(log n) steps.
-    pub fn ancestors(&mut self, store: &Store) -> Result<Ancestors<'_>> {
-        let steps: &mut [[u32; 2]] = bytemuck::cast_slice_mut(&mut self.forest);
-        // A jump of rank r goes up 2^r - 1 levels.
-        let mut ranks = store.zeroed::<u8>(steps.len())?;
-        let phase = store.monitor().phase("Linking ancestors", steps.len() as u64);
-        steps[VIRTUAL_ROOT as usize] = [VIRTUAL_ROOT; 2];
-        for (node, &dominator) in self.dominators.iter().enumerate().skip(1) {
-            phase.pass(node)?;
-            let (rank, jump) = (ranks[dominator as usize], steps[dominator as usize][1] as usize);
-            let is_pair = rank == ranks[jump];
-            ranks[node] = std::hint::select_unpredictable(is_pair, rank + 1, 1);
-            steps[node] = [dominator, std::hint::select_unpredictable(is_pair, steps[jump][1], dominator)];
-        }
-        Ok(Ancestors { steps, nodes: &self.nodes })
+        let joins = number_joins(store, non_tree.items_mut(), count)?;
+        let (mut semis, edge_count) = (store.zeroed(joins.len())?, non_tree.len());
+        let mut predecessors = spare.map_or_else(|| store.zeroed(edge_count), |old| store.recycled(old, edge_count))?;
+        group_pairs(store, non_tree.items(), &mut semis, &mut predecessors, super::REVERSING)?;
+        let mut spare = store.recycled::<u32, _>(non_tree.into_array(), count + count.max(room))?;
+        let forest = bytemuck::cast_slice_mut(&mut spare[..2 * count]);
+        semidominators(store, &parents, &joins, &mut semis, predecessors, forest)?;
+        immediate_dominators(store, &mut parents, &joins, &semis)?;
+        Ok(Self { dominators: parents, spare })
     }
 }
 
-/// Finds common dominators in the core. It takes and gives preorder numbers.
-#[derive(Clone, Copy)]
-pub(super) struct Ancestors<'a> {
-    /// The immediate dominator of each node, and one further up.
-    steps: &'a [[u32; 2]],
-    nodes: &'a [u32],
-}
-
-impl Ancestors<'_> {
-    /// A node counts as its own dominator here. An ancestor is lower than its descendants, so the higher node climbs.
-    #[inline]
-    pub fn nearest_common(self, [one, other]: [u32; 2]) -> u32 {
-        let (mut low, mut high) = (one.min(other), one.max(other));
-        while high != low {
-            let [dominator, jump] = self.steps[high as usize];
-            let next = if jump >= low { jump } else { dominator };
-            (low, high) = (low.min(next), low.max(next));
-        }
-        low
-    }
-
-    #[inline]
-    pub fn node(self, preorder: u32) -> u32 {
-        self.nodes[preorder as usize]
-    }
+/// Returns the joins in order. In each edge, the target gives way to its position among them.
+fn number_joins(store: &Store, edges: &mut [Pair], count: usize) -> Result<FlatMut<u32>> {
+    let ranked = Marks::of_members(store, count, edges.par_iter().map(|&[target, _]| target))?.ranked(store)?;
+    edges.par_iter_mut().with_min_len(BLOCK).for_each(|[target, _]| *target = ranked.rank(*target));
+    ranked.members(store)
 }
 
 /// A node's link in the link-eval forest. It starts at the parent, and path compression moves it up the search tree.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Link {
+struct Link {
     ancestor: u32,
     /// The lowest semidominator on the tree path from the node to the ancestor, not counting the ancestor's.
     lowest: u32,
 }
 
-/// Replaces each entry of `ends` with the node's semidominator. In descending order, an end is not needed after its row.
+/// Replaces the end of each join's row with its semidominator. In descending order, no end is needed after its row.
 fn semidominators(
     store: &Store,
     parents: &[u32],
+    joins: &[u32],
     ends: &mut [u32],
     predecessors: FlatMut<u32>,
     forest: &mut [Link],
 ) -> Result<()> {
-    let phase = store.monitor().phase("Finding dominators", parents.len() as u64);
+    let phase = store.monitor().phase(super::COMPRESSING, joins.len() as u64);
     forest.par_iter_mut().zip(parents).for_each(|(link, &parent)| *link = Link { ancestor: parent, lowest: parent });
     let mut path = Stack::new(store, parents.len())?;
-    for node in (1..parents.len()).rev() {
-        phase.pass(node)?;
-        let mut semi = parents[node];
-        for at in (ends[node - 1] as usize..ends[node] as usize).rev() {
+    for (nth, &join) in joins.iter().enumerate().rev() {
+        phase.pass(nth)?;
+        prefetch(forest, joins[nth.saturating_sub(LOOKAHEAD)]);
+        let mut semi = forest[join as usize].lowest;
+        for at in (nth.checked_sub(1).map_or(0, |before| ends[before]) as usize..ends[nth] as usize).rev() {
             prefetch(forest, predecessors[at.saturating_sub(2 * LOOKAHEAD)]);
             prefetch(forest, forest[predecessors[at.saturating_sub(LOOKAHEAD)] as usize].ancestor);
             let source = predecessors[at];
-            let is_later = source as usize > node;
-            semi = semi.min(if is_later { eval(forest, &mut path, source, node as u32) } else { source });
-            forest[node].lowest = semi;
+            semi = semi.min(if source > join { eval(forest, &mut path, source, join) } else { source });
         }
-        ends[node] = semi;
+        (forest[join as usize].lowest, ends[nth]) = (semi, semi);
     }
     Ok(())
 }
@@ -190,25 +113,27 @@ fn eval(forest: &mut [Link], path: &mut Stack<u32>, start: u32, limit: u32) -> u
     link.lowest
 }
 
-/// Replaces each semidominator with the immediate dominator. Mostly both are the parent, and the node is skipped.
+/// Replaces each parent with the immediate dominator. Where the semidominator is the parent, so is that.
 ///
-/// The chain catches up with skipped ancestors when a descendant needs them, and takes each node in at most once.
-fn immediate_dominators(store: &Store, parents: &[u32], semis: &mut [u32]) -> Result<()> {
-    let phase = store.monitor().phase("Building the dominator tree", parents.len() as u64);
+/// The chain catches up with skipped ancestors when a descendant needs them, and takes each node in at most once. So
+/// the way up ends at or below the last node that was changed, and meets only true parents.
+fn immediate_dominators(store: &Store, parents: &mut [u32], joins: &[u32], semis: &[u32]) -> Result<()> {
+    let phase = store.monitor().phase(super::CLIMBING, joins.len() as u64);
     let (mut chain, mut path) = (DominatorChain::new(store, parents.len())?, Stack::new(store, parents.len())?);
-    for node in 1..parents.len() {
-        phase.pass(node)?;
-        if semis[node] == parents[node] {
+    for (nth, (&join, &semi)) in joins.iter().zip(semis).enumerate() {
+        phase.pass(nth)?;
+        let mut ancestor = parents[join as usize];
+        if semi == ancestor {
             continue;
         }
-        let mut ancestor = node as u32;
         while chain.retreat_to(ancestor) != ancestor {
             path.push(ancestor);
             ancestor = parents[ancestor as usize];
         }
         while let Some(below) = path.pop() {
-            semis[below as usize] = chain.advance(below, semis[below as usize]);
+            chain.advance(below, std::mem::replace(&mut ancestor, below));
         }
+        parents[join as usize] = chain.advance(join, semi);
     }
     Ok(())
 }

@@ -7,13 +7,14 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::Dominator;
-use super::depth_first::VIRTUAL_ROOT;
+use super::depth_first::{Search, VIRTUAL_ROOT};
 use super::peeling::{LOOKAHEAD, Peeling};
 use super::semi_nca::CoreTree;
+use super::{Dominator, Solution};
 use crate::error::Result;
 use crate::graph::scratch::{BLOCK, Stack};
 use crate::index::{Bytes, Flat, FlatMut, Store, prefetch};
+use crate::monitor::Phase;
 
 /// This value stands for this size and any above it. Few objects retain so much.
 const LARGE: u32 = u32::MAX;
@@ -46,6 +47,13 @@ pub(in crate::graph) struct SizesMut {
 }
 
 impl SizesMut {
+    fn new(store: &Store, capped: FlatMut<u32>, sizes: HashMap<u32, u64>) -> Result<Self> {
+        let mut large = Stack::new(store, sizes.len())?;
+        sizes.into_iter().for_each(|(node, size)| large.push([node.into(), size]));
+        large.items_mut().par_sort_unstable();
+        Ok(Self { capped, large })
+    }
+
     /// Adds bytes to nodes, each of which may come once. Returns the arrays of `RetainedSizes`.
     pub fn freeze_with(self, store: &Store, extras: impl Iterator<Item = (u32, u64)> + Clone) -> Result<[Bytes; 2]> {
         let Self { mut capped, large: known } = self;
@@ -75,7 +83,25 @@ struct Sums<'a> {
     large: Mutex<HashMap<u32, u64>>,
 }
 
-impl Sums<'_> {
+impl<'a> Sums<'a> {
+    fn new(capped: &'a [AtomicU32]) -> Self {
+        Self { capped, large: Mutex::default() }
+    }
+
+    /// Adds each node's sum to its dominator's, on one thread. Nodes are preorder numbers here.
+    fn add_up(&self, dominators: &[u32], phase: &Phase) -> Result<()> {
+        self.set(VIRTUAL_ROOT, 0);
+        for (node, (own, &dominator)) in self.capped.iter().zip(dominators).enumerate().skip(1).rev() {
+            phase.pass(node)?;
+            let total = &self.capped[dominator as usize];
+            match total.load(Relaxed).saturating_add(own.load(Relaxed)) {
+                LARGE => self.add_large(dominator, self.get(node as u32)),
+                sum => total.store(sum, Relaxed),
+            }
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn set(&self, node: u32, bytes: u64) {
         self.capped[node as usize].store(bytes.min(LARGE.into()) as u32, Relaxed);
@@ -108,47 +134,65 @@ impl Sums<'_> {
     }
 }
 
-/// `peeled` has the dominators of all nodes. `capped` is an array to recycle, with an entry for each node.
-pub(super) fn sum_up(
+/// For a core that is the whole graph. The tree's spare array must have room for all of `preorders`.
+pub(super) fn of_core(
     store: &Store,
-    core: &mut CoreTree,
-    peeled: Option<(&Peeling, &[u32])>,
+    CoreTree { mut dominators, mut spare }: CoreTree,
+    search: &Search,
+    mut preorders: FlatMut<u32>,
+    own_size: impl Fn(u32) -> u64 + Sync,
+) -> Result<Solution> {
+    let phase = store.monitor().phase(super::SUMMING, dominators.len() as u64);
+    let (count, first_total) = (preorders.len(), spare.len() - dominators.len());
+    let (nodes, totals) = spare.shared().split_at(first_total);
+    let sums = Sums::new(totals);
+    search.for_each_node(&preorders, |node, preorder| {
+        nodes[preorder].store(node, Relaxed);
+        sums.set(preorder as u32, own_size(node));
+    });
+    sums.add_up(&dominators, &phase)?;
+    let large = sums.large.into_inner().into_iter().filter(|&(preorder, _)| preorder != VIRTUAL_ROOT);
+    let large = large.map(|(preorder, size)| (spare[preorder as usize], size)).collect();
+
+    // Both results take the place of arrays that are done with: that of the nodes, and that of the preorder numbers.
+    let (nodes, totals) = spare.split_at_mut(first_total);
+    dominators.par_iter_mut().for_each(|dominator| *dominator = Dominator::of_preorder(*dominator, nodes).0);
+    (dominators[VIRTUAL_ROOT as usize], totals[VIRTUAL_ROOT as usize]) = (Dominator::UNREACHED.0, 0);
+    let (dominators, totals) = (&dominators[..], &*totals);
+    preorders.par_chunks_mut(BLOCK).zip(nodes.par_chunks_mut(BLOCK)).enumerate().for_each(|(block, (sizes, above))| {
+        for (node, (size, dominator)) in ((block * BLOCK) as u32..).zip(sizes.iter_mut().zip(above)) {
+            let preorder = if search.reached.contains(node) { *size } else { VIRTUAL_ROOT } as usize;
+            (*size, *dominator) = (totals[preorder], dominators[preorder]);
+        }
+    });
+    spare.shrink(count);
+    Ok(Solution { dominators: spare, sizes: SizesMut::new(store, preorders, large)? })
+}
+
+/// `nodes` has the node of each preorder number, and `dominators` the dominators of all nodes. `capped` is an array to
+/// recycle, with an entry for each node.
+pub(super) fn with_peeled(
+    store: &Store,
+    (mut core, nodes): (CoreTree, &[u32]),
+    peeling: &Peeling,
+    dominators: &[u32],
     mut capped: FlatMut<u32>,
     own_size: impl Fn(u32) -> u64 + Sync,
 ) -> Result<SizesMut> {
-    let phase = store.monitor().phase("Summing retained sizes", capped.len() as u64);
-    let (nodes, totals): (_, &mut [u64]) = (&core.nodes[1..], bytemuck::cast_slice_mut(&mut core.forest));
-    let mut of_peeled = HashMap::default();
-    if let Some((peeling, dominators)) = peeled {
-        let sums = Sums { capped: capped.shared(), large: Mutex::default() };
-        dominators.par_chunks(BLOCK).enumerate().for_each(|(block, dominators)| {
-            for (node, &dominator) in ((block * BLOCK) as u32..).zip(dominators) {
-                sums.set(node, if Dominator(dominator) == Dominator::UNREACHED { 0 } else { own_size(node) });
-            }
-        });
-        sum_peeled(peeling, dominators, &sums, |count| phase.advance(count as u64))?;
-        totals[1..].par_iter_mut().zip(nodes).for_each(|(total, &node)| *total = sums.get(node));
-        of_peeled = sums.large.into_inner();
-        of_peeled.retain(|&node, _| peeling.turn(node).is_peeled());
-    } else {
-        capped.par_chunks_mut(BLOCK).for_each(|sizes| sizes.fill(0));
-        totals[1..].par_iter_mut().zip(nodes).for_each(|(total, &node)| *total = own_size(node));
-    }
-
-    totals[VIRTUAL_ROOT as usize] = 0;
-    for (preorder, &dominator) in core.dominators.iter().enumerate().skip(1).rev() {
-        phase.pass(preorder)?;
-        totals[dominator as usize] = totals[dominator as usize].saturating_add(totals[preorder]);
-    }
-    let (shared, of_core) = (capped.shared(), nodes.par_iter().zip(&totals[1..]));
-    of_core.for_each(|(&node, &total)| shared[node as usize].store(total.min(LARGE.into()) as u32, Relaxed));
-
-    let candidates = if totals[VIRTUAL_ROOT as usize] >= LARGE.into() { &totals[1..] } else { &[] };
-    let found = || nodes.iter().zip(candidates).filter(|&(_, &total)| total >= LARGE.into()).chain(&of_peeled);
-    let mut large = Stack::new(store, found().count())?;
-    found().for_each(|(&node, &total)| large.push([u64::from(node), total]));
-    large.items_mut().par_sort_unstable();
-    Ok(SizesMut { capped, large })
+    let phase = store.monitor().phase(super::SUMMING, capped.len() as u64);
+    let (sums, of_core) = (Sums::new(capped.shared()), Sums::new(core.spare.shared()));
+    dominators.par_chunks(BLOCK).enumerate().for_each(|(block, dominators)| {
+        for (node, &dominator) in ((block * BLOCK) as u32..).zip(dominators) {
+            sums.set(node, if Dominator(dominator) == Dominator::UNREACHED { 0 } else { own_size(node) });
+        }
+    });
+    sum_peeled(peeling, dominators, &sums, |count| phase.advance(count as u64))?;
+    let numbered = || nodes.par_iter().enumerate().skip(1).map(|(preorder, &node)| (preorder as u32, node));
+    numbered().for_each(|(preorder, node)| of_core.set(preorder, sums.get(node)));
+    of_core.add_up(&core.dominators, &phase)?;
+    numbered().for_each(|(preorder, node)| sums.set(node, of_core.get(preorder)));
+    let large = sums.large.into_inner();
+    SizesMut::new(store, capped, large)
 }
 
 fn sum_peeled(

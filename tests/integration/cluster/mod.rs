@@ -117,6 +117,27 @@ fn described_collections_reach_the_executors() {
 }
 
 #[test]
+fn the_application_s_packages_and_known_libraries_reach_the_executors() {
+    let mut heap = HeapBuilder::new();
+    let list = heap.class("java/util/ArrayList", &[("elementData", NULL), ("size", Value::Int(0))]);
+    let (store, desk) = (heap.class("acme/Store", &[("rows", NULL)]), heap.class("app/Desk", &[("store", NULL)]));
+    let rows = Vec::from_iter((0..500).map(|_| Value::Ref(heap.bytes(&[1; 8000]))));
+    let array = heap.array(&rows);
+    let list = heap.instance(list, &[Value::Ref(array), Value::Int(500)]);
+    let store = heap.instance(store, &[Value::Ref(list)]);
+    let desk = heap.instance(desk, &[Value::Ref(store)]);
+    heap.root(desk);
+    let cluster = Cluster::start(1);
+    cluster.sandbox.write("root/desk", heap.finish());
+    let known = cluster.sandbox.write("known.toml", "libraries = [\"acme.\"]");
+    let culprit =
+        |flags: &[&str]| cluster.query(&[&["root/desk"], flags].concat(), "select culprit from findings").rows();
+    assert_eq!(culprit(&[]), ["acme.Store.rows"]);
+    assert_eq!(culprit(&["--knowledge", known]), ["app.Desk.store"]);
+    assert_eq!(culprit(&["--application", "app"]), ["app.Desk.store"]);
+}
+
+#[test]
 fn what_cannot_be_shipped_is_refused_with_the_reason() {
     let cluster = cluster_with_dumps();
     let recursive =

@@ -10,6 +10,7 @@ mod damage;
 mod framing;
 #[cfg(feature = "jvm-tests")]
 mod jvms;
+mod orders;
 mod runtimes;
 mod sizes;
 mod threads;

@@ -15,11 +15,12 @@ export function sentence(message: string): string {
   return visibleLines(message).replace(/^[a-z](?=[a-z']* )/, (first) => first.toUpperCase());
 }
 
-export function Progress({ of: { name, done, total } }: { of: Phase }) {
+export function Progress({ of: { name, done, total, left } }: { of: Phase }) {
   return (
     <span class="progress">
       <span>{heading(name)}</span>
       {total > 0 ? <progress aria-label={name} value={done} max={total} /> : <span class="spinner" />}
+      {left && <span>{left}</span>}
     </span>
   );
 }

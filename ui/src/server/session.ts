@@ -35,6 +35,8 @@ export interface Phase {
   name: string;
   done: number;
   total: number;
+  /** The time left in words, once the pace tells it. */
+  left: string | null;
 }
 
 /**

@@ -99,7 +99,7 @@ impl TracedSource {
 }
 
 fn chunk(number: u64) -> Chunk {
-    Chunk { span: number * CHUNK_WORDS..(number + 1) * CHUNK_WORDS }
+    Chunk::new(number * CHUNK_WORDS..(number + 1) * CHUNK_WORDS)
 }
 
 /// For each chunk, the offset of the first object that starts in it or later; and then the end.

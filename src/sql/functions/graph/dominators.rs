@@ -55,7 +55,9 @@ pub(crate) const DOMINATED: Function = Function {
 pub(crate) fn retained_sizes(snapshot: &Snapshot, objects: impl Iterator<Item = Option<Address>>) -> Result<ArrayRef> {
     let graph = snapshot.graph()?;
     let retention = graph.retention()?;
-    Ok(integer_array(objects.map(|object| Some(retention.size(graph.lookup().index_of(object?)?)? as i64))))
+    Ok(integer_array(
+        graph.lookup().indexes_of(objects).into_iter().map(|object| Some(retention.size(object?)? as i64)),
+    ))
 }
 
 pub(crate) fn dominators(
@@ -65,10 +67,8 @@ pub(crate) fn dominators(
 ) -> Result<ArrayRef> {
     let graph = snapshot.graph()?;
     let retention = graph.retention()?;
-    Ok(reference_array(
-        id,
-        objects.map(|object| graph.address_of(retention.dominator(graph.lookup().index_of(object?)?)?)),
-    ))
+    let dominators = graph.lookup().indexes_of(objects).into_iter().map(|object| retention.dominator(object?));
+    Ok(reference_array(id, graph.lookup().all_numbered(dominators).into_iter().map(|object| Some(object?.address))))
 }
 
 fn dominated_by(call: &Call) -> Result<ArrayRef> {

@@ -1,5 +1,8 @@
 //! The context of one query: it carries progress and warnings out of long work, and cancellation into it.
 
+mod stages;
+mod standing;
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
@@ -8,6 +11,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+pub(crate) use self::standing::{Latest, Standing};
 use crate::error::{Result, SnapshotError};
 
 const STRIDE: usize = 1 << 16;
@@ -18,6 +22,8 @@ pub(crate) const POLL: Duration = Duration::from_millis(10);
 pub(crate) trait ProgressView: Send + Sync {
     fn begin(&self, phase: &str, total: u64);
     fn advance(&self, steps: u64);
+    /// The phase goes on under another name.
+    fn rename(&self, _phase: &str) {}
     fn end(&self);
 }
 
@@ -179,6 +185,10 @@ impl Phase<'_> {
             view.advance(steps);
         }
         self.0.check()
+    }
+
+    pub fn rename(&self, name: &str) {
+        self.0.view.iter().for_each(|view| view.rename(name));
     }
 
     /// For a hot loop that counts up or down by one: reports each `STRIDE` steps at once.

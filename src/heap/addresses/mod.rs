@@ -3,10 +3,9 @@
 //! Objects are numbered in the order of their addresses. One bit marks each address where an object
 //! starts, and a count of the bits before it gives the number.
 
-use std::sync::atomic::Ordering::Relaxed;
+mod build;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Address, Heap, Locator, Object};
@@ -24,6 +23,9 @@ const WORD_SHIFT: u32 = 5;
 pub(crate) struct ObjectIndex(pub u32);
 
 impl ObjectIndex {
+    /// No object has this number.
+    pub const MISSING: u32 = u32::MAX;
+
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -160,6 +162,29 @@ impl Numbering {
         positions.into_iter().map(|(word, bit)| number_at(words, (word as usize, bit))).collect()
     }
 
+    /// Like `indexes_of`, for hot loops. Returns whether all were found, and appends `MISSING` for those that were not.
+    fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) -> bool {
+        let (Self::Bitmap { grid: Grid { places: PagePlaces::Table { first_page, places }, shift, .. }, words }, first) =
+            (self, numbers.len())
+        else {
+            let found = self.indexes_of(addresses.iter().map(|&address| Address::new(address)));
+            numbers.extend(found.iter().map(|number| number.map_or(ObjectIndex::MISSING, |number| number.0)));
+            return !found.contains(&None);
+        };
+        let (words, first_page, places, shift) = (&words[..], *first_page, &places[..], *shift);
+        // Each address gives way to the number of its bit. A gap's place puts that beyond the words.
+        for address in &mut *addresses {
+            let page = (*address >> PAGE_SHIFT).wrapping_sub(first_page) as usize;
+            let packed = u64::from(places.get(page).copied().unwrap_or(u32::MAX)) << PAGE_SHIFT;
+            // So does the rotation, for an address that is not aligned.
+            *address = (packed | *address & ((1 << PAGE_SHIFT) - 1)).rotate_right(shift);
+            prefetch(words, (*address >> WORD_SHIFT) as u32);
+        }
+        let number = |&bit: &u64| number_at(words, ((bit >> WORD_SHIFT) as usize, 1 << (bit % 32)));
+        numbers.extend(addresses.iter().map(|bit| number(bit).map_or(ObjectIndex::MISSING, |number| number.0)));
+        numbers[first..].iter().fold(true, |all, &number| all & (number != ObjectIndex::MISSING))
+    }
+
     /// Like `indexes_of`, for a chunk's objects. Mostly those are in order with no other between them.
     fn indexes_of_chunk<T>(&self, items: &[T], address: impl Fn(&T) -> Address) -> Vec<Option<ObjectIndex>> {
         let number = |item: Option<&T>| Some(self.index_of(address(item?))?.0);
@@ -217,9 +242,12 @@ impl AddressIndex {
         };
         let is_narrow = u32::try_from(heap.locator_end()).is_ok();
         let [keys, locators] = heap.store().arrays("addresses", || {
-            let keys = if is_dense { mark_addresses(heap, &grid)? } else { sort_addresses(heap)? };
-            let locators = collect_locators(heap, &numbering(keys.clone()), is_narrow)?;
-            Ok([keys, locators])
+            let grid = is_dense.then_some(&grid);
+            if is_narrow {
+                build::index::<u32>(heap, grid, numbering)
+            } else {
+                build::index::<u64>(heap, grid, numbering)
+            }
         })?;
         let locators = if is_narrow { Locators::Narrow(locators.into()) } else { Locators::Wide(locators.into()) };
         Ok(Self { numbering: numbering(keys), locators })
@@ -239,6 +267,10 @@ impl AddressIndex {
         self.numbering.indexes_of(addresses)
     }
 
+    pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) -> bool {
+        self.numbering.number_all(addresses, numbers)
+    }
+
     pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {
         self.numbering.indexes_of_chunk(objects, |object| object.address)
     }
@@ -250,68 +282,4 @@ impl AddressIndex {
             Locators::Wide(locators) => locators.get(object.index()).map(|&at| Locator(at)),
         }
     }
-}
-
-fn mark_addresses(heap: &Heap, grid: &Grid) -> Result<Bytes> {
-    let mut words = heap.store().zeroed::<u64>(grid.word_count())?;
-    let shared = words.shared();
-    heap.par_locate("Indexing addresses", |places| {
-        // Neighbours mostly share a word, and an atomic write costs more than the rest.
-        let (mut current, mut marks) = (0, 0);
-        for &(address, _) in places {
-            let Some((word, bit)) = grid.position(address) else { continue };
-            if word != current {
-                shared[current].fetch_or(marks, Relaxed);
-                (current, marks) = (word, 0);
-            }
-            marks |= u64::from(bit);
-        }
-        if marks != 0 {
-            shared[current].fetch_or(marks, Relaxed);
-        }
-    })?;
-    let mut before = 0;
-    for word in words.iter_mut() {
-        let marked = u64::from(word.count_ones());
-        *word |= before << 32;
-        before += marked;
-    }
-    Ok(words.freeze())
-}
-
-fn sort_addresses(heap: &Heap) -> Result<Bytes> {
-    let by_chunk = heap.par_locate("Indexing addresses", |places| {
-        places.iter().map(|(address, _)| address.get()).collect::<Vec<_>>()
-    })?;
-    let mut addresses: Vec<u64> = by_chunk.into_iter().flatten().collect();
-    addresses.par_sort_unstable();
-    addresses.dedup();
-    let mut flat = heap.store().zeroed(addresses.len())?;
-    flat.copy_from_slice(&addresses);
-    Ok(flat.freeze())
-}
-
-fn collect_locators(heap: &Heap, numbering: &Numbering, is_narrow: bool) -> Result<Bytes> {
-    fn fill(heap: &Heap, numbering: &Numbering, put: impl Fn(usize, u64) + Sync) -> Result<Vec<()>> {
-        heap.par_locate("Indexing objects", |places| {
-            let numbers = numbering.indexes_of_chunk(places, |&(address, _)| address);
-            for (number, &(_, locator)) in numbers.into_iter().zip(places) {
-                if let Some(number) = number {
-                    put(number.index(), locator.0);
-                }
-            }
-        })
-    }
-    let frozen = if is_narrow {
-        let mut locators = heap.store().zeroed::<u32>(numbering.len())?;
-        let shared = locators.shared();
-        fill(heap, numbering, |number, at| shared[number].store(at as u32, Relaxed))?;
-        locators.freeze()
-    } else {
-        let mut locators = heap.store().zeroed::<u64>(numbering.len())?;
-        let shared = locators.shared();
-        fill(heap, numbering, |number, at| shared[number].store(at, Relaxed))?;
-        locators.freeze()
-    };
-    Ok(frozen)
 }
