@@ -6,13 +6,13 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyTuple};
 
 use super::values::Converter;
-use crate::arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchIterator, RecordBatchOptions};
-use crate::arrow::datatypes::{DataType, Field, Schema};
-use crate::arrow::ffi_stream::FFI_ArrowArrayStream;
 use crate::diagnostic::Diagnostic;
 use crate::sql::functions::values::is_shown;
 use crate::sql::nested::map_leaf_types;
 use crate::sql::present::Presentation;
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, RecordBatchIterator, RecordBatchOptions};
+use arrow::datatypes::{DataType, Field, Schema};
+use arrow::ffi_stream::FFI_ArrowArrayStream;
 
 #[pyclass(frozen, module = "oopsql._native")]
 pub(super) struct Batch(pub RecordBatch);

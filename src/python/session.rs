@@ -14,12 +14,12 @@ use super::batch::Batch;
 use super::control::Control;
 use super::errors::unopened;
 use super::process::Owned;
-use crate::arrow::array::RecordBatch;
 use crate::diagnostic::Diagnostic;
 use crate::engine::spawn_with_stack;
 use crate::heap::Address;
 use crate::library::{self, Engine, EngineOptions, OpenOptions, Query, Rows, SavedQueries, SessionOptions, Values};
 use crate::output::escape::lines_for_terminal;
+use arrow::array::RecordBatch;
 
 /// The attributes of `oopsql._options.Settings`.
 #[derive(FromPyObject)]

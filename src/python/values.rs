@@ -4,13 +4,13 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
 
-use crate::arrow::array::{Array, ArrayRef, AsArray};
-use crate::arrow::compute::cast;
-use crate::arrow::datatypes::{DataType, Float64Type, Int64Type, TimeUnit, UInt64Type};
-use crate::arrow::util::display::{ArrayFormatter, FormatOptions};
 use crate::diagnostic::Diagnostic;
 use crate::sql::functions::values::is_shown;
 use crate::sql::reference::{is_reference, references};
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Float64Type, Int64Type, TimeUnit, UInt64Type};
+use arrow::util::display::{ArrayFormatter, FormatOptions};
 
 type Column<'py> = PyResult<Vec<Bound<'py, PyAny>>>;
 

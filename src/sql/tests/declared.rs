@@ -58,6 +58,7 @@ fn sample_arguments(function: &Function) -> Vec<String> {
         "bytes" => &["b"],
         "find_bytes" => &["b, 'x'"],
         "map_get" => &["m, 1"],
+        "freed_by" => &["'Library.receipts'"],
         "items" => &["a"],
         "instance_of" => &["r, 'java.lang.String'"],
         "static_field" => &["'Library', 'BOOKS'"],
