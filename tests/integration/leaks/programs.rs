@@ -104,6 +104,8 @@ impl Case {
         let mut java = jdk.tool("java");
         java.current_dir(sandbox.path("")).env("MALLOC_ARENA_MAX", "1").args(SMALL).args(EXACT);
         java.args(["-Xmx160m", "-XX:CompressedClassSpaceSize=32m", "-XX:TieredStopAtLevel=1"]);
+        // What a fix leaves to soft references is free, since the JVM clears those before it runs out of memory.
+        java.args(self.verdict.is_some().then_some("-XX:SoftRefLRUPolicyMSPerMB=0"));
         java.arg("-cp").arg(class_path(&CLASSES, &self.jars));
         java.args(["com.example.Scenario", &format!("com.example.{}", self.program), mode]);
         java
