@@ -14,7 +14,7 @@ use crate::graph::{Via, holder_class};
 use crate::heap::{Address, ClassId, Object, RootKind, Shape};
 
 /// A library's field that is further below the application's than this is no longer the application's doing.
-const NEAR: u8 = 3;
+const NEAR: u8 = 5;
 
 #[derive(Clone, Copy)]
 pub(in crate::analysis) struct Place<'a> {
