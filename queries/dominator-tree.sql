@@ -7,12 +7,9 @@ with recursive cutoff as (
 ),
 tree as (
   select 1 as depth, smallest, cast(null as bigint) as parent_id,
-         case when retained_size >= smallest then address_of(address) end as id,
-         class_name, count(*) as objects, sum(retained_size) as bytes
-  from cutoff, objects
-  where reachable and dominator is null
-  group by 2, 4, 5
-  having sum(retained_size) >= smallest
+         case when child['objects'] = 1 then address_of(child['largest']) end as id,
+         child['class_name'] as class_name, child['objects'] as objects, child['retained_size'] as bytes
+  from (select smallest, unnest(dominator_tree(null, 1, smallest, smallest)) as child from cutoff)
   union all
   select depth + 1, smallest, id, case when child['objects'] = 1 then address_of(child['largest']) end,
          child['class_name'], child['objects'], child['retained_size']

@@ -16,7 +16,7 @@ pub(super) fn load(arguments: &[PathBuf]) -> Result<Mappings, Failure> {
             Some(at) => {
                 let snapshot = path_from_bytes(&bytes[..at]).to_path_buf();
                 let is_repeated = mappings.own.iter().any(|(known, _)| *known == snapshot);
-                mappings.own.push((snapshot, read(&path_from_bytes(&bytes[at + 1..]))?));
+                mappings.own.push((snapshot, read(path_from_bytes(&bytes[at + 1..]))?));
                 is_repeated
             }
             None => mappings.common.replace(read(argument)?).is_some(),

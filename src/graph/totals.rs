@@ -28,8 +28,8 @@ impl<'a> Graph<'a> {
         let garbage_by_chunk =
             lookup.heap().par_scan("Counting live objects", &lookup.heap().all_classes(), |objects| {
                 let mut garbage: HashMap<ClassId, Totals> = HashMap::default();
-                for object in objects {
-                    if !lookup.index_of(object.address).is_some_and(|number| liveness.is_reachable(number)) {
+                for (object, number) in objects.iter().zip(lookup.indexes_of_chunk(objects)) {
+                    if !number.is_some_and(|number| liveness.is_reachable(number)) {
                         garbage.entry(object.class).or_default().add(object.size);
                     }
                 }

@@ -63,7 +63,7 @@ async function signIn(page: Page): Promise<void> {
 }
 
 test("from the command to the first screen, with no index", async ({ page }) => {
-  const [first, all]: [number[], number[]] = [[], []];
+  const [first, findings, all]: [number[], number[], number[]] = [[], [], []];
   for (let run = 0; run < RUNS; run++) {
     await page.goto("about:blank");
     await server?.stop();
@@ -73,11 +73,14 @@ test("from the command to the first screen, with no index", async ({ page }) => 
     await page.goto(server.link, { waitUntil: "commit" });
     await page.waitForFunction(() => document.querySelectorAll("table.brief").length === 2);
     first.push(performance.now() - start);
+    await page.waitForFunction(() => !document.querySelector(".findings [aria-busy=true]"), null, { polling: 50 });
+    findings.push(performance.now() - start);
     await page.waitForFunction(() => !document.querySelector("[aria-busy=true]"), null, { polling: 50, timeout: 0 });
     all.push(performance.now() - start);
   }
   report("classes and threads", first);
-  report("findings and icicle", all);
+  report("findings", findings);
+  report("the whole overview", all);
 });
 
 test("clicks, with an index", async ({ page }) => {

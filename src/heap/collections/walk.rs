@@ -9,6 +9,9 @@ use crate::heap::{Address, Lookup, Object, Value};
 
 /// A key or value is unwrapped at most so many times.
 const MAX_UNWRAPS: usize = 4;
+/// The nodes of a longer hash table are fetched ahead, for so many buckets at a time.
+const LONG_TABLE: u32 = 4096;
+const FETCHED_BUCKETS: u32 = 128;
 
 /// Its methods give `None` when the snapshot lacks something, or a link leads where it must not.
 pub(super) struct Walk<'c, 'a> {
@@ -134,6 +137,11 @@ impl<'c, 'a> Walk<'c, 'a> {
                     break;
                 }
                 let index = if shape.reversed { length - 1 - step } else { step };
+                if length > LONG_TABLE && !shape.reversed && index.is_multiple_of(FETCHED_BUCKETS) {
+                    // Hashing scatters the nodes. Reading them in a batch brings them into the processor's cache.
+                    let heads = self.lookup.heap().elements(&table, index..index.saturating_add(FETCHED_BUCKETS));
+                    self.lookup.objects(heads.filter_map(|head| head.address().map(Some)));
+                }
                 self.attempt(|walk| walk.bucket(shape, &table, index));
             }
         }

@@ -18,7 +18,7 @@ export function Findings() {
   const query: Query | undefined = saved && {
     ...savedWith(saved),
     scope: catalog.isFleet ? "evidence" : undefined,
-    needs: "totals",
+    needs: "dominators",
     isLasting: true,
   };
   const outcome = useQuery(query);
@@ -26,7 +26,7 @@ export function Findings() {
     <Panel title="Findings" query={query} class="findings">
       <Awaited
         outcome={saved ? outcome : { error: { kind: "Lacking", message: "there is no saved query diagnose" } }}
-        needs="totals"
+        needs="dominators"
       >
         {({ rows }) =>
           rows.length > 0 ? (
