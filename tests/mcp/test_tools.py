@@ -99,7 +99,9 @@ def test_an_error_says_how_to_correct_the_call(demo, tool, arguments, advice):
 
 def test_compare_names_what_grew(start, vaults):
     assistant = start(f"old={DEMO}", f"new={vaults[0] / 'vault.hprof'}")
-    culprits = [finding["culprit"] for finding in assistant.call("diagnose", snapshot="new", baseline="old")["findings"]]
+    culprits = [
+        finding["culprit"] for finding in assistant.call("diagnose", snapshot="new", baseline="old")["findings"]
+    ]
     assert assistant.call("compare", before="old", after="new")["rows"][0][0] == culprits[0]
     result = assistant.call("compare", before="old", after="new", by="holder", limit=1)
     assert "Vault" in result["rows"][0][0]
