@@ -57,6 +57,9 @@ pub(crate) const CLASS_CLASS: &str = "java.lang.Class";
 /// Its instances hold the stacks of virtual threads, and are the only ones that differ in size.
 pub(crate) const STACK_CHUNK_CLASS: &str = "jdk.internal.vm.StackChunk";
 
+/// Chunks differ in cost, and with rayon's own few shares one thread would finish long after the others.
+const CHUNKS_AT_ONCE: usize = 32;
+
 /// One query's handle on a heap.
 pub(crate) struct Heap {
     data: Arc<HeapData>,
@@ -200,7 +203,7 @@ impl Heap {
             self.scan(chunk, wanted, objects);
             Ok(work(objects))
         };
-        chunks.par_iter().map_init(Vec::new, scan_chunk).collect()
+        chunks.par_iter().with_max_len(CHUNKS_AT_ONCE).map_init(Vec::new, scan_chunk).collect()
     }
 
     /// Like `par_scan` of all the objects in these chunks, for just their places.
@@ -222,7 +225,7 @@ impl Heap {
             }
             Ok(work(chunk, places))
         };
-        chunks.par_iter().map_init(Vec::new, locate).collect()
+        chunks.par_iter().with_max_len(CHUNKS_AT_ONCE).map_init(Vec::new, locate).collect()
     }
 
     /// Access to objects by address. It needs `Part::Addresses`.

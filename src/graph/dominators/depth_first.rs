@@ -15,6 +15,7 @@ pub(super) const VIRTUAL_ROOT: u32 = 0;
 /// So many entries of four bytes fill a cache line.
 const CACHE_LINE: u32 = 16;
 const BATCH: usize = 256;
+const ROWS_AHEAD: usize = 8;
 
 pub(super) struct Search {
     /// The nodes that have a preorder number.
@@ -98,6 +99,9 @@ fn descend<'a>(
             let Some((target, strength)) = row.next() else {
                 let Some(resumed) = unfinished.pop() else { break };
                 [preorder, row.at] = resumed;
+                // On the way back up a long path, the rows have left the cache.
+                let below = unfinished.items().get(unfinished.len().wrapping_sub(ROWS_AHEAD));
+                below.into_iter().for_each(|&[_, at]| prefetch(entries, at));
                 prefetch_siblings(&row, preorders, seen);
                 continue;
             };
@@ -116,7 +120,10 @@ fn descend<'a>(
                 prefetch(preorders, target + CACHE_LINE);
                 // A later target of the row may lie anywhere, and has until its elder siblings are done to arrive.
                 let later = entries.get(row.at as usize + 1..).and_then(<[u32]>::first_chunk::<2>);
-                later.into_iter().flatten().for_each(|entry| seen.prefetch(entry & !LAST));
+                for target in later.into_iter().flatten().map(|entry| entry & !LAST) {
+                    seen.prefetch(target);
+                    prefetch(preorders, target);
+                }
             } else {
                 non_tree_edges.add(target, preorder, preorders, root_preorder);
             }
