@@ -71,7 +71,7 @@ impl<'a> Graph<'a> {
     fn build_in_stages(&self) -> Result<[Bytes; 3]> {
         // Inferring roots has phases of its own.
         self.root_set()?;
-        let plan = [&[(READING, 25)], dominators::stages()].concat();
+        let plan = [&[(READING, 25)], dominators::stages(self.store())].concat();
         self.heap().monitor().in_stages("Finding dominators", &plan, |monitor| {
             Graph::new(&self.heap().for_query(monitor.clone()), &self.parts.for_query(monitor))?.build_retention()
         })

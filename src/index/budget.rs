@@ -1,19 +1,23 @@
 //! Counts the memory that arrays take, against a limit and against what the machine has left.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use crate::sys;
 
 /// Several arrays are made before any of them is filled, so each may count on just one part in so many of the memory.
 const ARRAYS_AT_ONCE: u64 = 4;
 /// A smaller array is not worth asking the system about.
-const LEAST_CHECKED: usize = 8 << 20;
+const LEAST_CHECKED: usize = 2 << 20;
 
-/// The bytes that are still free.
 #[derive(Clone, Debug)]
-pub(super) struct Budget(Arc<AtomicUsize>);
+pub(super) struct Budget {
+    /// The bytes that the limit has left.
+    free: Arc<AtomicUsize>,
+    /// The bytes that the largest build so far takes in all.
+    expected: Arc<AtomicU64>,
+}
 
 /// A share of the budget. Dropping it gives the bytes back.
 pub(super) struct Reservation {
@@ -23,14 +27,24 @@ pub(super) struct Reservation {
 
 impl Budget {
     pub fn new(bytes: usize) -> Self {
-        Self(Arc::new(bytes.into()))
+        Self { free: Arc::new(bytes.into()), expected: Arc::default() }
+    }
+
+    pub fn expect(&self, bytes: u64) {
+        self.expected.fetch_max(bytes, Relaxed);
+    }
+
+    /// Whether the machine lacks the memory for a whole build, or for these bytes. Arrays are then better off in
+    /// files, also those that would fit: the system can drop their pages, and so make room for what is in use.
+    pub fn is_short_of(&self, bytes: u64) -> bool {
+        sys::available_memory().is_some_and(|left| left < bytes.max(self.expected.load(Relaxed)))
     }
 
     pub fn reserve(&self, bytes: usize) -> Option<Reservation> {
-        if bytes >= LEAST_CHECKED && sys::available_memory().is_some_and(|left| bytes as u64 > left / ARRAYS_AT_ONCE) {
+        if bytes >= LEAST_CHECKED && self.is_short_of(ARRAYS_AT_ONCE.saturating_mul(bytes as u64)) {
             return None;
         }
-        self.0.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).ok()?;
+        self.free.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).ok()?;
         Some(Reservation { budget: self.clone(), bytes })
     }
 }
@@ -41,7 +55,7 @@ impl Reservation {
     }
 
     pub fn shrink_to(&mut self, bytes: usize) {
-        self.budget.0.fetch_add(self.bytes - bytes, Relaxed);
+        self.budget.free.fetch_add(self.bytes - bytes, Relaxed);
         self.bytes = bytes;
     }
 }
@@ -54,6 +68,6 @@ impl Default for Budget {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.budget.0.fetch_add(self.bytes, Relaxed);
+        self.budget.free.fetch_add(self.bytes, Relaxed);
     }
 }

@@ -124,6 +124,10 @@ impl Cache {
         self.directory().map_or(Ok(()), |root| entries::trim(root, self.size_limit()))
     }
 
+    pub(super) fn memory(&self) -> &Budget {
+        &self.memory
+    }
+
     pub fn scratch_file(&self) -> Result<Scratch> {
         // The system's temporary directory is often memory, so it comes second.
         let root = self.directory().filter(|root| create_private_directory(root).is_ok());

@@ -86,6 +86,16 @@ impl Store {
         self.cache.zeroed(len)
     }
 
+    /// Announces builds that take about so many bytes in all.
+    pub fn expect_memory(&self, bytes: u64) {
+        self.cache.memory().expect(bytes);
+    }
+
+    /// Whether arrays go to files because the machine lacks the memory for them, so that random access waits for the disk.
+    pub fn is_short_of_memory(&self) -> bool {
+        self.cache.memory().is_short_of(0)
+    }
+
     /// An array of any content, in the memory of one that is done with: fresh pages cost more than most work on them.
     pub fn recycled<T: Pod, Old: Pod>(&self, old: FlatMut<Old>, len: usize) -> Result<FlatMut<T>> {
         old.recast(len).map_or_else(|| self.zeroed(len), Ok)

@@ -2,7 +2,7 @@
 //!
 //! Most of a heap is strings, arrays and small trees that lead to no cycle. They change no other node's dominator, so
 //! only the rest, the *core*, needs the steps that cannot be shared among threads. Setting them apart is more work in
-//! all, so with few threads the whole graph is the core. The result is the same either way.
+//! all, so with few threads and enough memory the whole graph is the core. The result is the same either way.
 //!
 //! | Step | Nodes | Threads |
 //! | --- | --- | --- |
@@ -40,8 +40,8 @@ const ATTACHING: &str = "Attaching peeled objects";
 const SUMMING: &str = "Summing retained sizes";
 
 /// The solver's phases in order, with their usual shares of its time.
-pub(super) fn stages() -> &'static [(&'static str, u32)] {
-    match peeling::is_worthwhile() {
+pub(super) fn stages(store: &Store) -> &'static [(&'static str, u32)] {
+    match peeling::is_worthwhile(store) {
         false => &[(SEARCHING, 40), (REVERSING, 8), (COMPRESSING, 15), (CLIMBING, 5), (SUMMING, 7)],
         true => &[
             (PEELING, 15),

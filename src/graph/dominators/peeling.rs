@@ -84,8 +84,9 @@ impl Sweep {
     }
 }
 
-pub(super) fn is_worthwhile() -> bool {
-    rayon::current_num_threads() >= LEAST_THREADS
+/// Sweeps read their arrays in order, so peeling also pays where those are on disk.
+pub(super) fn is_worthwhile(store: &Store) -> bool {
+    rayon::current_num_threads() >= LEAST_THREADS || store.is_short_of_memory()
 }
 
 pub(super) struct Peeling {
@@ -96,9 +97,9 @@ pub(super) struct Peeling {
 }
 
 impl Peeling {
-    /// Returns `None` if there are too few threads, or too little of the graph peels.
+    /// Returns `None` if peeling is not worthwhile, or too little of the graph peels.
     pub fn find(store: &Store, links: LinkView, start: &Start) -> Result<Option<Self>> {
-        if !is_worthwhile() {
+        if !is_worthwhile(store) {
             return Ok(None);
         }
         let count = links.starts.len();

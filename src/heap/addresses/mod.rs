@@ -14,6 +14,8 @@ use crate::index::{Bytes, Flat, prefetch};
 
 /// Object numbers are 32 bits, with a few values to spare as marks.
 const MAX_NUMBERED: u64 = 4_000_000_000;
+/// About what building the graph takes for each object. Every such build starts here.
+const GRAPH_BYTES: u64 = 30;
 const PAGE_SHIFT: u32 = 20;
 const MAX_TABLE_PAGES: u64 = 1 << 20;
 /// A word has a bit for each of 32 addresses in its low half, and the count in its high half.
@@ -234,6 +236,7 @@ impl AddressIndex {
                 "the snapshot has {count} objects, and references can be followed among at most {MAX_NUMBERED}"
             )));
         }
+        heap.store().expect_memory(count * GRAPH_BYTES);
         let grid = Grid::new(&heap.model.addresses);
         let is_dense = grid.word_count() as u64 <= (heap.locator_end() / 16 + (1 << 19)).min(u32::MAX.into());
         let numbering = |keys: Bytes| match is_dense {

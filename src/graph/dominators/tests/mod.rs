@@ -7,7 +7,7 @@ use super::{Dominator, RetainedSizes, Solution, Start, solve};
 use crate::graph::late::rows;
 use crate::graph::links::LinkView;
 use crate::graph::scratch::Marks;
-use crate::index::{Cache, Workers};
+use crate::index::{Cache, Store, Workers};
 
 #[derive(Debug, Default)]
 struct EdgeList {
@@ -36,11 +36,10 @@ struct Solved {
 
 impl EdgeList {
     fn solved(&self, workers: &Workers) -> Solved {
-        workers.run(|| self.solved_here()).unwrap()
+        workers.run(|| self.solved_in(Cache::default().passing_store())).unwrap()
     }
 
-    fn solved_here(&self) -> Solved {
-        let store = Cache::default().passing_store();
+    fn solved_in(&self, store: Store) -> Solved {
         let mut edges = self.edges.clone();
         edges.sort_by_key(|&[source, _]| source);
         let edges = rows(&store, self.nodes as usize, [&edges, &[]]).unwrap();
@@ -125,6 +124,14 @@ fn millions_of_nodes_agree_with_lengauer_and_tarjan_on_any_number_of_threads() {
             assert!(solved.dominators == expected.0 && solved.sizes == expected.1, "{} nodes", graph.nodes);
         }
     }
+}
+
+#[test]
+fn a_graph_that_is_too_large_for_memory_is_peeled_on_one_thread_too() {
+    let (graph, store) = (heap_like(240_000, 30), Cache::default().passing_store());
+    store.expect_memory(u64::MAX);
+    let solved = Workers::new(1).run(|| graph.solved_in(store)).unwrap();
+    assert!(solved.was_peeled && (solved.dominators, solved.sizes) == graph.by_lengauer_and_tarjan());
 }
 
 #[test]
