@@ -1,6 +1,7 @@
 """Expected values come from `demo/Library.java`, the program whose heap the demo is."""
 
 import os
+import signal
 import sysconfig
 import warnings
 from pathlib import Path
@@ -9,6 +10,12 @@ import pyarrow
 import pytest
 
 import oopsql
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A shell starts a background job with Ctrl-C ignored, and Python and its children keep that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
