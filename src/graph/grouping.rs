@@ -26,17 +26,6 @@ const BLOCKS_AT_ONCE: usize = 4;
 /// A key and a value.
 pub(super) type Pair = [u32; 2];
 
-/// Fills `values` with the values in the order of their keys, and `ends`, which are zeros, with the end of each key's row.
-pub(super) fn group_pairs(
-    store: &Store,
-    pairs: &[Pair],
-    ends: &mut FlatMut<u32>,
-    values: &mut FlatMut<u32>,
-    phase: &str,
-) -> Result<()> {
-    group(store, pairs, ends.shared(), values.shared(), phase)
-}
-
 /// Groups the pairs that `list` gives for each range of sources. There may be no more than `most`.
 ///
 /// Returns the start of each key's row and then the end of the last, and the values.
@@ -59,7 +48,7 @@ pub(super) fn group_listed(
     }
     drop(listing);
     let (mut starts, mut values) = (store.zeroed::<u32>(keys + 1)?, store.zeroed::<u32>(pairs.len())?);
-    group(store, pairs.items(), &starts.shared()[1..], values.shared(), phase)?;
+    group_pairs(store, pairs.items(), &starts.shared()[1..], values.shared(), phase)?;
     Ok((starts, values))
 }
 
@@ -76,7 +65,14 @@ pub(super) fn sort_rows(starts: &[u32], values: &mut [u32]) {
     }
 }
 
-fn group(store: &Store, pairs: &[Pair], ends: &[AtomicU32], values: &[AtomicU32], phase: &str) -> Result<()> {
+/// Fills `values` with the values in the order of their keys, and `ends`, which are zeros, with the end of each key's row.
+pub(super) fn group_pairs(
+    store: &Store,
+    pairs: &[Pair],
+    ends: &[AtomicU32],
+    values: &[AtomicU32],
+    phase: &str,
+) -> Result<()> {
     let phase = store.monitor().phase(phase, 2 * pairs.len() as u64);
     let key_at = |batch: &[Pair], at: usize| batch.get(at).map_or(0, |&[key, _]| key);
     let next_place = |key: u32| {

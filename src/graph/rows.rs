@@ -140,7 +140,6 @@ struct Batch<'a> {
     targets: [u64; 2 * BATCH],
     len: usize,
     entries: Vec<u32>,
-    lacks_some: bool,
     /// The positions of the markers that precede weak references. Until `into_rows`, a marker holds a copy of its
     /// reference's target, so that both are dropped if the snapshot lacks that object.
     strengths: Vec<(usize, Strength)>,
@@ -149,7 +148,7 @@ struct Batch<'a> {
 impl<'a> Batch<'a> {
     fn new(lookup: Lookup<'a>, objects: usize) -> Self {
         let entries = Vec::with_capacity(2 * objects);
-        Self { lookup, targets: [0; 2 * BATCH], len: 0, entries, lacks_some: false, strengths: Vec::new() }
+        Self { lookup, targets: [0; 2 * BATCH], len: 0, entries, strengths: Vec::new() }
     }
 
     #[inline(always)]
@@ -174,7 +173,7 @@ impl<'a> Batch<'a> {
     #[inline(never)]
     fn flush(&mut self) {
         let targets = &mut self.targets[..std::mem::take(&mut self.len)];
-        self.lacks_some |= !self.lookup.number_all(targets, &mut self.entries);
+        self.lookup.number_all(targets, &mut self.entries);
     }
 
     fn into_rows(mut self, ends: Vec<u32>) -> Rows {
@@ -186,7 +185,7 @@ impl<'a> Batch<'a> {
             }
         }
         let mut rows = Rows { entries: self.entries, ends, has_weak };
-        if self.lacks_some {
+        if rows.entries.contains(&MISSING) {
             rows.drop_missing();
         }
         // An empty row marks the end of the row before it once more.

@@ -49,8 +49,8 @@ impl<'a> Graph<'a> {
         self.prepare(&Part::RetainedSets)?;
         let mut ends = self.store().zeroed::<u32>(self.heap().classes().len())?;
         let outermost = self.outermost_instances()?;
-        let mut positions = self.store().zeroed(outermost.len())?;
-        group_pairs(self.store(), outermost.items(), &mut ends, &mut positions, "Sorting by class")?;
+        let mut positions = self.store().zeroed::<u32>(outermost.len())?;
+        group_pairs(self.store(), outermost.items(), ends.shared(), positions.shared(), "Sorting by class")?;
         drop(outermost);
         let phase = self.heap().monitor().phase("Summing by class", positions.len() as u64);
         let sum = |class: usize| {

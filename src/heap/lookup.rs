@@ -38,9 +38,9 @@ impl<'a> Lookup<'a> {
         self.index.indexes_of(addresses)
     }
 
-    /// Appends a number for each address, which it overwrites, or `ObjectIndex::MISSING`. Returns whether all were found.
-    pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) -> bool {
-        self.index.number_all(addresses, numbers)
+    /// Appends a number for each address, which it overwrites, or `ObjectIndex::MISSING`.
+    pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) {
+        self.index.number_all(addresses, numbers);
     }
 
     /// One result for each object of a scanned chunk.

@@ -15,7 +15,7 @@ use crate::error::Result;
 
 const MAX_CLEARED: usize = 3;
 /// No cache has more segments.
-const MANY_OWNERS: u64 = 256;
+const MOST_SEGMENTS: u64 = 256;
 
 pub(super) struct Outcome {
     pub findings: Vec<Finding>,
@@ -102,7 +102,7 @@ fn cleared(all: &[Candidate], limits: Limits) -> Vec<String> {
     let words = |candidate: &Candidate| {
         let Structure { place, size, tops, .. } = candidate.structure;
         // A bound in each of many owners says nothing of the field that has those owners.
-        let name = if tops.len() as u64 > MANY_OWNERS { place.field } else { place.culprit() };
+        let name = if tops.len() as u64 > MOST_SEGMENTS { place.field } else { place.culprit() };
         Some(format!("{} has {}, and is {}", Short(name), words::bytes(size.total()), candidate.bound?.words()))
     };
     large.filter(is_outermost).filter_map(words).take(MAX_CLEARED).collect()

@@ -119,8 +119,7 @@ fn descend<'a>(
                 prefetch(entries, row.at.wrapping_add(CACHE_LINE));
                 prefetch(preorders, target + CACHE_LINE);
                 // A later target of the row may lie anywhere, and has until its elder siblings are done to arrive.
-                let later = entries.get(row.at as usize + 1..).and_then(<[u32]>::first_chunk::<2>);
-                for target in later.into_iter().flatten().map(|entry| entry & !LAST) {
+                for target in (Row { entries, at: row.at + 1 }).upcoming() {
                     seen.prefetch(target);
                     prefetch(preorders, target);
                 }

@@ -41,9 +41,10 @@ impl CoreTree {
         let SearchedEdges { mut parents, mut non_tree } = edges;
         let count = parents.len();
         let joins = number_joins(store, non_tree.items_mut(), count)?;
-        let (mut semis, edge_count) = (store.zeroed(joins.len())?, non_tree.len());
-        let mut predecessors = spare.map_or_else(|| store.zeroed(edge_count), |old| store.recycled(old, edge_count))?;
-        group_pairs(store, non_tree.items(), &mut semis, &mut predecessors, super::REVERSING)?;
+        let (mut semis, edge_count) = (store.zeroed::<u32>(joins.len())?, non_tree.len());
+        let mut predecessors: FlatMut<u32> =
+            spare.map_or_else(|| store.zeroed(edge_count), |old| store.recycled(old, edge_count))?;
+        group_pairs(store, non_tree.items(), semis.shared(), predecessors.shared(), super::REVERSING)?;
         let mut spare = store.recycled::<u32, _>(non_tree.into_array(), count + count.max(room))?;
         let forest = bytemuck::cast_slice_mut(&mut spare[..2 * count]);
         semidominators(store, &parents, &joins, &mut semis, predecessors, forest)?;

@@ -164,14 +164,13 @@ impl Numbering {
         positions.into_iter().map(|(word, bit)| number_at(words, (word as usize, bit))).collect()
     }
 
-    /// Like `indexes_of`, for hot loops. Returns whether all were found, and appends `MISSING` for those that were not.
-    fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) -> bool {
-        let (Self::Bitmap { grid: Grid { places: PagePlaces::Table { first_page, places }, shift, .. }, words }, first) =
-            (self, numbers.len())
+    /// Like `indexes_of`, for hot loops. It appends `MISSING` for an address that has no object.
+    fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) {
+        let Self::Bitmap { grid: Grid { places: PagePlaces::Table { first_page, places }, shift, .. }, words } = self
         else {
             let found = self.indexes_of(addresses.iter().map(|&address| Address::new(address)));
             numbers.extend(found.iter().map(|number| number.map_or(ObjectIndex::MISSING, |number| number.0)));
-            return !found.contains(&None);
+            return;
         };
         let (words, first_page, places, shift) = (&words[..], *first_page, &places[..], *shift);
         // Each address gives way to the number of its bit. A gap's place puts that beyond the words.
@@ -184,7 +183,6 @@ impl Numbering {
         }
         let number = |&bit: &u64| number_at(words, ((bit >> WORD_SHIFT) as usize, 1 << (bit % 32)));
         numbers.extend(addresses.iter().map(|bit| number(bit).map_or(ObjectIndex::MISSING, |number| number.0)));
-        numbers[first..].iter().fold(true, |all, &number| all & (number != ObjectIndex::MISSING))
     }
 
     /// Like `indexes_of`, for a chunk's objects. Mostly those are in order with no other between them.
@@ -270,8 +268,8 @@ impl AddressIndex {
         self.numbering.indexes_of(addresses)
     }
 
-    pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) -> bool {
-        self.numbering.number_all(addresses, numbers)
+    pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) {
+        self.numbering.number_all(addresses, numbers);
     }
 
     pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {

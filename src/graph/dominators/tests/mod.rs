@@ -103,12 +103,12 @@ fn heap_like(nodes: u32, back_in: u32) -> EdgeList {
 #[test]
 fn small_graphs_agree_with_the_definition() {
     let (mut peeled, workers) = (0, Workers::new(4));
-    for graph in (0..500).map(small_graph) {
+    for graph in (0..1000).map(small_graph) {
         let solved = graph.solved(&workers);
         assert_eq!((solved.dominators, solved.sizes), graph.by_definition(), "{graph:?}");
         peeled += u32::from(solved.was_peeled);
     }
-    assert!((100..400).contains(&peeled), "both ways through the solver must be taken: {peeled}");
+    assert!((200..800).contains(&peeled), "both ways through the solver must be taken: {peeled}");
 }
 
 #[test]
