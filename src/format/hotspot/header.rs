@@ -198,7 +198,12 @@ impl Headers {
     pub fn decode(&self, bytes: &[u8]) -> Option<Header> {
         let (_, class_word) = self.split(bytes).filter(|&(mark, _)| self.is_mark(mark))?;
         let &(class, form) = self.classes.get(&class_word)?;
-        let count_at = |offset: usize| int_at(bytes, offset).filter(|&count| count <= i32::MAX as u32);
+        // An object must contain all that is read of it, or whether it decodes would depend on what follows it.
+        let mut read_end = usize::from(self.layout.header_size);
+        let mut count_at = |offset: usize| {
+            read_end = read_end.max(offset + size_of::<u32>());
+            int_at(bytes, offset).filter(|&count| count <= i32::MAX as u32)
+        };
         let (shape, data_start, data_end) = match form {
             Form::Instance { size } => (Shape::Instance, 0, size.into()),
             Form::Array { start, width } => {
@@ -214,7 +219,7 @@ impl Headers {
         };
         let size = self.layout.align(data_end) as usize;
         let is_class_object = matches!(form, Form::ClassObject { .. });
-        (size >= MARK_SIZE && size <= bytes.len()).then_some(Header {
+        (size >= read_end && size <= bytes.len()).then_some(Header {
             class,
             shape,
             size,
@@ -240,4 +245,58 @@ pub(super) fn forwardee(bytes: &[u8]) -> Option<u64> {
 #[inline(always)]
 fn int_at(bytes: &[u8], offset: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The walk decodes an object with the whole heap behind it, and a scan with only the sound part.
+    #[test]
+    fn what_follows_an_object_does_not_decide_whether_it_is_sound() {
+        let (mut random, mut sound) = (fastrand::Rng::with_seed(3), 0);
+        for _ in 0..2000 {
+            let (class_word, header_size) =
+                [(ClassWord::InMark(42), 8), (ClassWord::Narrow, 12), (ClassWord::Wide, 16)][random.usize(..3)];
+            let [size, offset] = [random.u32(..40), 4 * random.u32(4..12)];
+            let form = [
+                Form::Instance { size },
+                Form::Array { start: size as u8, width: 1 },
+                Form::ClassObject { size_offset: offset },
+                Form::StackChunk { size, words_offset: offset },
+            ][random.usize(..4)];
+            let packing = Packing::FillHoles;
+            let headers = Headers {
+                layout: Layout {
+                    header_size,
+                    reference_size: 4,
+                    alignment: 8,
+                    array_header_size: header_size + 4,
+                    packing,
+                },
+                encoding: Encoding {
+                    order: ByteOrder::Little,
+                    references: ReferenceEncoding::Wide,
+                    field_origin: FieldOrigin::Start,
+                },
+                class_word,
+                class_base: 0,
+                class_shift: 0,
+                hash_bits: 0,
+                classes: (0..4).map(|word| (word, (ClassId(0), form))).collect(),
+            };
+            let words = (0..32)
+                .map(|nth| if nth == 0 { UNLOCKED as u32 } else { random.u32(..4) * u32::from(nth != 1 && nth != 3) });
+            let bytes = Vec::from_iter(words.flat_map(u32::to_le_bytes));
+            if let Some(header) = headers.decode(&bytes) {
+                assert_eq!(
+                    headers.decode(&bytes[..header.size]).map(|alone| alone.size),
+                    Some(header.size),
+                    "{form:?}"
+                );
+                sound += 1;
+            }
+        }
+        assert!(sound > 500, "{sound}");
+    }
 }
