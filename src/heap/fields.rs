@@ -48,14 +48,20 @@ impl Heap {
     }
 
     fn declared_fields(&self, class: ClassId) -> impl Iterator<Item = FieldSlot> {
+        (0..self.class(class).fields.len()).map(move |position| self.slot(class, position))
+    }
+
+    #[inline]
+    fn slot(&self, class: ClassId, position: usize) -> FieldSlot {
         let declaring = self.class(class);
-        (0..).zip(&declaring.fields).map(move |(position, field)| FieldSlot {
+        let field = &declaring.fields[position];
+        FieldSlot {
             declared_in: class,
             value_type: field.value_type,
-            position,
+            position: position as u32,
             // No object has data so far out, so a blanked field costs the readers no test.
             offset: if declaring.has_values_of(field.value_type) { field.offset } else { u32::MAX },
-        })
+        }
     }
 
     /// All instance fields of a class, from those of `Object` down to its own.
@@ -71,7 +77,10 @@ impl Heap {
 
     /// The field that Java code in `class` means by `name`: its own hides an inherited one.
     pub fn find_field(&self, class: ClassId, name: &str) -> Option<FieldSlot> {
-        self.lineage(class).flat_map(|class| self.declared_fields(class)).find(|&slot| self.field(slot).name == name)
+        self.lineage(class).find_map(|class| {
+            let position = self.class(class).fields.iter().position(|field| field.name == name)?;
+            Some(self.slot(class, position))
+        })
     }
 
     /// `None` if the snapshot lacks the value. The slot must be one of the object's class.

@@ -61,8 +61,12 @@ impl Layout {
     /// The size of an array whose elements are so wide.
     #[inline]
     pub fn size_of_elements(&self, width: u64, length: u32) -> u64 {
-        let start = (u64::from(self.array_header_size) + width - 1) & !(width - 1);
-        self.align(start + width * u64::from(length))
+        self.align(self.elements_start(width) + width * u64::from(length))
+    }
+
+    #[inline]
+    pub fn elements_start(&self, width: u64) -> u64 {
+        (u64::from(self.array_header_size) + width - 1) & !(width - 1)
     }
 
     /// The size of a virtual thread's stack chunk: its fields, the stack, and a bit for each possible reference.

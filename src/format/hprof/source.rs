@@ -40,8 +40,13 @@ struct ClassFacts {
     id: u32,
     /// How many bytes of fields an instance's record must have.
     data_length: u32,
-    instance_size: u64,
-    /// Of an array's elements, in the JVM.
+    /// A record whose length exceeds `data_length` by less than this is read and sized in the usual way.
+    usual_lengths: u32,
+    /// The size of an instance; for an array, that of its header, with all the padding that it might need.
+    base_size: u64,
+    /// What rounds a size down to the alignment.
+    size_mask: i16,
+    /// Of an array's elements, in the JVM. It is 0 for an instance.
     width: u8,
     /// An array's elements were overwritten, and are not handed out.
     is_blanked: bool,
@@ -71,15 +76,18 @@ impl HprofSource {
                 std::iter::successors(Some(class), |class| Some(&model.classes[class.super_class?.index()]));
             let data_length =
                 lineage.find_map(|class| class.fields.iter().map(|field| field.offset).max()).unwrap_or(0);
-            let width = source.layout.width(class.element.unwrap_or(ValueType::Byte)) as u8;
             let is_blanked = class.is_blanked && class.element.is_some();
-            let facts = ClassFacts {
-                id: id.0,
-                data_length,
-                instance_size: class.instance_size.unwrap_or(0),
-                width,
-                is_blanked,
+            let (usual_lengths, base_size, size_mask, width) = match class.element {
+                None => (u32::from(class.name != STACK_CHUNK_CLASS), class.instance_size.unwrap_or(0), !0, 0),
+                Some(element) => {
+                    let is_usual = !is_blanked && source.sizing.android.is_none();
+                    let (width, padding) = (source.layout.width(element), source.layout.alignment - 1);
+                    let base_size = source.layout.elements_start(width) + u64::from(padding);
+                    (if is_usual { shortened::MIN_LENGTH } else { 0 }, base_size, !(padding as i16), width as u8)
+                }
             };
+            let data_length = if class.element.is_none() { data_length } else { 0 };
+            let facts = ClassFacts { id: id.0, data_length, usual_lengths, base_size, size_mask, width, is_blanked };
             source.classes.insert(key.into(), facts);
             if class.name == STACK_CHUNK_CLASS {
                 source.stack_chunk =
@@ -110,33 +118,54 @@ impl HprofSource {
     ) -> Option<Object<'a>> {
         let (is_instance, length) = (record.class.is_instance(), record.length);
         let class = self.classes.get(record.class).filter(|class| is_wanted(ClassId(class.id)))?;
-        let is_readable = (length == select(is_instance, class.data_length, length)) & !class.is_blanked;
-        let data = if is_readable { record.data } else { &[] };
+        let (size, data) = match length.wrapping_sub(class.data_length) < class.usual_lengths {
+            true => {
+                ((class.base_size + u64::from(class.width) * u64::from(length)) & class.size_mask as u64, record.data)
+            }
+            false => self.unusual(class, record.address, length, record.data, at),
+        };
+        let shape = select(is_instance, Shape::Instance, Shape::Array { length });
         Some(Object {
             address: record.address,
             class: ClassId(class.id),
-            shape: select(is_instance, Shape::Instance, Shape::Array { length }),
-            size: select(is_instance, self.instance_size(class, data), self.array_size(record, class.width.into(), at)),
+            shape,
+            size,
             data,
             locator: Locator(at as u64),
         })
     }
 
-    #[inline(always)]
-    fn array_size(&self, array: &ObjectRecord, width: u64, at: usize) -> u64 {
-        if array.length >= shortened::MIN_LENGTH
-            && let Some(&(_, size)) = self.sizing.shortened.iter().find(|(address, _)| *address == array.address)
+    /// The size, and the data that may be read.
+    #[inline(never)]
+    #[cold]
+    fn unusual<'a>(
+        &self,
+        class: &ClassFacts,
+        address: Address,
+        length: u32,
+        data: &'a [u8],
+        at: usize,
+    ) -> (u64, &'a [u8]) {
+        if class.width == 0 {
+            let data = if length == class.data_length { data } else { &[] };
+            return (self.instance_size(class, data), data);
+        }
+        (self.array_size(address, length, class.width.into(), at), if class.is_blanked { &[] } else { data })
+    }
+
+    fn array_size(&self, array: Address, length: u32, width: u64, at: usize) -> u64 {
+        if length >= shortened::MIN_LENGTH
+            && let Some(&(_, size)) = self.sizing.shortened.iter().find(|&&(address, _)| address == array)
         {
             return size;
         }
-        let android = self.sizing.android.as_ref().filter(|_| !array.class.is_instance());
-        let tail_size = android.and_then(|android| {
-            android.tail_size(array.address, u64::from(array.length) * width, self.string_before(at, android))
-        });
-        tail_size.unwrap_or_else(|| self.layout.size_of_elements(width, array.length))
+        let tail_size =
+            self.sizing.android.as_ref().and_then(|android| {
+                android.tail_size(array, u64::from(length) * width, self.string_before(at, android))
+            });
+        tail_size.unwrap_or_else(|| self.layout.size_of_elements(width, length))
     }
 
-    #[cold]
     fn string_before(&self, at: usize, android: &Android) -> Option<Address> {
         let class = ClassKey::Instance(android.inline_string?.0.get());
         let length = objects::instance_header_length(4) + self.classes.get(class.into())?.data_length as usize;
@@ -149,15 +178,14 @@ impl HprofSource {
         ending_at(at).or_else(|| ending_at(segment?))
     }
 
-    #[inline(always)]
     fn instance_size(&self, class: &ClassFacts, data: &[u8]) -> u64 {
         match self.stack_chunk {
             Some((id, offset)) if id.0 == class.id => {
                 let words = records::encoding(self.id_size).read_field(ValueType::Int, offset, data);
                 let words = words.and_then(|words| words.integer()?.try_into().ok());
-                self.layout.stack_chunk_size(class.instance_size, words.unwrap_or(0))
+                self.layout.stack_chunk_size(class.base_size, words.unwrap_or(0))
             }
-            _ => class.instance_size,
+            _ => class.base_size,
         }
     }
 
@@ -218,6 +246,7 @@ impl Source for HprofSource {
         }
     }
 
+    #[inline(always)]
     fn object(&self, at: Locator) -> Option<Object<'_>> {
         let mut cursor = Cursor::new(self.bytes_at(at));
         let record = match self.id_size {
