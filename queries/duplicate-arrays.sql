@@ -8,8 +8,7 @@ from (
   select *, content_hash(address) as content from objects
   where length >= $min_length and require(address, 'contents') and known_live(address)
 )
-where content is not null
 group by class_name, length, content
-having count(*) > 1
+having count(content) > 1
 order by wasted_bytes desc, example
 limit $limit;
