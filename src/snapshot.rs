@@ -280,6 +280,10 @@ impl Snapshot {
         Graph::new(&self.heap, &self.graph)
     }
 
+    pub(crate) fn shows_garbage(&self) -> bool {
+        !self.only_live
+    }
+
     pub(crate) fn view(&self) -> Result<View<'_>> {
         if self.only_live { self.live_view() } else { Ok(View::All) }
     }
@@ -310,7 +314,7 @@ impl Snapshot {
 
     /// Of the class's instances that are in view.
     pub(crate) fn totals(&self, class: ClassId) -> Result<Totals> {
-        Ok(if self.only_live { self.graph()?.live_totals()?[class.index()] } else { self.heap.class(class).instances })
+        Ok(if self.only_live { self.graph()?.live_totals()?.of(class) } else { self.heap.class(class).instances })
     }
 
     /// Whether the class object or an instance is in view.

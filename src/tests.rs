@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{SnapshotError, SnapshotErrorKind};
 use crate::format::{Input, ReadOptions, Remedy, Wording};
-use crate::heap::{Facet, Heap, Object, ReadLimits};
+use crate::heap::{Facet, Heap, Object, ObjectIndex, ReadLimits};
 use crate::index::Cache;
 use crate::monitor::Monitor;
 use crate::snapshot::{OpenOptions, Part, Snapshot};
@@ -94,6 +94,20 @@ fn an_archive_of_two_dumps_asks_for_a_choice() {
     let error = open(file.path(), &OpenOptions::default()).unwrap_err();
     assert_eq!(error.kind(), SnapshotErrorKind::SeveralDumps);
     assert!(error.hint().unwrap().ends_with("2  two.hprof.zst"), "{error}");
+}
+
+#[test]
+fn dominators_and_liveness_are_the_same_from_kept_links_and_paths() {
+    let answers = |snapshot: Snapshot| {
+        snapshot.prepare(&[Part::Retention, Part::Liveness]).unwrap();
+        let graph = snapshot.graph().unwrap();
+        let (retention, liveness) = (graph.retention().unwrap(), graph.liveness().unwrap());
+        let objects = (0..graph.lookup().index_end() as u32).map(ObjectIndex);
+        Vec::from_iter(
+            objects.map(|object| (retention.dominator(object), retention.size(object), liveness.reachability(object))),
+        )
+    };
+    assert!(answers(demo(&[])) == answers(demo(&[Part::Paths(None)])));
 }
 
 /// The file is restored, as if its disk had failed for a moment, so only the fault tells that anything happened.

@@ -11,6 +11,7 @@ use crate::error::SnapshotError;
 use crate::oql::Population;
 use crate::output::{Destination, Format, Grid, OutputError, Style, result_writer};
 use crate::queries::Language;
+use crate::snapshot::Part;
 use crate::sql::{Parameters, Showing, Snapshots};
 
 const OQL_NOTE: &str = "this is not valid SQL, so it is read as OQL";
@@ -123,6 +124,14 @@ impl Runner<'_> {
         match self.fetch(query, values) {
             Err(Failure::Query(reason)) if cannot_answer(&reason) => Ok(Err(with_flags(&reason))),
             outcome => outcome.map(Ok),
+        }
+    }
+
+    /// Waits for a part of the index. A snapshot that cannot have it is left for the queries to find out.
+    pub fn prepare_if_possible(self, part: Part) -> Result<(), Failure> {
+        match self.with_run(|run| run.snapshots().main().prepare(&[part]).map_err(Diagnostic::from)) {
+            Err(reason) if !cannot_answer(&reason) => Err(reason.into()),
+            _ => Ok(()),
         }
     }
 }

@@ -28,6 +28,7 @@ const OQL_REFUSAL: &str = "OQL does not run on a cluster, as it reads one snapsh
 enum Definition {
     Fixed,
     ClassTotals,
+    ClassTotalsByReachability,
     Class(ClassInstances),
     Matching { pattern: String },
 }
@@ -39,8 +40,10 @@ impl Definition {
             Ok(Self::Class(class.clone()))
         } else if let Some(Instances(pattern)) = table.definition() {
             Ok(Self::Matching { pattern: pattern.to_string() })
-        } else if let Some(ClassTotals) = table.definition() {
+        } else if table.definition::<ClassTotals<false>>().is_some() {
             Ok(Self::ClassTotals)
+        } else if table.definition::<ClassTotals<true>>().is_some() {
+            Ok(Self::ClassTotalsByReachability)
         } else if fixed.is_some_and(|fixed| fixed.schema() == table.schema()) {
             Ok(Self::Fixed)
         } else {
@@ -69,7 +72,8 @@ impl ScanOrder {
             Definition::Fixed => {
                 FixedTable::named(name).ok_or_else(|| exec_datafusion_err!("there is no table {name}"))?.open(snapshots)
             }
-            Definition::ClassTotals => HeapTable::new(name, ClassTotals, snapshots),
+            Definition::ClassTotals => HeapTable::new(name, ClassTotals::<false>, snapshots),
+            Definition::ClassTotalsByReachability => HeapTable::new(name, ClassTotals::<true>, snapshots),
             Definition::Class(class) => HeapTable::new(name, class.clone(), snapshots),
             Definition::Matching { pattern } => instances::open(pattern, snapshots)?,
         };

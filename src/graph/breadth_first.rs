@@ -7,7 +7,7 @@ use super::levels::Level;
 use super::links::LinkView;
 use super::scratch::Stack;
 use crate::error::Result;
-use crate::index::FlatMut;
+use crate::index::{FlatMut, prefetch};
 use crate::monitor::{Monitor, Phase};
 
 pub(super) const NO_PARENT: u32 = u32::MAX;
@@ -90,13 +90,26 @@ impl<'a> Search<'a> {
             for at in front {
                 phase.pass(at)?;
                 let source = self.queue.items()[at];
-                self.links.prefetch(&self.queue.items()[at..]);
+                self.prefetch(at);
                 for (target, strength) in self.links.row(source) {
                     match level.through(strength) {
                         same if same == level => self.reach(source, target, level),
                         worse => self.defer(Entrance { level: worse.0.into(), depth, source, target }),
                     }
                 }
+            }
+        }
+    }
+
+    /// Most targets lie beside their source.
+    #[inline(always)]
+    fn prefetch(&self, at: usize) {
+        let upcoming = &self.queue.items()[at..];
+        self.links.prefetch(upcoming);
+        if let Some(&source) = upcoming.get(4) {
+            for target in self.links.row(source).upcoming().take(1) {
+                prefetch(&self.levels, target);
+                self.parents.iter().for_each(|parents| prefetch(parents, target));
             }
         }
     }

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::levels::Reachability;
 use super::links::LinkView;
+use super::rows::Order;
 use super::scratch::{Marks, Stack};
 use super::steps::holder_class;
 use super::{Graph, Liveness, Retention, Strength, Via};
@@ -49,7 +50,7 @@ impl<'a> Graph<'a> {
     /// `is_cleared` gets the name of a field or static, with the class that declares it and with that of its object.
     pub fn freed_by_fields(&self, is_cleared: impl Fn(ClassId, &str) -> bool + Sync) -> Result<Freed<'a>> {
         let heap = self.heap();
-        let links = self.collect_links(|class, shape, via| match via {
+        let links = self.collect_links(Order::OfAddresses, |class, shape, via| match via {
             Via::Field(slot) => ![class, slot.declared_in].iter().any(|&of| is_cleared(of, &heap.field(slot).name)),
             Via::Static(field) => !is_cleared(holder_class(class, shape), &field.name),
             _ => true,

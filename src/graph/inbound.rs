@@ -30,11 +30,14 @@ impl<'a> Graph<'a> {
 
     fn reverse_links(&self) -> Result<[Bytes; 2]> {
         let (links, count) = (self.links()?, self.lookup.index_end());
+        let (classes, rooted) = (self.object_classes()?, self.rooted_classes()?);
+        let class = |source| rooted[classes.of(ObjectIndex(source)).index()].map(|class| class.0);
+        let targets = |source: usize| links.targets(source as u32).chain(class(source as u32));
         let phase = self.heap().monitor().phase("Reversing references", 2 * count as u64);
         let mut places = self.store().zeroed::<u32>(count + 1)?;
         for source in 0..count {
             phase.pass(source)?;
-            links.targets(source as u32).for_each(|target| places[target as usize] += 1);
+            targets(source).for_each(|target| places[target as usize] += 1);
         }
         let mut total = 0;
         for place in places.iter_mut() {
@@ -44,11 +47,11 @@ impl<'a> Graph<'a> {
         let mut sources = self.store().zeroed::<u32>(total as usize)?;
         for source in (0..count).rev() {
             phase.pass(source)?;
-            for target in links.targets(source as u32) {
+            targets(source).for_each(|target| {
                 let place = &mut places[target as usize];
                 *place -= 1;
                 sources[*place as usize] = source as u32;
-            }
+            });
         }
         Ok([places.freeze(), sources.freeze()])
     }

@@ -2,6 +2,7 @@
 
 use super::gaps::Gap;
 use super::links::LinkView;
+use super::rows::Order;
 use super::scratch::{Marks, Stack};
 use super::{Graph, RetentionRule};
 use crate::error::Result;
@@ -59,7 +60,8 @@ impl Graph<'_> {
     /// The fewest further roots that reach everything: each object that nothing points to, and one
     /// member of each cycle that nothing else points to.
     fn sources_beyond(&self, known: &[u32]) -> Result<Stack<u32>> {
-        let (links, count) = (self.links()?, self.lookup.index_end());
+        let (all, count) = (self.collect_links(Order::OfElements, |_, _, _| true)?, self.lookup.index_end());
+        let links = all.view();
         let phase = self.heap().monitor().phase("Inferring roots", 2 * count as u64);
         let sweep = |candidates: &mut dyn Iterator<Item = u32>| -> Result<Stack<u32>> {
             let mut flood = Flood {

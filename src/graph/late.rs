@@ -90,7 +90,7 @@ impl Late {
         let edges = rows(store, late + above.len(), [self.edges.items(), upper_edges.items()])?;
         let objects = self.objects.items();
         let own_size = |node: u32| objects.get(node as usize).map_or(0, |&object| shallow_size(object));
-        let (small, ()) = dominators::solve(store, edges, &Start::plain(roots.items()), own_size, |_| Ok(()))?;
+        let (small, ()) = dominators::solve(store, edges, Start::plain(roots.items()), own_size, |_| Ok(()))?;
         let all = objects.iter().chain(above.items()).copied();
         let object_of = |node: usize| objects.get(node).copied().unwrap_or_else(|| above.items()[node - late]);
         for (&object, &dominator) in objects.iter().zip(small.dominators.iter()) {
@@ -118,12 +118,12 @@ impl Late {
 /// Turns lists of edges into compressed sparse rows. The edges of one source must be adjacent.
 pub(super) fn rows(store: &Store, nodes: usize, edges: [&[[u32; 2]]; 2]) -> Result<Edges> {
     let mut at = NO_ROW as usize + 1;
-    let (mut starts, mut entries) = (store.zeroed(nodes)?, store.zeroed(at + edges[0].len() + edges[1].len())?);
+    let (mut starts, mut entries) = (store.zeroed(nodes)?, store.zeroed::<u32>(at + edges[0].len() + edges[1].len())?);
     for row in edges.into_iter().flat_map(|edges| edges.chunk_by(|one, other| one[0] == other[0])) {
         starts[row[0][0] as usize] = at as u32;
         entries[at..].iter_mut().zip(row).for_each(|(entry, &[_, target])| *entry = target);
         at += row.len();
         entries[at - 1] |= LAST;
     }
-    Ok(Edges { starts, entries })
+    Ok(Edges { starts, entries: entries.into() })
 }

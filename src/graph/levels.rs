@@ -3,7 +3,7 @@
 use super::Strength;
 
 /// How strongly an object is held. A path is as weak as its weakest reference, and the strongest path decides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumCount, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Reachability {
     Strong,

@@ -4,14 +4,15 @@
 //! end where the next object's starts: a bit marks its last entry.
 
 use std::hint::select_unpredictable;
-use std::sync::atomic::AtomicUsize;
+use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 use strum::VariantArray;
 
-use super::rows::{EdgeFilter, RowMaker};
-use super::scratch::Stack;
+use super::object_classes::note_classes;
+use super::rows::{EdgeFilter, Order, RowMaker};
 use super::{Graph, MAX_OBJECTS, MAX_REFERENCES, Strength, Via};
 use crate::error::{Result, SnapshotError};
 use crate::heap::{Class, Heap, Lookup, ObjectIndex, ValueType};
@@ -29,12 +30,15 @@ const SIZE_UNIT: u64 = 4;
 /// This byte stands for a size that must be read from the object.
 const OTHER_SIZE: u8 = u8::MAX;
 
-pub(super) struct LinksMut {
-    pub starts: FlatMut<u32>,
-    pub entries: FlatMut<u32>,
-    pub sizes: FlatMut<u8>,
-    pub referents: Stack<Referent>,
+/// A search for dominators overwrites its `starts`.
+pub(super) struct Links<Starts = Flat<u32>> {
+    pub starts: Starts,
+    pub entries: Flat<u32>,
+    pub sizes: Flat<u8>,
+    pub referents: Flat<Referent>,
 }
+
+pub(super) type LinksMut = Links<FlatMut<u32>>;
 
 /// A reference that is not strong.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -51,12 +55,6 @@ impl Referent {
     }
 }
 
-pub(super) struct Links {
-    starts: Flat<u32>,
-    entries: Flat<u32>,
-}
-
-/// A view of either `Links` or `LinksMut`.
 #[derive(Clone, Copy)]
 pub(super) struct LinkView<'a> {
     pub starts: &'a [u32],
@@ -125,7 +123,7 @@ impl<'a> LinkView<'a> {
     }
 }
 
-impl LinksMut {
+impl<Starts: Deref<Target = [u32]>> Links<Starts> {
     pub fn view(&self) -> LinkView<'_> {
         LinkView { starts: &self.starts, entries: &self.entries }
     }
@@ -145,50 +143,78 @@ pub(super) fn shallow_size(lookup: &Lookup, sizes: &[u8], object: u32) -> u64 {
 }
 
 impl<'a> Graph<'a> {
+    /// The references to `Graph::rooted_classes` from their instances are left out.
     pub(super) fn links(&self) -> Result<LinkView<'a>> {
-        let Links { starts, entries } = self.part(&self.parts.links, |graph| {
-            let collect = || graph.collect_links(|_, _, _| true).map(|all| [all.starts.freeze(), all.entries.freeze()]);
-            let [starts, entries] = graph.store().arrays("links", collect)?.map(Flat::from);
-            Ok(Links { starts, entries })
-        })?;
-        Ok(LinkView { starts, entries })
+        self.kept_links().map(Links::view)
     }
 
-    /// Most objects are of a class that is a root, and a reference to a root changes nothing in a search.
+    fn kept_links(&self) -> Result<&'a Links> {
+        self.part(&self.parts.links, |graph| {
+            let [starts, entries, sizes, referents] = graph.store().arrays("links", || {
+                let mut classes = graph.store().zeroed::<u32>(graph.lookup.index_end())?;
+                let Links { starts, entries, sizes, referents } =
+                    graph.read_links(Order::OfElements, Some(classes.shared()))?;
+                graph.object_classes_from(move |_| Ok(classes.freeze()))?;
+                Ok([starts.freeze(), entries.into(), sizes.into(), referents.into()])
+            })?;
+            Ok(Links {
+                starts: starts.into(),
+                entries: entries.into(),
+                sizes: sizes.into(),
+                referents: referents.into(),
+            })
+        })
+    }
+
+    /// Like `links`, for a search that uses them up. They are not kept, since saving them costs more than reading them.
     pub(super) fn links_for_one_search(&self) -> Result<LinksMut> {
-        let roots = &self.root_set()?.strong;
-        let is_root =
-            |address| self.lookup.index_of(address).is_some_and(|class| roots.binary_search(&class.0).is_ok());
-        let rooted = self.heap().classes_where(|class| class.address.is_some_and(is_root));
-        self.collect_links(|class, _, via| !(matches!(via, Via::Class) && rooted.contains(class)))
+        if !self.parts.links.is_filled() {
+            return self.read_links(Order::OfAddresses, None);
+        }
+        let Links { starts, entries, sizes, referents } = self.kept_links()?;
+        let starts = self.store().copy_of(starts)?;
+        Ok(Links { starts, entries: entries.clone(), sizes: sizes.clone(), referents: referents.clone() })
     }
 
-    pub(super) fn collect_links(&self, is_wanted: impl EdgeFilter) -> Result<LinksMut> {
+    /// For each class, its object if that is a root. Most objects refer to one, which changes nothing in a search.
+    pub(super) fn rooted_classes(&self) -> Result<Vec<Option<ObjectIndex>>> {
+        let roots = &self.root_set()?.strong;
+        let objects = self.heap().classes().map(|(_, class)| self.lookup.index_of(class.address?));
+        Ok(objects.map(|class| class.filter(|class| roots.binary_search(&class.0).is_ok())).collect())
+    }
+
+    fn read_links(&self, order: Order, classes: Option<&[AtomicU32]>) -> Result<LinksMut> {
+        let rooted = self.rooted_classes()?;
+        self.scan_links(order, classes, |class, _, via| !(matches!(via, Via::Class) && rooted[class.index()].is_some()))
+    }
+
+    pub(super) fn collect_links(&self, order: Order, is_wanted: impl EdgeFilter) -> Result<LinksMut> {
+        self.scan_links(order, None, is_wanted)
+    }
+
+    /// It notes the class of each object on the way, if `classes` are given.
+    fn scan_links(&self, order: Order, classes: Option<&[AtomicU32]>, is_wanted: impl EdgeFilter) -> Result<LinksMut> {
         let (lookup, store) = (self.lookup, self.store());
-        let maker = RowMaker::new(lookup, self.rules()?, is_wanted);
+        let maker = RowMaker::new(lookup, self.rules()?, is_wanted, order);
         let most_referents = self.rules()?.most_referents();
-        let mut links = LinksMut {
-            starts: store.zeroed(lookup.index_end())?,
-            entries: store.zeroed(most_entries(lookup.heap()))?,
-            sizes: store.zeroed(lookup.index_end())?,
-            referents: Stack::new(store, most_referents)?,
-        };
-        let referents = Mutex::new(&mut links.referents);
-        let (starts, entries, sizes) = (links.starts.shared(), links.entries.shared(), links.sizes.shared());
+        let (mut all_starts, mut all_sizes) =
+            (store.zeroed::<u32>(lookup.index_end())?, store.zeroed::<u8>(lookup.index_end())?);
+        let mut all_entries = store.zeroed::<u32>(most_entries(lookup.heap()))?;
+        let mut all_referents = store.zeroed(most_referents)?;
+        let referents = Mutex::new(all_referents.iter_mut());
+        let (starts, entries, sizes) = (all_starts.shared(), all_entries.shared(), all_sizes.shared());
         let used = AtomicUsize::new(NO_ROW as usize + 1);
         lookup.heap().par_scan(READING, &lookup.heap().all_classes(), |objects| {
             let rows = maker.rows(objects);
             let base = used.fetch_add(rows.entries.len(), Relaxed);
             let Some(room) = entries.get(base..base + rows.entries.len()) else { return };
             let numbers = lookup.indexes_of_chunk(objects);
+            classes.into_iter().for_each(|classes| note_classes(classes, objects, &numbers));
             let weak = rows.weak_references().filter_map(|(nth, target, strength)| {
                 Some(Referent { source: numbers[nth]?.0, target, strength: strength as u32 })
             });
-            let (weak, mut referents) = (Vec::from_iter(weak), referents.lock());
             // A file that changes under the scan could have more than were counted.
-            let spare = most_referents - referents.len();
-            weak.into_iter().take(spare).for_each(|referent| referents.push(referent));
-            drop(referents);
+            Vec::from_iter(weak).into_iter().zip(&mut *referents.lock()).for_each(|(referent, slot)| *slot = referent);
             room.iter().zip(rows.entries).for_each(|(slot, entry)| slot.store(entry, Relaxed));
             let mut next = 0;
             for ((object, number), end) in objects.iter().zip(numbers).zip(rows.ends) {
@@ -200,14 +226,21 @@ impl<'a> Graph<'a> {
                 }
             }
         })?;
+        let unused_referents = referents.into_inner().len();
+        all_referents.truncate(most_referents - unused_referents);
         let (used, room) = (used.into_inner(), entries.len());
         if used > room {
             return Err(SnapshotError::limit(format!(
                 "the snapshot has {used} references, and the graph holds at most {room}"
             )));
         }
-        links.entries.truncate(used);
-        Ok(links)
+        all_entries.shrink(used);
+        Ok(Links {
+            starts: all_starts,
+            entries: all_entries.into(),
+            sizes: all_sizes.into(),
+            referents: all_referents.into(),
+        })
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Graph;
 use crate::error::Result;
-use crate::heap::{ClassId, ClassSet, ObjectIndex};
+use crate::heap::{ClassId, ClassSet, Object, ObjectIndex};
 use crate::index::{Bytes, Flat};
 
 pub(crate) struct ObjectClasses(Flat<u32>);
@@ -24,10 +25,26 @@ impl ObjectClasses {
     }
 }
 
+pub(super) fn note_classes(classes: &[AtomicU32], objects: &[Object], numbers: &[Option<ObjectIndex>]) {
+    for (object, number) in objects.iter().zip(numbers) {
+        if let Some(number) = number {
+            classes[number.index()].store(object.class.0, Relaxed);
+        }
+    }
+}
+
 impl<'a> Graph<'a> {
     pub fn object_classes(&self) -> Result<&'a ObjectClasses> {
+        self.object_classes_from(|graph| graph.read_classes())
+    }
+
+    /// `classes` is called unless they are known already.
+    pub(super) fn object_classes_from(
+        &self,
+        classes: impl FnOnce(Graph) -> Result<Bytes> + Send + 'static,
+    ) -> Result<&'a ObjectClasses> {
         self.part(&self.parts.object_classes, |graph| {
-            let [classes] = graph.store().arrays("object-classes", || Ok([graph.read_classes()?]))?;
+            let [classes] = graph.store().arrays("object-classes", || Ok([classes(graph)?]))?;
             Ok(ObjectClasses(classes.into()))
         })
     }
@@ -36,11 +53,7 @@ impl<'a> Graph<'a> {
         let mut classes = self.store().zeroed::<u32>(self.lookup.index_end())?;
         let (lookup, shared) = (self.lookup, classes.shared());
         lookup.heap().par_scan("Reading classes", &lookup.heap().all_classes(), |objects| {
-            for (object, number) in objects.iter().zip(lookup.indexes_of_chunk(objects)) {
-                if let Some(number) = number {
-                    shared[number.index()].store(object.class.0, Relaxed);
-                }
-            }
+            note_classes(shared, objects, &lookup.indexes_of_chunk(objects));
         })?;
         Ok(classes.freeze())
     }

@@ -2,13 +2,14 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use regex::Regex;
 
 use super::{Graph, RetentionRule, edges, exits, gaps, inbound, links, liveness, owners, paths, retained};
-use super::{object_classes, retained_set, roots, tree};
+use super::{live_totals, object_classes, retained_set, roots, tree};
 use crate::error::Result;
-use crate::heap::{Heap, Totals};
+use crate::heap::Heap;
 use crate::index::{PartCell, Recent, Store};
 use crate::monitor::Monitor;
 
@@ -21,6 +22,8 @@ pub(crate) enum Part {
     Edges,
     /// `Graph::inferred_roots`
     Roots,
+    /// `Graph::links`. Once it is there, classes, dominators and paths need no scan of their own.
+    Links,
     /// `Graph::object_classes`
     Classes,
     Retention,
@@ -44,6 +47,7 @@ pub(crate) enum Part {
 impl Part {
     /// Those that fill the cache with all that it keeps.
     pub const KEPT: &[Self] = &[
+        Self::Links,
         Self::Classes,
         Self::RetainedTotals,
         Self::LiveTotals,
@@ -75,11 +79,12 @@ pub(crate) struct Cells {
     pub(super) retention: PartCell<retained::Retention>,
     pub(super) tree: PartCell<tree::Tree>,
     pub(super) exits: PartCell<exits::Exits>,
-    pub(super) live_totals: PartCell<Vec<Totals>>,
+    pub(super) live_totals: PartCell<live_totals::LiveTotals>,
     pub(super) retained_totals: PartCell<Vec<u64>>,
     pub(super) paths: Recent<paths::Paths>,
     pub(super) owners: Recent<owners::Owners>,
     pub(super) spare_workspaces: retained_set::SpareWorkspaces,
+    pub(super) spent_on_groups: AtomicUsize,
 }
 
 impl GraphParts {
@@ -99,6 +104,7 @@ impl GraphParts {
             Part::Edges => self.rules.is_filled(),
             Part::Roots => self.roots.is_filled(),
             Part::Classes => self.object_classes.is_filled(),
+            Part::Links => self.links.is_filled(),
             Part::Retention => self.retention.is_filled(),
             Part::Tree => self.tree.is_filled(),
             Part::Liveness | Part::View => self.liveness.is_filled(),
@@ -130,6 +136,7 @@ impl Graph<'_> {
             Part::Edges => self.rules().map(drop),
             Part::Roots => self.root_set().map(drop),
             Part::Classes => self.object_classes().map(drop),
+            Part::Links => self.links().map(drop),
             Part::Retention => self.retention().map(drop),
             Part::Tree => self.tree().map(drop),
             Part::Liveness | Part::View => self.liveness().map(drop),

@@ -11,6 +11,7 @@ use super::class_fields::ClassField;
 use super::levels::Level;
 use super::links::LinkView;
 use super::long_paths::LongPaths;
+use super::rows::Order;
 use super::signatures::SharedSignatures;
 use super::steps::{LongArrays, holder_class, member_name};
 use super::{Graph, Via};
@@ -56,10 +57,15 @@ impl Graph<'_> {
     fn open_paths(&self, avoid: Option<&Regex>) -> Result<Paths> {
         let avoided = avoid.map_or_else(Avoided::default, |pattern| Avoided::new(self, pattern));
         let [parents, levels] = if avoid.is_some() {
-            let links = self.collect_links(|class, shape, via| !avoided.contains(self.heap(), class, shape, via))?;
+            let links = self.collect_links(Order::OfElements, |class, shape, via| {
+                !avoided.contains(self.heap(), class, shape, via)
+            })?;
             self.find_paths(links.view())?
         } else {
-            self.store().arrays("paths", || self.find_paths(self.links()?))?
+            let [parents, levels] = self.store().arrays("paths", || self.find_paths(self.links()?))?;
+            let found = levels.clone();
+            self.liveness_from(move |_| Ok(found))?;
+            [parents, levels]
         };
         Ok(Paths {
             parents: parents.into(),

@@ -71,7 +71,8 @@ impl<'a> Graph<'a> {
     fn build_in_stages(&self) -> Result<[Bytes; 3]> {
         // Inferring roots has phases of its own.
         self.root_set()?;
-        let plan = [&[(READING, 25)], dominators::stages(self.store())].concat();
+        let reading: &[_] = if self.parts.links.is_filled() { &[] } else { &[(READING, 25)] };
+        let plan = [reading, dominators::stages(self.store())].concat();
         self.heap().monitor().in_stages("Finding dominators", &plan, |monitor| {
             Graph::new(&self.heap().for_query(monitor.clone()), &self.parts.for_query(monitor))?.build_retention()
         })
@@ -93,10 +94,10 @@ impl<'a> Graph<'a> {
             },
         };
         let own_size = |object| shallow_size(&lookup, &sizes, object);
-        let (strong, late) = dominators::solve(store, Edges { starts, entries }, &start, own_size, |leftovers| {
-            let (late, levels) = self.find_late(leftovers, referents.items())?;
+        let (strong, late) = dominators::solve(store, Edges { starts, entries }, start, own_size, |leftovers| {
+            let (late, levels) = self.find_late(leftovers, &referents)?;
             // A search that follows every reference takes all that it reaches for strong.
-            if !start.follows_weak {
+            if self.rule() == RetentionRule::Collector {
                 let levels = levels.freeze();
                 self.liveness_from(move |_| Ok(levels))?;
             }

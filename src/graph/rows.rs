@@ -17,6 +17,8 @@ use crate::heap::{
 
 const BATCH: usize = 512;
 const MISSING: u32 = ObjectIndex::MISSING;
+/// The targets of a shorter array are likely to stay in the cache, whatever their order.
+const LEAST_SORTED: u32 = 1024;
 /// So many fields are read of each object, whether it has them or not.
 const USUAL_FIELDS: usize = 3;
 /// They are read from here, and at this offset, for an object that has none.
@@ -30,10 +32,20 @@ pub(super) trait EdgeFilter: Fn(ClassId, Shape, Via) -> bool + Sync {}
 
 impl<F: Fn(ClassId, Shape, Via) -> bool + Sync> EdgeFilter for F {}
 
+/// How a long array's row lists its targets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    /// Paths take the first of equally short ways, so they need the array's own order.
+    OfElements,
+    /// A search then passes through memory once, where it would jump about for each element of a hash table.
+    OfAddresses,
+}
+
 pub(super) struct RowMaker<'a, F> {
     lookup: Lookup<'a>,
     rules: &'a Rules,
     is_wanted: F,
+    order: Order,
     /// The wanted edges of each class whose instances all have the same ones.
     plans: Vec<Option<Plan>>,
 }
@@ -72,9 +84,9 @@ pub(super) struct Rows {
 }
 
 impl<'a, F: EdgeFilter> RowMaker<'a, F> {
-    pub fn new(lookup: Lookup<'a>, rules: &'a Rules, is_wanted: F) -> Self {
+    pub fn new(lookup: Lookup<'a>, rules: &'a Rules, is_wanted: F, order: Order) -> Self {
         let plan = |(class, _)| rules.fixed_edges(lookup.heap(), class, &is_wanted).map(Plan::from);
-        Self { lookup, rules, plans: lookup.heap().classes().map(plan).collect(), is_wanted }
+        Self { lookup, rules, plans: lookup.heap().classes().map(plan).collect(), is_wanted, order }
     }
 
     pub fn rows(&self, objects: &[Object]) -> Rows {
@@ -100,8 +112,13 @@ impl<'a, F: EdgeFilter> RowMaker<'a, F> {
                         batch.push_all([bits(encoding.read_field(ValueType::Object, offset, data))]);
                     }
                     let length = object.length().filter(|_| plan.has_elements).unwrap_or(0);
+                    let first = batch.count();
                     for slot in object.data.chunks_exact(encoding.width(ValueType::Object)).take(length as usize) {
                         batch.push_all([bits(encoding.read(ValueType::Object, slot))]);
+                    }
+                    if length >= LEAST_SORTED && self.order == Order::OfAddresses {
+                        batch.flush();
+                        batch.entries[first..].sort_unstable();
                     }
                 }
                 batch.push_all([plan.class.map_or(0, Address::get)]);
@@ -147,7 +164,7 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn new(lookup: Lookup<'a>, objects: usize) -> Self {
-        let entries = Vec::with_capacity(2 * objects);
+        let entries = Vec::with_capacity((2 * objects).next_power_of_two());
         Self { lookup, targets: [0; 2 * BATCH], len: 0, entries, strengths: Vec::new() }
     }
 

@@ -89,7 +89,7 @@ impl<'a> Grouper<'a> {
     /// The objects whose dominator this is, or those at the top. Returns `None` if it is unreachable.
     pub fn children(&self, dominator: Option<ObjectIndex>) -> Option<impl Iterator<Item = ObjectIndex> + use<'a>> {
         let tree = self.tree;
-        Some(outermost(tree, self.below(dominator)?).map(move |span| tree.object_at(span.start)))
+        Some(tree.subtrees(self.below(dominator)?).map(move |span| tree.object_at(span.start)))
     }
 
     /// The groups below an object or the top, each before those below it. Returns `None` if it is unreachable.
@@ -122,7 +122,7 @@ impl<'a> Grouper<'a> {
         let (mut level, mut places) = (Vec::<SiblingGroup>::new(), HashMap::default());
         let (mut joined, mut visited) = (0, 0);
         while let Some(below) = pending.pop() {
-            for span in outermost(self.tree, below) {
+            for span in self.tree.subtrees(below) {
                 self.heap.monitor().check_at(visited)?;
                 visited += 1;
                 let object = self.tree.object_at(span.start);
@@ -177,10 +177,4 @@ impl<'a> Grouper<'a> {
         let first = || heap.classes_named(&heap.class(class).name).first().copied().unwrap_or(class);
         *self.namesakes[class.index()].get_or_insert_with(first)
     }
-}
-
-/// The spans of the subtrees that make up a run of positions.
-fn outermost(tree: &Tree, positions: Range<u32>) -> impl Iterator<Item = Range<u32>> {
-    let span = move |position: u32| (position < positions.end).then(|| tree.span_at(position));
-    std::iter::successors(span(positions.start), move |before| span(before.end))
 }

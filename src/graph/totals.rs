@@ -1,47 +1,18 @@
-//! What the graph says about each class as a whole.
+//! What each class as a whole retains.
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::grouping::group_pairs;
 use super::scratch::Stack;
 use super::{Graph, Part};
 use crate::error::Result;
-use crate::heap::{ClassId, Totals};
 
 impl<'a> Graph<'a> {
-    /// The totals of each class's reachable instances.
-    pub fn live_totals(&self) -> Result<&'a [Totals]> {
-        self.warn_of_missing_roots()?;
-        Ok(self.part(&self.parts.live_totals, |graph| graph.store().record("live", || graph.count_live()))?)
-    }
-
     /// For each class, the bytes that would be freed if all its instances went.
     pub fn retained_totals(&self) -> Result<&'a [u64]> {
         self.warn_of_missing_roots()?;
         Ok(self
             .part(&self.parts.retained_totals, |graph| graph.store().record("freed", || graph.sum_retained_sets()))?)
-    }
-
-    fn count_live(&self) -> Result<Vec<Totals>> {
-        let (lookup, liveness) = (self.lookup, self.liveness()?);
-        let garbage_by_chunk =
-            lookup.heap().par_scan("Counting live objects", &lookup.heap().all_classes(), |objects| {
-                let mut garbage: HashMap<ClassId, Totals> = HashMap::default();
-                for (object, number) in objects.iter().zip(lookup.indexes_of_chunk(objects)) {
-                    if !number.is_some_and(|number| liveness.is_reachable(number)) {
-                        garbage.entry(object.class).or_default().add(object.size);
-                    }
-                }
-                garbage
-            })?;
-        let mut totals: Vec<Totals> = lookup.heap().classes().map(|(_, class)| class.instances).collect();
-        for (class, garbage) in garbage_by_chunk.into_iter().flatten() {
-            let totals = &mut totals[class.index()];
-            totals.count = totals.count.saturating_sub(garbage.count);
-            totals.bytes = totals.bytes.saturating_sub(garbage.bytes);
-        }
-        Ok(totals)
     }
 
     fn sum_retained_sets(&self) -> Result<Vec<u64>> {

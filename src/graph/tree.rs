@@ -61,9 +61,23 @@ impl Tree {
     /// The objects whose dominator this is. Returns `None` if it is unreachable.
     pub fn children(&self, object: ObjectIndex) -> Option<impl Iterator<Item = ObjectIndex>> {
         let span = Some(self.span(object)).filter(|span| !span.is_empty())?;
-        let within = move |position: u32| (position < span.end).then_some(position as usize);
-        let positions = std::iter::successors(within(span.start + 1), move |&child| within(self.ends[child]));
-        Some(positions.map(|position| ObjectIndex(self.objects[position])))
+        Some(self.outermost(span.start + 1..span.end))
+    }
+
+    /// The reachable objects that have no dominator.
+    pub fn tops(&self) -> impl Iterator<Item = ObjectIndex> {
+        self.outermost(NOWHERE + 1..self.end() as u32)
+    }
+
+    fn outermost(&self, positions: Range<u32>) -> impl Iterator<Item = ObjectIndex> {
+        self.subtrees(positions).map(|span| self.object_at(span.start))
+    }
+
+    /// The spans of the subtrees that make up a run of positions.
+    #[inline]
+    pub(super) fn subtrees(&self, positions: Range<u32>) -> impl Iterator<Item = Range<u32>> {
+        let span = move |position: u32| (position < positions.end).then(|| self.span_at(position));
+        std::iter::successors(span(positions.start), move |before| span(before.end))
     }
 }
 

@@ -70,6 +70,10 @@ impl Totals {
         self.count += 1;
         self.bytes = self.bytes.saturating_add(size);
     }
+
+    pub fn with(self, more: Self) -> Self {
+        Self { count: self.count + more.count, bytes: self.bytes.saturating_add(more.bytes) }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

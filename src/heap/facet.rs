@@ -84,6 +84,10 @@ impl Heap {
         }
     }
 
+    pub fn has_regions(&self) -> bool {
+        !self.model.regions.is_empty()
+    }
+
     /// Fails with the one sentence that says what is missing.
     pub fn require(&self, facet: Facet) -> Result<()> {
         if self.offers(facet) {

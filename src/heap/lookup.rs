@@ -1,10 +1,8 @@
 //! Turns addresses into objects, one or a batch at a time.
 
-use super::{Address, AddressIndex, Heap, Object, ObjectIndex};
-use crate::index::prefetch;
+use std::borrow::Borrow;
 
-/// So many cache misses are started before the first is waited for.
-const FETCH_AHEAD: usize = 64;
+use super::{Address, AddressIndex, Heap, Locator, Object, ObjectIndex};
 
 /// A heap whose address index is ready.
 #[derive(Clone, Copy)]
@@ -44,7 +42,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// One result for each object of a scanned chunk.
-    pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {
+    pub fn indexes_of_chunk<'o>(&self, objects: &[impl Borrow<Object<'o>>]) -> Vec<Option<ObjectIndex>> {
         self.index.indexes_of_chunk(objects)
     }
 
@@ -72,14 +70,10 @@ impl<'a> Lookup<'a> {
     /// One result for each number. For scattered objects this is several times faster than `numbered`.
     pub fn all_numbered(&self, numbers: impl Iterator<Item = Option<ObjectIndex>>) -> Vec<Option<Object<'a>>> {
         let locators: Vec<_> = numbers.map(|number| self.index.locator(number?)).collect();
-        let mut objects = Vec::with_capacity(locators.len());
-        for group in locators.chunks(FETCH_AHEAD) {
-            for bytes in group.iter().flatten().map(|&at| self.heap.source.bytes_at(at)) {
-                // Most objects reach into a second cache line.
-                prefetch(bytes, 0);
-                prefetch(bytes, 63);
-            }
-            objects.extend(group.iter().map(|&at| self.heap.object_at(at?)));
+        let first_class = Locator(self.heap.first_class_locator);
+        let mut objects = self.heap.source.objects(&locators, first_class);
+        for (object, at) in objects.iter_mut().zip(locators).filter(|&(_, at)| at >= Some(first_class)) {
+            *object = at.and_then(|at| self.heap.object_at(at));
         }
         objects
     }

@@ -59,6 +59,8 @@ pub(crate) const STACK_CHUNK_CLASS: &str = "jdk.internal.vm.StackChunk";
 
 /// Chunks differ in cost, and with rayon's own few shares one thread would finish long after the others.
 const CHUNKS_AT_ONCE: usize = 32;
+/// A list that grew to this in steps would leave a block of each size behind in the allocator.
+const CHUNK_OBJECTS: usize = 1 << 13;
 
 /// One query's handle on a heap.
 pub(crate) struct Heap {
@@ -203,7 +205,11 @@ impl Heap {
             self.scan(chunk, wanted, objects);
             Ok(work(objects))
         };
-        chunks.par_iter().with_max_len(CHUNKS_AT_ONCE).map_init(Vec::new, scan_chunk).collect()
+        chunks
+            .par_iter()
+            .with_max_len(CHUNKS_AT_ONCE)
+            .map_init(|| Vec::with_capacity(CHUNK_OBJECTS), scan_chunk)
+            .collect()
     }
 
     /// Like `par_scan` of all the objects in these chunks, for just their places.
@@ -225,7 +231,7 @@ impl Heap {
             }
             Ok(work(chunk, places))
         };
-        chunks.par_iter().with_max_len(CHUNKS_AT_ONCE).map_init(Vec::new, locate).collect()
+        chunks.par_iter().with_max_len(CHUNKS_AT_ONCE).map_init(|| Vec::with_capacity(CHUNK_OBJECTS), locate).collect()
     }
 
     /// Access to objects by address. It needs `Part::Addresses`.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Address, AddressSpace, Class, ClassId, ClassSet, Encoding, Facet, Layout, ThreadFacts};
+use crate::index::prefetch;
 
 /// Tier 0 of the index.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -156,6 +157,22 @@ pub(crate) trait Source: Send + Sync {
     }
 
     fn object(&self, at: Locator) -> Option<Object<'_>>;
+
+    /// One result for each place. Those from `end` on are not the source's, and give `None`.
+    fn objects(&self, places: &[Option<Locator>], end: Locator) -> Vec<Option<Object<'_>>> {
+        /// So many cache misses are started before the first is waited for.
+        const FETCH_AHEAD: usize = 64;
+        let mut objects = Vec::with_capacity(places.len());
+        for group in places.chunks(FETCH_AHEAD) {
+            for bytes in group.iter().flatten().map(|&at| self.bytes_at(at)) {
+                // Most objects reach into a second cache line.
+                prefetch(bytes, 0);
+                prefetch(bytes, 63);
+            }
+            objects.extend(group.iter().map(|at| self.object(at.filter(|&at| at < end)?)));
+        }
+        objects
+    }
 
     /// The first bytes that `object` would read, so that a batch can fetch them ahead.
     fn bytes_at(&self, at: Locator) -> &[u8];

@@ -89,12 +89,24 @@ impl Deref for Bytes {
 pub(crate) struct Flat<T: 'static> {
     /// The slice lies within the region, and is handed out only for as long as `self` is borrowed.
     view: &'static [T],
-    _region: Arc<Region>,
+    region: Arc<Region>,
 }
 
 impl<T: Pod> From<Bytes> for Flat<T> {
     fn from(Bytes { view, region }: Bytes) -> Self {
-        Self { view: bytemuck::cast_slice(&view[..view.len() / size_of::<T>() * size_of::<T>()]), _region: region }
+        Self { view: bytemuck::cast_slice(&view[..view.len() / size_of::<T>() * size_of::<T>()]), region }
+    }
+}
+
+impl<T: Pod> From<FlatMut<T>> for Flat<T> {
+    fn from(array: FlatMut<T>) -> Self {
+        array.freeze().into()
+    }
+}
+
+impl<T: Pod> From<Flat<T>> for Bytes {
+    fn from(Flat { view, region }: Flat<T>) -> Self {
+        Self { view: bytemuck::cast_slice(view), region }
     }
 }
 

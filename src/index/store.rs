@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use bytemuck::Pod;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -19,7 +20,8 @@ use crate::monitor::Monitor;
 use crate::sys::{self, create_private_directory};
 
 /// Raise this when anything that is cached changes its layout or meaning.
-const INDEX_VERSION: u32 = 6;
+const INDEX_VERSION: u32 = 7;
+const COPY_BLOCK: usize = 1 << 21;
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// What is cached for one snapshot. A cache that cannot be written costs a warning, not the answer.
@@ -84,6 +86,14 @@ impl Store {
 
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<FlatMut<T>> {
         self.cache.zeroed(len)
+    }
+
+    pub fn copy_of<T: Pod + Send + Sync>(&self, items: &[T]) -> Result<FlatMut<T>> {
+        let mut copy = self.zeroed(items.len())?;
+        copy.par_chunks_mut(COPY_BLOCK)
+            .zip(items.par_chunks(COPY_BLOCK))
+            .for_each(|(to, from)| to.copy_from_slice(from));
+        Ok(copy)
     }
 
     /// Announces builds that take about so many bytes in all.

@@ -64,7 +64,7 @@ fn field(name: String, sql_type: SqlType) -> Column<Subjects> {
 
 fn retained_size() -> Column<Subjects> {
     Column::<Subjects>::new(RETAINED_SIZE, "", SqlType::Integer.arrow(), |scan, rows| {
-        retained_sizes(scan.snapshot, rows.iter().map(|object| Some(object.address)))
+        retained_sizes(scan.snapshot, &scan.heap.lookup()?.indexes_of(rows.iter().map(|object| Some(object.address))))
     })
     .meaning(Meaning::RetainedSize)
     .using(&[Part::Retention])

@@ -1,14 +1,13 @@
 //! Class names on the way in, from a query, and on the way out, as a column.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, StringViewArray, UInt32Array};
-use datafusion::arrow::compute::take;
+use datafusion::arrow::array::ArrayRef;
 use datafusion::common::{Result, plan_err};
 use foldhash::HashMap;
 
 use super::error::suggestion;
+use super::types::{shared_text_array, split_nulls};
 use crate::heap::{ClassId, Facet, Heap};
 
 /// So many of the classes that share a short name are listed.
@@ -68,8 +67,6 @@ pub(crate) fn name_array(heap: &Heap, classes: impl Iterator<Item = Option<Class
             names.len() as u32 - 1
         })
     };
-    let rows: UInt32Array = classes.map(|class| class.map(&mut position)).collect();
-    // Taking from an empty array fails, even for rows that are all NULL.
-    names.push("");
-    Ok(Arc::new(take(&StringViewArray::from(names), &rows, None)?))
+    let rows = split_nulls(classes.map(|class| class.map(&mut position)), 0);
+    shared_text_array(&names, rows)
 }

@@ -11,7 +11,7 @@ use datafusion::common::Result;
 use super::functions::values::is_shown;
 use super::nested::map_leaves;
 use super::reference::{is_reference, references};
-use super::types::{SqlType, text_array};
+use super::types::{SqlType, split_nulls, text_array};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Presentation {
@@ -57,7 +57,10 @@ impl Presentation {
         map_leaves(array, &is_reference, &mut |leaf| {
             let addresses = references(leaf).map(|reference| Some(reference?.address));
             Ok(match self {
-                Self::Columnar => Arc::new(addresses.map(|address| Some(address?.get())).collect::<UInt64Array>()),
+                Self::Columnar => {
+                    let (numbers, nulls) = split_nulls(addresses.map(|address| Some(address?.get())), 0);
+                    Arc::new(UInt64Array::new(numbers.into(), nulls))
+                }
                 _ => text_array(addresses.map(|address| Some(address?.to_string()))),
             })
         })

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, NullBufferBuilder};
+use datafusion::arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray};
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Result, ScalarValue};
 
+use super::types::split_nulls;
 use super::{SnapshotId, nested};
 use crate::heap::Address;
 
@@ -66,8 +67,11 @@ impl Reference {
 #[inline]
 pub(crate) fn references(array: &dyn Array) -> impl Iterator<Item = Option<Reference>> {
     let typed = array.as_fixed_size_binary_opt();
+    let (bytes, width) = typed.map_or((&[][..], 0), |array| (array.value_data(), array.value_length() as usize));
+    let nulls = array.nulls();
     (0..array.len()).map(move |row| {
-        typed.filter(|array| array.is_valid(row)).and_then(|array| Reference::from_bytes(array.value(row)))
+        let bytes = bytes.get(row * width..(row + 1) * width).filter(|_| nulls.is_none_or(|nulls| nulls.is_valid(row)));
+        bytes.and_then(Reference::from_bytes)
     })
 }
 
@@ -81,15 +85,13 @@ pub(crate) fn array_of_kind(kind: &DataType, references: impl Iterator<Item = Op
 }
 
 fn array_of<const N: usize>(references: impl Iterator<Item = Option<Reference>>) -> ArrayRef {
-    let mut items: Vec<[u8; N]> = Vec::with_capacity(references.size_hint().0);
-    let mut nulls = NullBufferBuilder::new(references.size_hint().0);
-    for reference in references {
+    let item = |reference: Reference| {
         let mut item = [0; N];
-        item[..WIDTH].copy_from_slice(&reference.map_or([0; WIDTH], Reference::to_bytes));
-        items.push(item);
-        nulls.append(reference.is_some());
-    }
-    Arc::new(FixedSizeBinaryArray::new(N as i32, items.into_flattened().into(), nulls.finish()))
+        item[..WIDTH].copy_from_slice(&reference.to_bytes());
+        item
+    };
+    let (items, nulls) = split_nulls(references.map(|reference| reference.map(item)), [0; N]);
+    Arc::new(FixedSizeBinaryArray::new(N as i32, items.into_flattened().into(), nulls))
 }
 
 /// Tables and functions make addresses. This turns them into values where the column's type says so.

@@ -1,4 +1,4 @@
-//! Answers counts and sizes of `objects` by class from the totals in the index, without making the rows.
+//! Answers counts and sizes of `objects` by class and reachability from the totals in the index, without making the rows.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use datafusion::optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
 use super::Meaning;
 use super::scan::{Fact, HeapTable, Role};
-use super::tables::class_totals::{ClassTotals, IN_VIEW, LIVE};
+use super::tables::class_totals::{ClassTotals, MEASURES, OF_REACHABILITY};
 
 #[derive(Debug)]
 pub(super) struct TotalsByClass;
@@ -51,21 +51,23 @@ fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
     else {
         return Ok(None);
     };
-    if !filters
-        .iter()
-        .chain(&aggregate.group_expr)
-        .all(|expr| table.filters_by_class(expr) && !matches!(expr, Expr::GroupingSet(_)))
-    {
+    let is_reachability = |key: &Expr| key.try_as_col().is_some_and(|key| OF_REACHABILITY.contains(&key.name()));
+    let (by_reachability, keys): (Vec<_>, Vec<_>) = aggregate.group_expr.iter().partition(|key| is_reachability(key));
+    let is_of_class = |expr: &Expr| table.filters_by_class(expr) && !matches!(expr, Expr::GroupingSet(_));
+    let needs_graph = only_live || !by_reachability.is_empty();
+    // A scan of some classes may be done without any graph, so it stays.
+    if !filters.iter().chain(keys).all(is_of_class) || needs_graph && !filters.is_empty() {
         return Ok(None);
     }
 
-    let ([count, bytes], unused) = if only_live { (LIVE, IN_VIEW) } else { (IN_VIEW, LIVE) };
-    let totals = HeapTable::new("class_totals", ClassTotals, table.snapshots());
-    let used = (0..totals.columns.len()).filter(|&position| !unused.contains(&totals.columns[position].name.as_str()));
-    let used = Some(used.collect());
-    let mut plan = LogicalPlanBuilder::scan(table_name.clone(), provider_as_source(Arc::new(totals)), used)?;
+    let totals = match needs_graph {
+        true => HeapTable::new("class_totals", ClassTotals::<true>, table.snapshots()),
+        false => HeapTable::new("class_totals", ClassTotals::<false>, table.snapshots()),
+    };
+    let ([count, bytes], [reachable, _]) = (MEASURES, OF_REACHABILITY);
+    let mut plan = LogicalPlanBuilder::scan(table_name.clone(), provider_as_source(Arc::new(totals)), None)?;
     if only_live {
-        plan = plan.filter(col(count).gt(lit(0i64)))?;
+        plan = plan.filter(col(reachable))?;
     }
     plan = filters.iter().try_fold(plan, |plan, filter| plan.filter(filter.clone()))?;
     plan = alias.into_iter().try_fold(plan, |plan, alias| plan.alias(alias.clone()))?;
@@ -82,16 +84,15 @@ fn from_totals(aggregate: &Aggregate) -> Result<Option<LogicalPlan>> {
     plan.project(columns)?.build().map(Some)
 }
 
-/// The scan, if the plan is just its reachable rows. A scan of some classes may be done without any graph, so it stays.
+/// The input, if the plan is just its reachable rows.
 fn below_liveness(plan: &LogicalPlan) -> Option<&LogicalPlan> {
     match plan {
         LogicalPlan::Projection(projection) if projection.expr.iter().all(|expr| expr.try_as_col().is_some()) => {
             below_liveness(&projection.input)
         }
         LogicalPlan::Filter(filter) => {
-            let is_whole = matches!(&*filter.input, LogicalPlan::TableScan(scan) if scan.filters.is_empty());
             let meaning = Meaning::of(&filter.predicate, &[&filter.input]);
-            (is_whole && meaning == Some(Meaning::Reachable)).then_some(&*filter.input)
+            (meaning == Some(Meaning::Reachable)).then_some(&*filter.input)
         }
         _ => None,
     }

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, LargeListArray, StringViewBuilder};
-use datafusion::arrow::buffer::OffsetBuffer;
+use datafusion::arrow::array::{
+    ArrayRef, BooleanArray, Float64Array, Int64Array, LargeListArray, StringViewArray, StringViewBuilder, UInt32Array,
+};
+use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
+use datafusion::arrow::compute::take;
 use datafusion::arrow::datatypes::{DataType, Field};
 use datafusion::common::Result;
 
@@ -105,8 +108,16 @@ pub(crate) fn text_array(texts: impl IntoIterator<Item = Option<impl AsRef<str>>
     Arc::new(builder.finish())
 }
 
+/// For rows that share a few texts. Each row has the position of its text.
+pub(crate) fn shared_text_array(texts: &[&str], rows: (Vec<u32>, Option<NullBuffer>)) -> Result<ArrayRef> {
+    // Taking from an empty array fails, even for rows that are all NULL.
+    let texts = StringViewArray::from_iter_values(texts.iter().chain(&[""]));
+    Ok(take(&texts, &UInt32Array::new(rows.0.into(), rows.1), None)?)
+}
+
 pub(crate) fn integer_array(values: impl IntoIterator<Item = Option<i64>>) -> ArrayRef {
-    Arc::new(Int64Array::from_iter(values))
+    let (values, nulls) = split_nulls(values, 0);
+    Arc::new(Int64Array::new(values.into(), nulls))
 }
 
 pub(crate) fn fraction_array(values: impl IntoIterator<Item = Option<f64>>) -> ArrayRef {
@@ -114,7 +125,45 @@ pub(crate) fn fraction_array(values: impl IntoIterator<Item = Option<f64>>) -> A
 }
 
 pub(crate) fn boolean_array(values: impl IntoIterator<Item = Option<bool>>) -> ArrayRef {
-    Arc::new(BooleanArray::from(values.into_iter().collect::<Vec<_>>()))
+    let (values, nulls) = split_nulls(values, false);
+    Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(values.len(), |row| values[row]), nulls))
+}
+
+/// The values, with `filler` for each NULL, and where those are. Arrow's builders branch on each value instead.
+#[inline]
+pub(crate) fn split_nulls<T: Copy>(
+    values: impl IntoIterator<Item = Option<T>>,
+    filler: T,
+) -> (Vec<T>, Option<NullBuffer>) {
+    let mut present = Bits::default();
+    let values = Vec::from_iter(values.into_iter().map(|value| {
+        present.push(value.is_some());
+        value.unwrap_or(filler)
+    }));
+    (values, Some(NullBuffer::new(present.finish())).filter(|nulls| nulls.null_count() > 0))
+}
+
+#[derive(Default)]
+struct Bits {
+    words: Vec<u64>,
+    last: u64,
+    len: usize,
+}
+
+impl Bits {
+    #[inline(always)]
+    fn push(&mut self, bit: bool) {
+        self.last |= u64::from(bit) << (self.len % 64);
+        self.len += 1;
+        if self.len.is_multiple_of(64) {
+            self.words.push(std::mem::take(&mut self.last).to_le());
+        }
+    }
+
+    fn finish(mut self) -> BooleanBuffer {
+        self.words.push(self.last.to_le());
+        BooleanBuffer::new(self.words.into(), 0, self.len)
+    }
 }
 
 pub(crate) fn list_of(item: DataType) -> DataType {

@@ -58,8 +58,7 @@ struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     fn merge(&mut self, more: Self) {
-        self.totals.count += more.totals.count;
-        self.totals.bytes = self.totals.bytes.saturating_add(more.totals.bytes);
+        self.totals = self.totals.with(more.totals);
         // The order of merging must not decide a tie.
         let rank = |(bytes, blame): (u64, Blame)| (bytes, Reverse(blame.container));
         if rank(more.example) > rank(self.example) {
@@ -100,18 +99,16 @@ pub(crate) fn holdings(graph: Graph) -> Result<Vec<Holding>> {
 impl<'a> Ledger<'a> {
     fn fill(graph: Graph<'a>, roles: &'a Roles, spares_stacks: bool) -> Result<Self> {
         let (retention, tree) = (graph.retention()?, graph.tree()?);
-        let all = (0..graph.lookup().index_end() as u32).map(ObjectIndex);
-        let mut tops = all.filter(|&object| retention.is_reachable(object) && retention.dominator(object).is_none());
         let mut ledger = Self {
             graph,
             retention,
             tree,
             roles,
             blamer: Blamer::new(graph, roles, spares_stacks)?,
-            live_bytes: tops.clone().filter_map(|top| retention.size(top)).fold(1, u64::saturating_add),
+            live_bytes: tree.tops().filter_map(|top| retention.size(top)).fold(1, u64::saturating_add),
             accounts: HashMap::default(),
         };
-        tops.try_for_each(|top| ledger.share_out(top))?;
+        tree.tops().try_for_each(|top| ledger.share_out(top))?;
         Ok(ledger)
     }
 
@@ -204,18 +201,19 @@ impl<'a> Ledger<'a> {
         chain: Option<ClassId>,
     ) -> Result<()> {
         let (graph, tree, retention, roles) = (self.graph, self.tree, self.retention, self.roles);
+        let classes = graph.object_classes()?;
         let chain = chain.filter(|&class| roles.of(class) == Role::Plain);
         let (account, blame) = self.account(piece, bytes)?;
         for mut rest in parts.into_iter().map(|part| tree.span(part)) {
             while let Some(position) = rest.next() {
                 graph.heap().monitor().check()?;
                 let (number, end) = (tree.object_at(position), tree.span_at(position).end);
-                let Some(object) = graph.lookup().numbered(number) else { continue };
-                if chain.is_none() && roles.of(object.class) == Role::Plain {
+                let class = classes.of(number);
+                if chain.is_none() && roles.of(class) == Role::Plain {
                     rest.start = end;
                 }
-                if chain.map_or(rest.start == end, |link| link == object.class) {
-                    account.add_entry(object.class, retention.size(number).unwrap_or(0), (bytes, blame));
+                if chain.map_or(rest.start == end, |link| link == class) {
+                    account.add_entry(class, retention.size(number).unwrap_or(0), (bytes, blame));
                 }
             }
         }

@@ -12,6 +12,7 @@ use crate::cli::runner::Runner;
 use crate::cli::source::SnapshotArguments;
 use crate::diagnostic::Diagnostic;
 use crate::output::{Basis, Destination, OutputError, Report, ReportFormat};
+use crate::snapshot::Part;
 use crate::sql::Snapshots;
 
 #[derive(Debug, clap::Args)]
@@ -65,6 +66,9 @@ pub(super) fn run(arguments: &Arguments, environment: &Environment) -> Result<()
                 (Basis::Live, _) => &*live,
                 _ => &*session,
             };
+            // One reading of the references serves dominators and paths, and paths tell the other queries what is live.
+            let first = if basis == Basis::Diagnosis { Part::Links } else { Part::Paths(None) };
+            Runner { session: &live, environment }.prepare_if_possible(first)?;
             let runner = Runner { session, environment };
             let answer = runner.fetch_or_excuse(query, values)?;
             excuses.lock().extend(answer.as_ref().err().cloned());

@@ -59,7 +59,7 @@ pub(super) fn search(
     let list = Stack::new(store, entries.len())?;
     let mut edges = NonTreeEdges { list, translated: 0, settled: Marks::new(store, count)?, spared: None };
     // The search keeps just one thread busy, so another gets its memory ready: no more than it is likely to use.
-    let likely_edges = entries.len().saturating_sub(count).min(count / 2);
+    let likely_edges = entries.len().saturating_sub(count).min(count / 3);
     let pages = [parents.pages(count), edges.list.pages(likely_edges)];
     let (last_preorder, ()) = rayon::join(
         || descend(store, preorders, entries, start, &mut parents, &mut edges, &mut search),
@@ -80,7 +80,8 @@ fn descend<'a>(
     Search { reached: seen, first_class_held }: &mut Search,
 ) -> Result<u32> {
     let phase = store.monitor().phase(super::SEARCHING, parents.len() as u64);
-    let mut unfinished = Stack::<[u32; 2]>::new(store, parents.len())?;
+    // Each entry is a preorder number and a place in its row. Written as two words, it would be slow to read as one.
+    let mut unfinished = Stack::<u64>::new(store, parents.len())?;
     for root in start.all_roots() {
         seen.insert(root);
         non_tree_edges.settled.insert(root);
@@ -98,31 +99,30 @@ fn descend<'a>(
         loop {
             let Some((target, strength)) = row.next() else {
                 let Some(resumed) = unfinished.pop() else { break };
-                [preorder, row.at] = resumed;
+                (preorder, row.at) = ((resumed >> 32) as u32, resumed as u32);
                 // On the way back up a long path, the rows have left the cache.
                 let below = unfinished.items().get(unfinished.len().wrapping_sub(ROWS_AHEAD));
-                below.into_iter().for_each(|&[_, at]| prefetch(entries, at));
+                below.into_iter().for_each(|&below| prefetch(entries, below as u32));
                 prefetch_siblings(&row, preorders, seen);
                 continue;
             };
             if strength != Strength::Strong && !start.follows_weak {
                 continue;
             }
-            if seen.insert(target) {
-                unfinished.push_if(row.at != NO_ROW, [preorder, row.at]);
+            if !seen.contains(target) {
+                seen.insert(target);
                 last_preorder += 1;
                 phase.pass(last_preorder as usize)?;
                 parents[last_preorder as usize] = preorder;
-                preorder = last_preorder;
-                row.at = std::mem::replace(&mut preorders[target as usize], preorder);
+                let first = std::mem::replace(&mut preorders[target as usize], last_preorder);
+                if first == NO_ROW {
+                    continue;
+                }
+                unfinished.push_if(row.at != NO_ROW, u64::from(preorder) << 32 | u64::from(row.at));
+                (preorder, row.at) = (last_preorder, first);
                 // Objects that refer to each other mostly lie close together.
                 prefetch(entries, row.at.wrapping_add(CACHE_LINE));
                 prefetch(preorders, target + CACHE_LINE);
-                // A later target of the row may lie anywhere, and has until its elder siblings are done to arrive.
-                for target in (Row { entries, at: row.at + 1 }).upcoming() {
-                    seen.prefetch(target);
-                    prefetch(preorders, target);
-                }
             } else {
                 non_tree_edges.add(target, preorder, preorders, root_preorder);
             }

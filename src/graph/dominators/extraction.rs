@@ -77,5 +77,5 @@ fn copy(store: &Store, links: LinkView, start: &Start, ranked: &Ranked, members:
         phase.advance(members.len() as u64)
     })?;
     entries.truncate(used.into_inner());
-    Ok(Edges { starts, entries })
+    Ok(Edges { starts, entries: entries.into() })
 }

@@ -6,6 +6,7 @@
 //!
 //! | Step | Nodes | Threads |
 //! | --- | --- | --- |
+//! | [`shortcuts`] finds nodes that are as good as roots | A few | One |
 //! | [`peeling`] finds the nodes that lead to no cycle | All | All |
 //! | [`extraction`] copies the core into a small graph | The core | All |
 //! | [`depth_first`] numbers the core, and [`semi_nca`] finds its dominators | The core | One |
@@ -18,6 +19,7 @@ mod depth_first;
 mod extraction;
 mod peeling;
 mod semi_nca;
+mod shortcuts;
 mod sums;
 
 use rayon::prelude::*;
@@ -27,7 +29,7 @@ use self::{depth_first::VIRTUAL_ROOT, extraction::Core, peeling::Peeling, semi_n
 use super::links::LinkView;
 use super::scratch::{BLOCK, Marks};
 use crate::error::Result;
-use crate::index::{FlatMut, Store};
+use crate::index::{Flat, FlatMut, Store};
 
 const PEELING: &str = "Peeling the graph";
 const EXTRACTING: &str = "Copying the core of the graph";
@@ -116,7 +118,7 @@ impl Dominator {
 /// A graph as compressed sparse rows. The solver takes its memory over.
 pub(super) struct Edges {
     pub starts: FlatMut<u32>,
-    pub entries: FlatMut<u32>,
+    pub entries: Flat<u32>,
 }
 
 /// The last look at the edges, for a caller who goes on where the solver stops.
@@ -139,22 +141,25 @@ pub(super) struct Solution {
 pub(super) fn solve<T>(
     store: &Store,
     edges: Edges,
-    start: &Start,
+    start: Start,
     own_size: impl Fn(u32) -> u64 + Sync,
     go_on: impl FnOnce(Leftovers) -> Result<T>,
 ) -> Result<(Solution, T)> {
     let (count, Edges { mut starts, entries }) = (edges.starts.len(), edges);
     let links = LinkView { starts: &starts, entries: &entries };
+    let roots = &shortcuts::tops(links, &start);
+    let start = &Start { roots, ..start };
     let Some(peeling) = Peeling::find(store, links, start)? else {
         let (search, edges) = depth_first::search(store, &mut starts, &entries, start)?;
         // With nothing to attach, the edges can go before the solver needs most memory.
         let reached = flags(store, count, |node| search.reached.contains(node))?;
         let outcome = go_on(Leftovers { starts: &mut starts, entries: &entries, reached })?;
-        let core = CoreTree::new(store, edges, Some(entries), count)?;
+        drop(entries);
+        let core = CoreTree::new(store, edges, count)?;
         return Ok((sums::of_core(store, core, &search, starts, own_size)?, outcome));
     };
     let (core, edges) = Core::search(store, links, start, &peeling)?;
-    let mut tree = CoreTree::new(store, edges, None, 0)?;
+    let mut tree = CoreTree::new(store, edges, 0)?;
     let nodes = core.nodes(store, tree.dominators.len())?;
     let dominators = attaching::attach(store, &peeling, (&mut tree, &nodes), core, links, start)?;
     let reached = flags(store, count, |node| Dominator(dominators[node as usize]) != Dominator::UNREACHED)?;

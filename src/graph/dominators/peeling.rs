@@ -30,8 +30,8 @@ const LEAST_THREADS: usize = 4;
 const LEAST_AT_FIRST: usize = 8;
 /// Sweeps end with one that takes less than one node in so many.
 const LEAST_LATER: usize = 32;
-/// A core of more than one node in so many would spare the search too little.
-const LARGEST_CORE: usize = 3;
+/// Peeling stands if it leaves a third of the nodes. From so many threads on, or if memory is short, half will do.
+const MANY_THREADS: usize = 8;
 /// With so few nodes, either way takes no time.
 const SMALL_CORE: usize = 1 << 18;
 /// The search from one hub gives up after so many references.
@@ -128,7 +128,8 @@ impl Peeling {
                 _ => {}
             }
         }
-        Ok((left <= (count / LARGEST_CORE).max(SMALL_CORE)).then_some(Self { turns, sweeps, hubs }))
+        let is_eager = rayon::current_num_threads() >= MANY_THREADS || store.is_short_of_memory();
+        Ok((left <= (count / if is_eager { 2 } else { 3 }).max(SMALL_CORE)).then_some(Self { turns, sweeps, hubs }))
     }
 
     #[inline(always)]

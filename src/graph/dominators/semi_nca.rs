@@ -36,14 +36,12 @@ pub(super) struct CoreTree {
 }
 
 impl CoreTree {
-    /// `spare` is an array to recycle. The tree's own has `room` entries beyond one for each of its nodes, or more.
-    pub fn new(store: &Store, edges: SearchedEdges, spare: Option<FlatMut<u32>>, room: usize) -> Result<Self> {
+    /// The tree's spare array has `room` entries beyond one for each of its nodes, or more.
+    pub fn new(store: &Store, edges: SearchedEdges, room: usize) -> Result<Self> {
         let SearchedEdges { mut parents, mut non_tree } = edges;
         let count = parents.len();
         let joins = number_joins(store, non_tree.items_mut(), count)?;
-        let (mut semis, edge_count) = (store.zeroed::<u32>(joins.len())?, non_tree.len());
-        let mut predecessors: FlatMut<u32> =
-            spare.map_or_else(|| store.zeroed(edge_count), |old| store.recycled(old, edge_count))?;
+        let (mut semis, mut predecessors) = (store.zeroed::<u32>(joins.len())?, store.zeroed::<u32>(non_tree.len())?);
         group_pairs(store, non_tree.items(), semis.shared(), predecessors.shared(), super::REVERSING)?;
         let mut spare = store.recycled::<u32, _>(non_tree.into_array(), count + count.max(room))?;
         let forest = bytemuck::cast_slice_mut(&mut spare[..2 * count]);

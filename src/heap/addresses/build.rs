@@ -158,7 +158,5 @@ fn sort_addresses(heap: &Heap, chunks: &[ChunkId]) -> Result<Bytes> {
     let mut addresses: Vec<u64> = by_chunk.into_iter().flatten().collect();
     addresses.par_sort_unstable();
     addresses.dedup();
-    let mut flat = heap.store().zeroed(addresses.len())?;
-    flat.copy_from_slice(&addresses);
-    Ok(flat.freeze())
+    Ok(heap.store().copy_of(&addresses)?.freeze())
 }

@@ -5,6 +5,8 @@
 
 mod build;
 
+use std::borrow::Borrow;
+
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
@@ -165,6 +167,7 @@ impl Numbering {
     }
 
     /// Like `indexes_of`, for hot loops. It appends `MISSING` for an address that has no object.
+    #[inline(always)]
     fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) {
         let Self::Bitmap { grid: Grid { places: PagePlaces::Table { first_page, places }, shift, .. }, words } = self
         else {
@@ -182,7 +185,11 @@ impl Numbering {
             prefetch(words, (*address >> WORD_SHIFT) as u32);
         }
         let number = |&bit: &u64| number_at(words, ((bit >> WORD_SHIFT) as usize, 1 << (bit % 32)));
-        numbers.extend(addresses.iter().map(|bit| number(bit).map_or(ObjectIndex::MISSING, |number| number.0)));
+        let first = numbers.len();
+        numbers.resize(first + addresses.len(), 0);
+        for (slot, bit) in numbers[first..].iter_mut().zip(&*addresses) {
+            *slot = number(bit).map_or(ObjectIndex::MISSING, |number| number.0);
+        }
     }
 
     /// Like `indexes_of`, for a chunk's objects. Mostly those are in order with no other between them.
@@ -214,6 +221,21 @@ fn number_at(words: &[u64], (word, bit): (usize, u32)) -> Option<ObjectIndex> {
     let word = *words.get(word)?;
     let marks = word as u32;
     (marks & bit != 0).then(|| ObjectIndex(((word >> 32) as u32).wrapping_add((marks & (bit - 1)).count_ones())))
+}
+
+/// Counting bits takes one instruction, but not in code that is built for any x86-64 processor.
+#[inline(always)]
+fn with_bit_counts(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi2") {
+        #[target_feature(enable = "popcnt,bmi2")]
+        fn run(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: the processor has just been seen to have these instructions.
+        return unsafe { run(work) };
+    }
+    work();
 }
 
 enum Locators {
@@ -269,11 +291,14 @@ impl AddressIndex {
     }
 
     pub fn number_all(&self, addresses: &mut [u64], numbers: &mut Vec<u32>) {
-        self.numbering.number_all(addresses, numbers);
+        with_bit_counts(
+            #[inline(always)]
+            || self.numbering.number_all(addresses, numbers),
+        );
     }
 
-    pub fn indexes_of_chunk(&self, objects: &[Object]) -> Vec<Option<ObjectIndex>> {
-        self.numbering.indexes_of_chunk(objects, |object| object.address)
+    pub fn indexes_of_chunk<'o>(&self, objects: &[impl Borrow<Object<'o>>]) -> Vec<Option<ObjectIndex>> {
+        self.numbering.indexes_of_chunk(objects, |object| object.borrow().address)
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::{panic, thread};
 
 use askama::Template;
+use strum::VariantArray;
 
 use super::{Grid, escape};
 use crate::queries::{Library, LibraryError, SavedQuery};
@@ -100,9 +101,23 @@ const CHAPTERS: &[Chapter] = &[
     Chapter { body: bodies::stacks, quote: Some(Quote::ThreadName("name")), ..table("Threads", "thread-stacks", None) },
 ];
 
-/// Finding dominators keeps one core busy, so these queries run beside it.
-const WITHOUT_DOMINATORS: [&str; 5] =
-    ["summary", "duplicate-strings", "duplicate-arrays", "zeroed-arrays", "boxed-primitives"];
+/// Finding dominators and laying out their tree each keep one core busy, so three lanes of queries run side by side.
+#[derive(Clone, Copy, PartialEq, Eq, strum::VariantArray)]
+enum Lane {
+    Dominators,
+    Tree,
+    Scans,
+}
+
+impl Chapter {
+    fn lane(&self) -> Lane {
+        match self.query {
+            "leak-suspects" | "dominator-tree" | "empty-collections" => Lane::Tree,
+            "summary" | "duplicate-strings" | "duplicate-arrays" | "zeroed-arrays" | "boxed-primitives" => Lane::Scans,
+            _ => Lane::Dominators,
+        }
+    }
+}
 
 pub(crate) struct Report {
     snapshot: String,
@@ -143,15 +158,15 @@ impl Report {
             };
             Ok(Section { title: chapter.title, flags: flags(chapter.basis, &query.name, chapter.limit), query, body })
         };
-        let lane = |is_side: bool| -> Result<Vec<Section>, E> {
+        let run = |lane: Lane| -> Result<Vec<Section>, E> {
             let wanted = CHAPTERS.iter().filter(|chapter| has_baseline || chapter.basis != Basis::Comparison);
-            wanted.filter(|chapter| WITHOUT_DOMINATORS.contains(&chapter.query) == is_side).map(section).collect()
+            wanted.filter(|chapter| chapter.lane() == lane).map(section).collect()
         };
-        let (main, side) = thread::scope(|scope| {
-            let side = scope.spawn(|| lane(true));
-            (lane(false), side.join().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+        let lanes: Result<Vec<_>, E> = thread::scope(|scope| {
+            let lanes = Vec::from_iter(Lane::VARIANTS.iter().map(|&lane| scope.spawn(move || run(lane))));
+            lanes.into_iter().map(|lane| lane.join().unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
         });
-        let mut sections: Vec<Section> = main?.into_iter().chain(side?).collect();
+        let mut sections = Vec::from_iter(lanes?.into_iter().flatten());
         sections.sort_by_key(|section| CHAPTERS.iter().position(|chapter| chapter.title == section.title));
         let facts = fetch(Basis::Snapshot, bodies::ORIGIN, &Parameters::new())?
             .map_or_else(|excuse| vec![excuse], |grid| bodies::origin(&grid));

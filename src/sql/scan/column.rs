@@ -62,7 +62,7 @@ impl<T: Table> Column<T> {
         name: &str,
         description: &str,
         fact: Fact,
-        object: for<'a> fn(&T::Row<'a>, &Scan<'a>) -> &'a Object<'a>,
+        object: impl for<'a> Fn(&T::Row<'a>, &Scan<'a>) -> &'a Object<'a> + Send + Sync + 'static,
     ) -> Self {
         let mut column = Self::new(name, description, fact.data_type(), move |scan, rows| {
             fact.of_objects(scan.id, scan.heap, &rows.iter().map(|row| object(row, scan)).collect::<Vec<_>>())

@@ -8,7 +8,7 @@ use crate::heap::{ClassId, Heap, Object, Shape};
 use crate::sql::SnapshotId;
 use crate::sql::class_names::name_array;
 use crate::sql::reference::reference_array;
-use crate::sql::types::{SqlType, integer_array, text_array};
+use crate::sql::types::{SqlType, integer_array, shared_text_array};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fact {
@@ -51,11 +51,14 @@ impl Fact {
                 self.of_classes(id, heap, objects.map(|object| object.class))?
             }
             Self::Address => reference_array(id, objects.map(|object| Some(object.address))),
-            Self::Kind => text_array(objects.map(|object| match object.shape {
-                Shape::Instance => Some("instance"),
-                Shape::Array { .. } => Some("array"),
-                Shape::Class(_) => Some("class"),
-            })),
+            Self::Kind => {
+                let kinds = objects.map(|object| match object.shape {
+                    Shape::Instance => 0,
+                    Shape::Array { .. } => 1,
+                    Shape::Class(_) => 2,
+                });
+                shared_text_array(&["instance", "array", "class"], (kinds.collect(), None))?
+            }
             Self::Length => integer_array(objects.map(|object| object.length().map(i64::from))),
             Self::ShallowSize => integer_array(objects.map(|object| Some(object.size as i64))),
         })

@@ -181,7 +181,7 @@ fn group_chunks(
     let mut sum = Totals::default();
     for class in classes.iter() {
         let totals = if is_counted { snapshot.totals(class)? } else { snapshot.heap().class(class).instances };
-        sum = Totals { count: sum.count + totals.count, bytes: sum.bytes.saturating_add(totals.bytes) };
+        sum = sum.with(totals);
     }
     let chunks = snapshot.heap().chunks_with(classes);
     let group_count = (sum.count / GROUP_OBJECTS).max(sum.bytes / GROUP_BYTES).max(1);

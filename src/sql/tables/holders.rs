@@ -13,7 +13,7 @@ impl Table for Holders {
     type Row<'a> = Holding;
 
     const ROWS: Rows = Rows::Listed;
-    const PARTS: &[Part] = &[Part::Retention, Part::Tree, Part::Paths(None)];
+    const PARTS: &[Part] = &[Part::Links, Part::Classes, Part::Retention, Part::Tree, Part::Paths(None)];
 
     fn columns(&self) -> Vec<Column<Self>> {
         type C = Column<Holders>;

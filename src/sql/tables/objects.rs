@@ -1,5 +1,6 @@
 //! The `objects` table.
 
+use datafusion::arrow::array::new_null_array;
 use datafusion::common::Result;
 
 use crate::heap::Object;
@@ -7,7 +8,7 @@ use crate::snapshot::Part;
 use crate::sql::Meaning;
 use crate::sql::functions::graph::{are_reachable, dominators, reachabilities, retained_sizes};
 use crate::sql::scan::{Column, Fact, Rows, Scan, Table};
-use crate::sql::types::SqlType;
+use crate::sql::types::{SqlType, text_array};
 
 pub(super) struct Objects;
 
@@ -29,7 +30,7 @@ impl Table for Objects {
                 "retained_size",
                 "The bytes that would be freed if it went; NULL if it is unreachable.",
                 SqlType::Integer.arrow(),
-                |scan, rows| retained_sizes(scan.snapshot, rows.iter().map(|row| Some(row.address))),
+                |scan, rows| retained_sizes(scan.snapshot, &scan.heap.lookup()?.indexes_of_chunk(rows)),
             )
             .meaning(Meaning::RetainedSize)
             .using(&[Part::Retention]),
@@ -37,7 +38,7 @@ impl Table for Objects {
                 "dominator",
                 "The nearest object on every path to it; NULL at the top of the tree.",
                 SqlType::Reference.arrow(),
-                |scan, rows| dominators(scan.id, scan.snapshot, rows.iter().map(|row| Some(row.address))),
+                |scan, rows| dominators(scan.id, scan.snapshot, &scan.heap.lookup()?.indexes_of_chunk(rows)),
             )
             .meaning(Meaning::Dominator)
             .using(&[Part::Retention]),
@@ -45,7 +46,7 @@ impl Table for Objects {
                 "reachable",
                 "False only for garbage, to which no GC root leads.",
                 SqlType::Boolean.arrow(),
-                |scan, rows| are_reachable(scan.snapshot, rows.iter().map(|row| Some(row.address))),
+                |scan, rows| are_reachable(scan.snapshot, &scan.heap.lookup()?.indexes_of_chunk(rows)),
             )
             .meaning(Meaning::Reachable)
             .using(&[Part::Liveness]),
@@ -53,12 +54,20 @@ impl Table for Objects {
                 "reachability",
                 "`strong`, `soft`, `weak`, `final`, `phantom`, `unknown` or `none`.",
                 SqlType::Text.arrow(),
-                |scan, rows| reachabilities(scan.snapshot, rows.iter().map(|row| Some(row.address))),
+                |scan, rows| reachabilities(scan.snapshot, &scan.heap.lookup()?.indexes_of_chunk(rows)),
             )
             .using(&[Part::Liveness]),
-            Column::<Self>::text("heap", "On Android: `app`, `image` or `zygote`.", |row, scan| {
-                Some(scan.heap.region(row)?.into())
-            }),
+            Column::<Self>::new(
+                "heap",
+                "On Android: `app`, `image` or `zygote`.",
+                SqlType::Text.arrow(),
+                |scan, rows| {
+                    Ok(match scan.heap.has_regions() {
+                        true => text_array(rows.iter().map(|row| scan.heap.region(row))),
+                        false => new_null_array(&SqlType::Text.arrow(), rows.len()),
+                    })
+                },
+            ),
         ]
     }
 

@@ -1,6 +1,6 @@
 //! Random graphs, against the definitions worked out by brute force.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
@@ -196,6 +196,46 @@ fn a_retained_set_is_what_the_removal_of_a_group_frees() {
             let members = members.map(|(key, at)| format!("{key}|{}", model.name(at)));
             let query = format!("select g, unnest(v) from ({})", grouped("retained_set(address)"));
             assert_rows(&dump, flags, &query, members);
+        }
+    }
+}
+
+/// The first groups of a session are answered without the index of exits.
+#[test]
+fn one_group_alone_frees_the_same() {
+    for (seed, groups) in (70..).zip([2, 3, 5, 9, 17, 40]) {
+        let (whole, dump) = Model::random(seed);
+        for (flags, model) in whole.by_rule() {
+            for key in 0..2 {
+                let freed = model.freed_with(model.all().filter(|&at| whole.nodes[at].address / 8 % groups == key));
+                let ours = format!("(select address {OURS})");
+                let query = format!(
+                    "select retained_set_size(address) from {ours} where address_of(address) / 8 % {groups} = {key}"
+                );
+                assert_rows(&dump, flags, &query, [model.size(&freed).to_string()]);
+            }
+        }
+    }
+}
+
+#[test]
+fn totals_by_reachability_come_from_the_index() {
+    for seed in 80..83 {
+        let (model, dump) = Model::random(seed);
+        let mut totals: BTreeMap<(&str, &str), u64> = BTreeMap::new();
+        for (node, best) in
+            model.nodes.iter().zip(model.best_paths()).filter(|(node, _)| ["Red", "Green"].contains(&&*node.class))
+        {
+            *totals.entry((&node.class, best.map_or("none", |(strength, _)| STRENGTHS[strength]))).or_default() += 1;
+        }
+        let query = "select class_name, reachability, reachable, count(*), sum(shallow_size) from objects group by 1, 2, 3 \
+                     having concat(class_name, count(*)) ~ '^(Red|Green)[0-9]'";
+        assert!(dump.rows(&format!("explain {query}")).concat().contains("table=class_totals"));
+        for flags in [&[][..], &["--live"]] {
+            let in_view = totals.iter().filter(|((_, held), _)| flags.is_empty() || *held != "none");
+            let rows = in_view
+                .map(|((class, held), count)| format!("{class}|{held}|{}|{count}|{}", *held != "none", 24 * count));
+            assert_rows(&dump, flags, query, rows);
         }
     }
 }

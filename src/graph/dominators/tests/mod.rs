@@ -3,7 +3,7 @@
 mod oracles;
 
 use super::peeling::Peeling;
-use super::{Dominator, RetainedSizes, Solution, Start, solve};
+use super::{Dominator, RetainedSizes, Solution, Start, shortcuts, solve};
 use crate::graph::late::rows;
 use crate::graph::links::LinkView;
 use crate::graph::scratch::Marks;
@@ -48,8 +48,10 @@ impl EdgeList {
         let start =
             Start { class_held: &self.class_held, hubs, parts_of_classes: Some(parts), ..Start::plain(&self.roots) };
         let links = LinkView { starts: &edges.starts, entries: &edges.entries };
-        let was_peeled = Peeling::find(&store, links, &start).unwrap().is_some();
-        let (solution, reached) = solve(&store, edges, &start, own_size, |leftovers| Ok(leftovers.reached)).unwrap();
+        let roots = &shortcuts::tops(links, &start);
+        let peeling = Peeling::find(&store, links, &Start { roots, parts_of_classes: None, ..start });
+        let was_peeled = peeling.unwrap().is_some();
+        let (solution, reached) = solve(&store, edges, start, own_size, |leftovers| Ok(leftovers.reached)).unwrap();
         let Solution { dominators, sizes } = solution;
         let dominators = Vec::from_iter(dominators.iter().map(|word| Dominator(word & !Dominator::SPARE_BIT)));
         assert!(
@@ -132,6 +134,15 @@ fn a_graph_that_is_too_large_for_memory_is_peeled_on_one_thread_too() {
     store.expect_memory(u64::MAX);
     let solved = Workers::new(1).run(|| graph.solved_in(store)).unwrap();
     assert!(solved.was_peeled && (solved.dominators, solved.sizes) == graph.by_lengauer_and_tarjan());
+}
+
+#[test]
+fn what_two_roots_share_is_a_root_too_and_the_way_to_the_hubs_comes_first() {
+    // Both threads hold the loader 2, which holds the classes 4 and 5 through 3. Only the first holds 6.
+    let edges = [[0, 2], [0, 6], [1, 2], [2, 3], [3, 4], [3, 5], [4, 2], [5, 2]];
+    let edges = rows(&Cache::default().passing_store(), 7, [&edges, &[]]).unwrap();
+    let links = LinkView { starts: &edges.starts, entries: &edges.entries };
+    assert_eq!(shortcuts::tops(links, &Start { hubs: &[4, 5], ..Start::plain(&[0, 1]) }), [2, 0, 1]);
 }
 
 #[test]

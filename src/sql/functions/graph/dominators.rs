@@ -5,7 +5,7 @@ use datafusion::common::Result;
 
 use super::lists::{RETURNS_REFERENCES, addresses, reference_lists};
 use super::numbers;
-use crate::heap::Address;
+use crate::heap::ObjectIndex;
 use crate::snapshot::{Part, Snapshot};
 use crate::sql::functions::{Call, Function, Parameter, Returns};
 use crate::sql::reference::reference_array;
@@ -18,7 +18,7 @@ pub(crate) const RETAINED_SIZE: Function = Function {
     description: "The bytes that would be freed if the object went; NULL if it is unreachable.",
     returns: Returns::Always(SqlType::Integer),
     parts: &[Part::Retention],
-    evaluate: |call| retained_sizes(call.snapshot, call.addresses(0)?.into_iter()),
+    evaluate: |call| retained_sizes(call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?),
     ..Function::OF_REFERENCE
 };
 
@@ -27,7 +27,7 @@ pub(crate) const DOMINATOR: Function = Function {
     meaning: Some(Meaning::Dominator),
     description: "The nearest object that every path from a root to this one passes through.",
     parts: &[Part::Retention],
-    evaluate: |call| dominators(call.id, call.snapshot, call.addresses(0)?.into_iter()),
+    evaluate: |call| dominators(call.id, call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?),
     ..Function::OF_REFERENCE
 };
 
@@ -52,22 +52,15 @@ pub(crate) const DOMINATED: Function = Function {
     ..Function::OF_REFERENCE
 };
 
-pub(crate) fn retained_sizes(snapshot: &Snapshot, objects: impl Iterator<Item = Option<Address>>) -> Result<ArrayRef> {
-    let graph = snapshot.graph()?;
-    let retention = graph.retention()?;
-    Ok(integer_array(
-        graph.lookup().indexes_of(objects).into_iter().map(|object| Some(retention.size(object?)? as i64)),
-    ))
+pub(crate) fn retained_sizes(snapshot: &Snapshot, objects: &[Option<ObjectIndex>]) -> Result<ArrayRef> {
+    let retention = snapshot.graph()?.retention()?;
+    Ok(integer_array(objects.iter().map(|&object| Some(retention.size(object?)? as i64))))
 }
 
-pub(crate) fn dominators(
-    id: SnapshotId,
-    snapshot: &Snapshot,
-    objects: impl Iterator<Item = Option<Address>>,
-) -> Result<ArrayRef> {
+pub(crate) fn dominators(id: SnapshotId, snapshot: &Snapshot, objects: &[Option<ObjectIndex>]) -> Result<ArrayRef> {
     let graph = snapshot.graph()?;
     let retention = graph.retention()?;
-    let dominators = graph.lookup().indexes_of(objects).into_iter().map(|object| retention.dominator(object?));
+    let dominators = objects.iter().map(|&object| retention.dominator(object?));
     Ok(reference_array(id, graph.lookup().all_numbered(dominators).into_iter().map(|object| Some(object?.address))))
 }
 

@@ -52,7 +52,7 @@ pub(super) const FUNCTIONS: &[&Function] = &[
 
 /// `None` for NULL, and for an object that the snapshot lacks.
 fn numbers(call: &Call, graph: &Graph, position: usize) -> Result<Vec<Option<ObjectIndex>>> {
-    Ok(call.addresses(position)?.into_iter().map(|address| graph.lookup().index_of(address?)).collect())
+    Ok(graph.lookup().indexes_of(call.addresses(position)?.into_iter()))
 }
 
 /// The classes of one name, which may be a short one.

@@ -15,8 +15,9 @@ use datafusion::logical_expr::{
 use super::lists::addresses;
 use crate::graph::Graph;
 use crate::heap::ObjectIndex;
-use crate::snapshot::Part;
+use crate::snapshot::{Part, Snapshot};
 use crate::sql::functions::MISMATCH;
+use crate::sql::preparing::prepare_in_place;
 use crate::sql::reference::{REFERENCE, reference_array, references};
 use crate::sql::types::{list_array, list_of, type_name};
 use crate::sql::{SnapshotId, Snapshots};
@@ -38,8 +39,21 @@ pub(crate) struct Aggregate {
 /// The members of a group that are in one snapshot.
 struct Members<'a> {
     id: SnapshotId,
+    snapshot: &'a Snapshot,
     graph: Graph<'a>,
     members: Vec<ObjectIndex>,
+}
+
+impl Members<'_> {
+    fn freed_bytes(&self) -> Result<u64> {
+        if let Some(bytes) = self.graph.try_retained_set_size(&self.members)? {
+            return Ok(bytes);
+        }
+        if self.snapshot.missing(&[Part::RetainedSets]).next().is_some() {
+            prepare_in_place(self.snapshot, &[Part::RetainedSets])?;
+        }
+        Ok(self.graph.retained_set_size(&self.members)?)
+    }
 }
 
 pub(crate) const AGGREGATES: &[&Aggregate] = &[&RETAINED_SET, &RETAINED_SET_SIZE];
@@ -65,11 +79,9 @@ pub(crate) const RETAINED_SET_SIZE: Aggregate = Aggregate {
     usage: "r",
     description: "Aggregate: the bytes that would be freed if all objects of the group went.",
     returns: || DataType::Int64,
-    parts: &[Part::RetainedSets],
+    parts: Part::OF_FEW_GROUPS,
     evaluate: |groups| {
-        let add = |sum: u64, group: &Members| {
-            group.graph.retained_set_size(&group.members).map(|size| sum.saturating_add(size))
-        };
+        let add = |sum: u64, group: &Members| group.freed_bytes().map(|size| sum.saturating_add(size));
         Ok(ScalarValue::from(groups.iter().try_fold(0, add)? as i64))
     },
 };
@@ -208,7 +220,7 @@ impl Accumulator for Group {
             runs().map(|run| self.snapshots.prepared(id(run[0]), self.aggregate.parts)).collect::<Result<Vec<_>>>()?;
         let groups = runs().zip(&snapshots).map(|(run, snapshot)| {
             let members = run.iter().map(|&member| ObjectIndex(member as u32)).collect();
-            Ok(Members { id: id(run[0]), graph: snapshot.graph()?, members })
+            Ok(Members { id: id(run[0]), snapshot, graph: snapshot.graph()?, members })
         });
         (self.aggregate.evaluate)(&groups.collect::<Result<Vec<_>>>()?)
     }
