@@ -14,7 +14,7 @@ const LOOKUP_COST: usize = 3;
 const BATCH: usize = 1 << 14;
 
 /// By class, and then by reachability.
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct LiveTotals(Vec<[Totals; Reachability::COUNT]>);
 
 impl LiveTotals {

@@ -5,8 +5,11 @@ import java.util.List;
 public class Glutton {
     static final List<long[]> eaten = new ArrayList<>();
 
-    public static void main(String[] args) {
-        new Thread(Glutton::eat, "glutton").start();
+    public static void main(String[] args) throws InterruptedException {
+        Thread glutton = new Thread(Glutton::eat, "glutton");
+        glutton.start();
+        // Once main returns, the launcher makes a thread of its own, which could be the first to find no memory.
+        glutton.join();
     }
 
     static void eat() {

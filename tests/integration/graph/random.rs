@@ -206,7 +206,7 @@ fn one_group_alone_frees_the_same() {
     for (seed, groups) in (70..).zip([2, 3, 5, 9, 17, 40]) {
         let (whole, dump) = Model::random(seed);
         for (flags, model) in whole.by_rule() {
-            for key in 0..2 {
+            for key in whole.nodes[..2].iter().map(|node| node.address / 8 % groups) {
                 let freed = model.freed_with(model.all().filter(|&at| whole.nodes[at].address / 8 % groups == key));
                 let ours = format!("(select address {OURS})");
                 let query = format!(
