@@ -101,7 +101,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Most targets lie beside their source.
+    /// The targets of one row mostly lie together, so the first stands for all.
     #[inline(always)]
     fn prefetch(&self, at: usize) {
         let upcoming = &self.queue.items()[at..];

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    ArrayRef, BooleanArray, Float64Array, Int64Array, LargeListArray, StringViewArray, StringViewBuilder, UInt32Array,
+    ArrayRef, BooleanArray, Float64Array, Int64Array, LargeListArray, NullBufferBuilder, StringViewArray,
+    StringViewBuilder, UInt32Array,
 };
 use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use datafusion::arrow::compute::take;
@@ -129,41 +130,16 @@ pub(crate) fn boolean_array(values: impl IntoIterator<Item = Option<bool>>) -> A
     Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(values.len(), |row| values[row]), nulls))
 }
 
-/// The values, with `filler` for each NULL, and where those are. Arrow's builders branch on each value instead.
+/// The values, with `filler` for each NULL, and where those are. A column without any then costs no bitmap.
 #[inline]
 pub(crate) fn split_nulls<T: Copy>(
     values: impl IntoIterator<Item = Option<T>>,
     filler: T,
 ) -> (Vec<T>, Option<NullBuffer>) {
-    let mut present = Bits::default();
-    let values = Vec::from_iter(values.into_iter().map(|value| {
-        present.push(value.is_some());
-        value.unwrap_or(filler)
-    }));
-    (values, Some(NullBuffer::new(present.finish())).filter(|nulls| nulls.null_count() > 0))
-}
-
-#[derive(Default)]
-struct Bits {
-    words: Vec<u64>,
-    last: u64,
-    len: usize,
-}
-
-impl Bits {
-    #[inline(always)]
-    fn push(&mut self, bit: bool) {
-        self.last |= u64::from(bit) << (self.len % 64);
-        self.len += 1;
-        if self.len.is_multiple_of(64) {
-            self.words.push(std::mem::take(&mut self.last).to_le());
-        }
-    }
-
-    fn finish(mut self) -> BooleanBuffer {
-        self.words.push(self.last.to_le());
-        BooleanBuffer::new(self.words.into(), 0, self.len)
-    }
+    let values = values.into_iter();
+    let mut nulls = NullBufferBuilder::new(values.size_hint().0);
+    let values = values.inspect(|value| nulls.append(value.is_some())).map(|value| value.unwrap_or(filler)).collect();
+    (values, nulls.finish())
 }
 
 pub(crate) fn list_of(item: DataType) -> DataType {

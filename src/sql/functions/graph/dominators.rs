@@ -4,7 +4,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::common::Result;
 
 use super::lists::{RETURNS_REFERENCES, addresses, reference_lists};
-use super::numbers;
+use super::{numbers, subjects};
 use crate::heap::ObjectIndex;
 use crate::snapshot::{Part, Snapshot};
 use crate::sql::functions::{Call, Function, Parameter, Returns};
@@ -18,7 +18,7 @@ pub(crate) const RETAINED_SIZE: Function = Function {
     description: "The bytes that would be freed if the object went; NULL if it is unreachable.",
     returns: Returns::Always(SqlType::Integer),
     parts: &[Part::Retention],
-    evaluate: |call| retained_sizes(call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?),
+    evaluate: |call| retained_sizes(call.snapshot, &subjects(call)?),
     ..Function::OF_REFERENCE
 };
 
@@ -27,7 +27,7 @@ pub(crate) const DOMINATOR: Function = Function {
     meaning: Some(Meaning::Dominator),
     description: "The nearest object that every path from a root to this one passes through.",
     parts: &[Part::Retention],
-    evaluate: |call| dominators(call.id, call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?),
+    evaluate: |call| dominators(call.id, call.snapshot, &subjects(call)?),
     ..Function::OF_REFERENCE
 };
 

@@ -4,7 +4,7 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::common::Result;
 use strum::VariantArray;
 
-use super::numbers;
+use super::subjects;
 use crate::graph::{Liveness, Reachability};
 use crate::heap::ObjectIndex;
 use crate::snapshot::{Part, Snapshot};
@@ -16,16 +16,14 @@ pub(crate) const REACHABLE: Function = Function {
     description: "Whether a GC root, recorded or inferred, leads to the object. False only for garbage.",
     returns: Returns::Always(SqlType::Boolean),
     parts: &[Part::Liveness],
-    evaluate: |call| are_reachable(call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?),
+    evaluate: |call| are_reachable(call.snapshot, &subjects(call)?),
     ..Function::OF_REFERENCE
 };
 
 pub(crate) const KNOWN_LIVE: Function = Function {
     name: "known_live",
     description: "Whether the object is surely no garbage: its `reachability` is neither `none` nor `unknown`.",
-    evaluate: |call| {
-        Ok(boolean_array(ask(call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?, Liveness::is_known_live)?))
-    },
+    evaluate: |call| Ok(boolean_array(ask(call.snapshot, &subjects(call)?, Liveness::is_known_live)?)),
     ..REACHABLE
 };
 
@@ -34,7 +32,7 @@ pub(crate) const REACHABILITY: Function = Function {
     description: "How strongly the object is held: `strong`, `soft`, `weak`, `final`, `phantom`, `unknown` or `none`.",
     returns: Returns::Always(SqlType::Text),
     parts: &[Part::Liveness],
-    evaluate: |call| reachabilities(call.snapshot, &numbers(call, &call.snapshot.graph()?, 0)?),
+    evaluate: |call| reachabilities(call.snapshot, &subjects(call)?),
     ..Function::OF_REFERENCE
 };
 

@@ -55,6 +55,11 @@ fn numbers(call: &Call, graph: &Graph, position: usize) -> Result<Vec<Option<Obj
     Ok(graph.lookup().indexes_of(call.addresses(position)?.into_iter()))
 }
 
+/// The `numbers` of the first argument.
+fn subjects(call: &Call) -> Result<Vec<Option<ObjectIndex>>> {
+    numbers(call, &call.snapshot.graph()?, 0)
+}
+
 /// The classes of one name, which may be a short one.
 fn classes_named(call: &Call, written: Option<&str>) -> Result<Option<ClassSet>> {
     let name = written.map(|written| class_names::resolve(call.heap, written)).transpose()?;
