@@ -98,7 +98,7 @@ fn read_content<'a>(lookup: Lookup<'a>, object: &Object<'a>, answers: &mut Answe
     answers.note(lookup.read_object(object.address, ReadLimits { depth: 3, bytes: 512 }));
     if let Some(collection) = lookup.collection(object) {
         answers.note((collection.capacity(), collection.items().len()));
-        answers.note(format!("{:?}", lookup.key_index(object).map(|keys| keys.get(lookup, &Key::number(1.0)))));
+        answers.note_shown(lookup.key_index(object).map(|keys| keys.get(lookup, &Key::number(1.0))));
     }
 }
 

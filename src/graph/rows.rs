@@ -164,6 +164,7 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn new(lookup: Lookup<'a>, objects: usize) -> Self {
+        // With few sizes, the allocator reuses the blocks of earlier chunks.
         let entries = Vec::with_capacity((2 * objects).next_power_of_two());
         Self { lookup, targets: [0; 2 * BATCH], len: 0, entries, strengths: Vec::new() }
     }

@@ -88,8 +88,7 @@ impl<'a> Grouper<'a> {
 
     /// The objects whose dominator this is, or those at the top. Returns `None` if it is unreachable.
     pub fn children(&self, dominator: Option<ObjectIndex>) -> Option<impl Iterator<Item = ObjectIndex> + use<'a>> {
-        let tree = self.tree;
-        Some(tree.subtrees(self.below(dominator)?).map(move |span| tree.object_at(span.start)))
+        Some(self.tree.outermost(self.below(dominator)?))
     }
 
     /// The groups below an object or the top, each before those below it. Returns `None` if it is unreachable.

@@ -69,7 +69,7 @@ impl Tree {
         self.outermost(NOWHERE + 1..self.end() as u32)
     }
 
-    fn outermost(&self, positions: Range<u32>) -> impl Iterator<Item = ObjectIndex> {
+    pub(super) fn outermost(&self, positions: Range<u32>) -> impl Iterator<Item = ObjectIndex> {
         self.subtrees(positions).map(|span| self.object_at(span.start))
     }
 

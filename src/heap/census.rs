@@ -26,8 +26,7 @@ impl Model {
             self.addresses.merge(addresses);
             for (class, more) in totals {
                 let class = &mut self.classes[class.index()];
-                class.instances.count += more.count;
-                class.instances.bytes = class.instances.bytes.saturating_add(more.bytes);
+                class.instances = class.instances.with(more);
                 class.chunks.push(ChunkId(chunk));
             }
         }

@@ -34,8 +34,7 @@ impl Survey {
         self.addresses.merge(piece.addresses);
         for (class, totals) in piece.totals {
             let class = &mut classes[class.index()];
-            class.instances.count += totals.count;
-            class.instances.bytes += totals.bytes;
+            class.instances = class.instances.with(totals);
             class.chunks.push(id);
         }
     }

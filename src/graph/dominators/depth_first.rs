@@ -109,6 +109,7 @@ fn descend<'a>(
             if strength != Strength::Strong && !start.follows_weak {
                 continue;
             }
+            // `insert` alone would write to the marks for every edge.
             if !seen.contains(target) {
                 seen.insert(target);
                 last_preorder += 1;

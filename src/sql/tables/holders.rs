@@ -13,6 +13,7 @@ impl Table for Holders {
     type Row<'a> = Holding;
 
     const ROWS: Rows = Rows::Listed;
+    /// With `Links` among them, one scan serves the others.
     const PARTS: &[Part] = &[Part::Links, Part::Classes, Part::Retention, Part::Tree, Part::Paths(None)];
 
     fn columns(&self) -> Vec<Column<Self>> {
